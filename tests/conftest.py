@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+def folder_from(variable, what):
+    if not os.environ.get(variable):
+        pytest.skip(f"set {variable} to {what}")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    return folder_from("VAKRA_TEST_DATA", "the folder of real databases and recordings")
+
+
+@pytest.fixture(scope="session")
+def upstream():
+    return folder_from("VAKRA_UPSTREAM", "a checkout of IBM/vakra")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def data(tmp_path_factory):
+    """The default data folder, for subprocesses too, so that no test touches the user's own."""
+    folder = tmp_path_factory.mktemp("data")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VAKRA_DATA", str(folder))
+        for variable in ("VAKRA_TRACES", "VAKRA_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+            patch.delenv(variable, raising=False)
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def football(data):
+    from domains.domain import open_domain
+
+    return open_domain("european_football", data)
