@@ -1,0 +1,52 @@
+"""The structured form that every policy is reduced to."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Literal
+
+Source = Literal["api", "documents"]
+
+
+class PolicyError(Exception):
+    """Structured rules are malformed."""
+
+
+@dataclass(frozen=True)
+class Match:
+    """The calls to a source, to tools whose name fits a pattern, or to both at once."""
+
+    source: Source | None = None
+    tool: str | None = None
+
+    def covers(self, tool: str, source: Source) -> bool:
+        return self.source in (None, source) and fnmatchcase(tool, self.tool or "*")
+
+    def __str__(self) -> str:
+        kind = {"api": "API tools", "documents": "document retrievers", None: "tools"}[self.source]
+        return f"{kind} named {self.tool}" if self.tool else kind
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A policy as it applies to one domain: rules about other topics are already left out."""
+
+    text: str | None = None  # what an agent is told
+    allow: tuple[Match, ...] = ()  # if there are any, a call must fit one
+    deny: tuple[Match, ...] = ()
+    max_calls: int | None = None
+    unchecked: str | None = None  # why some of the text cannot be checked
+
+    @property
+    def restricts(self) -> bool:
+        return bool(self.allow or self.deny) or self.max_calls is not None
+
+    def forbids(self, tool: str, source: Source, *, calls_made: int = 0) -> str | None:
+        """Why a call breaks the policy, or None. `calls_made` counts the calls before it."""
+        for match in self.deny:
+            if match.covers(tool, source):
+                return f"the policy forbids {match}"
+        if self.allow and not any(match.covers(tool, source) for match in self.allow):
+            return f"the policy allows only {' and '.join(map(str, self.allow))}"
+        if self.max_calls is not None and calls_made >= self.max_calls:
+            return f"the policy limits tool calls to {self.max_calls}"
+        return None
