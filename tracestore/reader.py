@@ -1,0 +1,157 @@
+"""Read trace files, also while servers write them, and never change them."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from tracestore.records import Answer, Call, Episode, Status, Trace, TraceError
+from tracestore.schema import APPLICATION_ID, FORMAT_VERSION, JSON_COLUMNS, SUFFIX
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Where an episode is, and how far it got."""
+
+    path: Path
+    episode: Episode
+    calls: int
+    status: Status | None  # None: no answer was submitted
+
+    @property
+    def finished(self) -> bool:
+        """A provider's failure leaves the task still to do."""
+        return self.status in ("success", "error")
+
+
+@dataclass(frozen=True)
+class Listing:
+    entries: list[Entry]  # oldest first
+    problems: list[str]  # one line for each file that could not be read
+
+
+def list_episodes(paths: Iterable[Path], *, verify: bool = True) -> Listing:
+    """Find the episodes in trace files and in folders of them, at any depth.
+
+    An episode that is in two files counts once. One that a later episode with the same explicit
+    trial took over is left out. `verify` reads each file whole to find damage.
+    """
+    fullest: dict[str, Entry] = {}
+    problems = []
+    for path in _trace_files(paths):
+        try:
+            entries = _list_file(path, verify)
+        except TraceError as error:
+            problems.append(str(error))
+            continue
+        for entry in entries:
+            other = fullest.setdefault(entry.episode.id, entry)
+            if (entry.calls, bool(entry.status)) > (other.calls, bool(other.status)):
+                fullest[entry.episode.id] = entry
+    in_order = sorted(fullest.values(), key=lambda e: (e.episode.started_at, e.episode.id))
+    return Listing(_without_replaced(in_order), problems)
+
+
+def load_traces(entries: Iterable[Entry]) -> Iterator[Trace]:
+    """Read episodes one at a time. Neighbours in the same file share a connection."""
+    for path, neighbours in groupby(entries, key=lambda entry: entry.path):
+        with _open(path) as connection:
+            for entry in neighbours:
+                yield _load(connection, entry.episode)
+
+
+def _trace_files(paths: Iterable[Path]) -> list[Path]:
+    files: list[Path] = []
+    for path in paths:
+        if path.is_dir():
+            # Names starting with "._" are metadata that macOS adds to copies.
+            files += sorted(f for f in path.rglob(f"*{SUFFIX}") if not f.name.startswith("._"))
+        else:
+            files.append(path)
+    return list(dict.fromkeys(file.resolve() for file in files))
+
+
+def _list_file(path: Path, verify: bool) -> list[Entry]:
+    with _open(path) as connection:
+        if verify and (found := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(" ".join(found.split()))
+        rows = _select(
+            connection,
+            "SELECT episodes.*, status,"
+            " (SELECT count(*) FROM calls WHERE calls.episode_id = episodes.id) AS calls"
+            " FROM episodes LEFT JOIN answers ON answers.episode_id = episodes.id",
+        )
+        return [
+            Entry(path, calls=row.pop("calls"), status=row.pop("status"), episode=Episode(**row))
+            for row in rows
+        ]
+
+
+def _without_replaced(entries: list[Entry]) -> list[Entry]:
+    def attempt(episode: Episode) -> tuple[object, ...]:
+        task = (episode.domain, episode.task_id, episode.capability, episode.split)
+        return (episode.run, *task, episode.trial)
+
+    latest = {attempt(entry.episode): entry for entry in entries}
+    return [
+        entry
+        for entry in entries
+        if entry.finished or entry.episode.trial is None or latest[attempt(entry.episode)] is entry
+    ]
+
+
+def _load(connection: sqlite3.Connection, episode: Episode) -> Trace:
+    def of_episode(columns: str, source: str, order: str = "NULL") -> list[dict[str, Any]]:
+        sql = f"SELECT {columns} FROM {source} WHERE episode_id = ? ORDER BY {order}"
+        return _select(connection, sql, episode.id)
+
+    # The answer is read first: on a live file, the calls that led to it are then all there.
+    answers = of_episode("*", "answers")
+    calls = of_episode("*", "calls", "position")
+    lists = of_episode("tools", "offers JOIN tool_lists ON id = tool_list_id")
+    return Trace(
+        episode,
+        tuple(Call(**row) for row in calls),
+        Answer(**answers[0]) if answers else None,
+        frozenset().union(*(row["tools"] for row in lists)) if lists else None,
+    )
+
+
+def _select(connection: sqlite3.Connection, sql: str, *values: object) -> list[dict[str, Any]]:
+    cursor = connection.execute(sql, values)
+    names = [column[0] for column in cursor.description]
+    return [
+        {n: json.loads(v) if n in JSON_COLUMNS else v for n, v in zip(names, row, strict=True)}
+        for row in cursor
+    ]
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[sqlite3.Connection]:
+    # With no log beside it the writer is gone, and "immutable" keeps SQLite from making one.
+    mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
+    if not path.is_file():
+        raise TraceError(
+            f"{path} does not exist. Give the folder that the server's --traces names."
+        )
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
+            _check_format(connection, path)
+            yield connection
+    except (sqlite3.Error, ValueError, TypeError) as error:
+        raise TraceError(f"{path} is damaged ({error}). Restore it or move it away.") from error
+
+
+def _check_format(connection: sqlite3.Connection, path: Path) -> None:
+    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise TraceError(f"{path} is not a trace file written by vakra-mcp.")
+    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
+        raise TraceError(
+            f"{path} has trace format {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade vakra-mcp."
+        )
