@@ -1,0 +1,1 @@
+"""Domain packs, their tasks, and the Toolbox that runs their tools."""

@@ -1,0 +1,1 @@
+"""Turn a database and its questions into a pack."""

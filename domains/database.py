@@ -1,0 +1,116 @@
+"""Run SQL on a database that must never change."""
+
+import os
+import sqlite3
+import time
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from domains.errors import ToolError
+from domains.limits import current_deadline
+from domains.tools.sql_functions import SQL_FUNCTIONS
+
+Values = Sequence[Any] | Mapping[str, Any]
+
+_STEPS_BETWEEN_CLOCK_CHECKS = 200_000  # each check takes the GIL
+_IDLE_CONNECTIONS = 4
+_LONGEST_VALUE = 64 << 20
+_READING_PRAGMAS = {"data_version", "foreign_key_list", "table_info", "table_list", "table_xinfo"}
+_FORBIDDEN = {sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_TRANSACTION, sqlite3.SQLITE_SAVEPOINT}
+_LIMIT_MESSAGES = ("too big", "too large", "too many", "stack overflow", "out of memory")
+
+
+def quote(identifier: str) -> str:
+    escaped = identifier.replace("`", "``")
+    return f"`{escaped}`"  # SQLite would read an unknown "name" as a string
+
+
+class Database:
+    """Each query has a connection to itself, so a slow one holds up no other thread."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self._idle: list[sqlite3.Connection] = []
+        weakref.finalize(self, _close_all, self._idle)
+
+    @property
+    def uri(self) -> str:
+        return f"{self.path.as_uri()}?{'immutable=1' if self._cannot_lock() else 'mode=ro'}"
+
+    def rows(self, sql: str, values: Values = ()) -> list[Any]:
+        with self.cursor(sql, values) as cursor:
+            return cursor.fetchall()
+
+    @contextmanager
+    def cursor(self, sql: str, values: Values = ()) -> Iterator[sqlite3.Cursor]:
+        """Stream a query's rows. Any failure, the time limit included, is a ToolError."""
+        with as_tool_errors():
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                connection.set_progress_handler(*deadline_check())
+                with closing(connection.execute(sql, values)) as cursor:
+                    yield cursor
+            finally:
+                if len(self._idle) < _IDLE_CONNECTIONS:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.uri, uri=True, check_same_thread=False, isolation_level=None
+        )
+        connection.text_factory = lambda raw: raw.decode(errors="replace")
+        connection.execute("PRAGMA query_only = ON")
+        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
+        connection.set_authorizer(_authorize)
+        for name, function in SQL_FUNCTIONS.items():
+            connection.create_function(name, -1, function, deterministic=True)
+        return connection
+
+    def _cannot_lock(self) -> bool:
+        """Reading in WAL mode needs side files, which a read-only folder cannot be given."""
+        has_log = self.path.with_name(f"{self.path.name}-wal").exists()
+        return not has_log and not os.access(self.path.parent, os.W_OK)
+
+
+def deadline_check() -> tuple[Callable[[], bool], int]:
+    """Arguments for `set_progress_handler` that stop a query at the current deadline."""
+    deadline = current_deadline()
+    return lambda: time.monotonic() > deadline, _STEPS_BETWEEN_CLOCK_CHECKS
+
+
+@contextmanager
+def as_tool_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OverflowError, UnicodeEncodeError) as error:
+        message = f"Input validation error: SQLite cannot hold this value ({error})."
+        raise ToolError("argument_values", message) from error
+    except sqlite3.Error as error:
+        if str(error) == "interrupted":
+            message = "The call was stopped at its time limit. Ask for less at a time."
+            raise ToolError("limit", message) from error
+        at_limit = any(words in str(error) for words in _LIMIT_MESSAGES)
+        raise ToolError("limit" if at_limit else "unavailable", f"SQL error: {error}") from error
+
+
+def _authorize(action: int, first: str | None, second: str | None, *context: str | None) -> int:
+    """Read-only mode stops writes; this stops the ways around it."""
+    denied = (
+        action in _FORBIDDEN
+        or (action == sqlite3.SQLITE_PRAGMA and (first or "").lower() not in _READING_PRAGMAS)
+        or (action == sqlite3.SQLITE_FUNCTION and second in ("load_extension", "fts3_tokenizer"))
+    )
+    return sqlite3.SQLITE_DENY if denied else sqlite3.SQLITE_OK
+
+
+def _close_all(connections: list[sqlite3.Connection]) -> None:
+    for connection in connections:
+        connection.close()

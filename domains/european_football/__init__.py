@@ -1,0 +1,1 @@
+"""Sources of the built-in sample domain."""

@@ -1,0 +1,130 @@
+"""The records a pack is made of. Changing a field changes the pack format."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from domains.shapes import Shape
+
+DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+Scalar = str | int | float | None
+Vocabulary = Literal["slot", "sel"]
+PolicyEffect = Literal["none", "updates_answer", "unanswerable"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Parameter(Record):
+    name: str
+    type: Literal["string", "integer", "number"]
+    description: str
+    required: bool = True
+    default: Scalar = None
+
+
+class Binding(Record):
+    """What fills one `?`: an argument as it is, or else a `str.format` template over them all."""
+
+    parameter: str | None = None
+    template: str = ""
+
+
+class Endpoint(Record):
+    """A REST tool: one read-only SQL statement and the shape of its result."""
+
+    name: str
+    path: str  # under /v1/<domain>/
+    description: str
+    parameters: tuple[Parameter, ...] = ()
+    sql: str
+    bindings: tuple[Binding, ...] | None = None  # None: the SQL names its parameters, as in :year
+    shape: Shape
+    empty: Any  # the result when the SQL gives no rows
+    problem: str | None = None  # why it cannot run; it stays listed
+
+
+class Source(Record):
+    """One table of a universe. Its columns are `<prefix>_<column>`, or bare with no prefix."""
+
+    table: str
+    alias: str
+    prefix: str = ""
+
+
+class Universe(Record):
+    """The joined table that `get_data` opens."""
+
+    id: str
+    vocabulary: Vocabulary
+    sources: tuple[Source, ...]
+    joins: tuple[tuple[str, str], ...] = ()  # equal columns, each as "alias.column"
+
+
+class Retriever(Record):
+    name: str
+    description: str
+    collection: str
+
+
+class Document(Record):
+    """One retrievable passage."""
+
+    id: str
+    text: str
+    metadata: dict[str, str | int | float | bool] = {}
+
+
+class Turn(Record):
+    question: str
+    answer: Any = None
+
+
+class Task(Record):
+    """What an agent may see of a task. Ids are unique within one capability and split."""
+
+    id: str
+    capability: int
+    question: str
+    history: tuple[Turn, ...] = ()
+    policy: str | None = None
+    universe_id: str | None = None
+    split: str | None = None
+    turn_id: int = 0  # of the last turn, which a submission must repeat
+    generated: bool = False  # the question was composed by the compiler
+
+
+class Call(Record):
+    """A call as gold or a prediction file states it; `domains.replay` makes it runnable."""
+
+    name: str
+    arguments: dict[str, Any] | str  # a string is text that was not valid JSON
+    label: str | None = None  # what later calls use to refer to this result
+    passages: tuple[Document, ...] = ()  # a document step: any one of these will do
+    supplies: Any = None  # a document step: the value that is read from the passage
+
+
+class Gold(Record):
+    calls: tuple[Call, ...] = ()  # a chain starts with get_data
+    answer: Any = None  # rows, a flat list, a scalar or a string
+    refusal: bool = False
+    ordered: bool | None = None  # whether the order of rows is part of the answer; None: unknown
+    sql: str | None = None  # a query whose result is the answer
+    policy_effect: PolicyEffect | None = None  # None: no policy, or not known
+
+
+class Manifest(Record):
+    name: str
+    # "published" packs keep the benchmark's own names, schemas and error texts.
+    dialect: Literal["native", "published"] = "native"
+    description: str = ""
+    topic: str | None = None
+    database: str | None = None  # absolute, or relative to the pack's folder
+    retrievers: tuple[Retriever, ...] = ()
+    embedding_model: str = DEFAULT_EMBEDDING_MODEL
+    index: str | None = None  # a ready Chroma store to search, instead of the pack's documents
+    aliases: dict[str, str] = {}  # older tool name -> current one
+    checksums: dict[int, str] = {}  # capability -> the published checksum of its tool list
+    source_version: str | None = None  # what a built-in pack was built from

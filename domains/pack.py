@@ -1,0 +1,152 @@
+"""Read a pack: one SQLite file that holds a domain's tools, universes, documents and tasks."""
+
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import ValidationError
+
+from domains.errors import InputError, did_you_mean, shorten
+from domains.model import Document, Endpoint, Gold, Manifest, Record, Task, Universe
+
+PACK_FILE = "pack.sqlite"
+APPLICATION_ID = 0x564B5031  # "VKP1"
+FORMAT_VERSION = 1
+
+R = TypeVar("R", bound=Record)
+
+
+class TaskKey(NamedTuple):
+    id: str
+    capability: int
+    split: str | None
+
+
+class Pack:
+    """Records are read on demand, so a large pack costs no memory. Safe to share between threads.
+
+    The file stays open: replacing the pack on disk does not change what a running server sees.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self._lock = threading.Lock()
+        uri = f"{(self.folder / PACK_FILE).as_uri()}?immutable=1"
+        try:
+            self._connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
+        except sqlite3.Error as error:
+            raise self._damaged(error) from error
+        weakref.finalize(self, self._connection.close)
+        self._check_format()
+        self._rows("PRAGMA cache_size = -256")
+        manifests = self._rows("SELECT record, fingerprint FROM manifest")
+        if not manifests:
+            raise self._damaged("it has no manifest")
+        self.manifest = self._parse(Manifest, manifests[0][0])
+        self.fingerprint: str = manifests[0][1]
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def database_path(self) -> Path | None:
+        return self.folder / self.manifest.database if self.manifest.database else None
+
+    @cached_property
+    def endpoints(self) -> tuple[Endpoint, ...]:
+        rows = self._rows("SELECT record FROM endpoints ORDER BY rowid")
+        return tuple(self._parse(Endpoint, record) for (record,) in rows)
+
+    def universe_ids(self) -> list[str]:
+        return [id for (id,) in self._rows("SELECT id FROM universes ORDER BY rowid")]
+
+    def universe(self, id: str | None = None) -> Universe | None:
+        """The universe with this id, or with no id the first."""
+        if id is None:
+            rows = self._rows("SELECT record FROM universes ORDER BY rowid LIMIT 1")
+        else:
+            rows = self._rows("SELECT record FROM universes WHERE id = ?", id)
+        return self._parse(Universe, rows[0][0]) if rows else None
+
+    def documents(self) -> Iterator[Document]:
+        for (rowid,) in self._rows("SELECT rowid FROM documents ORDER BY rowid"):
+            [(record,)] = self._rows("SELECT record FROM documents WHERE rowid = ?", rowid)
+            yield self._parse(Document, record)
+
+    def count(self, table: str) -> int:
+        """How many "endpoints", "universes", "documents" or "tasks" there are."""
+        return int(self._rows(f"SELECT count(*) FROM {table}")[0][0])
+
+    def task_keys(self, capability: int | None = None) -> list[TaskKey]:
+        rows = self._rows(
+            "SELECT id, capability, split FROM tasks"
+            " WHERE capability = coalesce(?, capability) ORDER BY rowid",
+            capability,
+        )
+        return [TaskKey(*row) for row in rows]
+
+    def find_task(self, id: str, capability: int | None = None, split: str | None = None) -> Task:
+        """The one task that matches. The published benchmark reuses ids across capabilities."""
+        rows = self._rows("SELECT id, capability, split FROM tasks WHERE id = ?", id)
+        keys = [
+            key
+            for key in map(TaskKey._make, rows)
+            if capability in (None, key.capability) and split in (None, key.split)
+        ]
+        if not keys:
+            hint = did_you_mean(id, (key.id for key in self.task_keys(capability)))
+            raise InputError(f"Domain {self.name!r} has no task {shorten(id)!r}. {hint}".strip())
+        if len(keys) > 1:
+            raise InputError(
+                f"Domain {self.name!r} has {len(keys)} tasks with the id {id!r}. "
+                "Name the capability or the split too."
+            )
+        return self.task(keys[0])
+
+    def task(self, key: TaskKey) -> Task:
+        return self._parse(Task, self._task_column("record", key))
+
+    def gold(self, task: Task | TaskKey) -> Gold | None:
+        record = self._task_column("gold", task)
+        return None if record is None else self._parse(Gold, record)
+
+    def _task_column(self, column: str, task: Task | TaskKey) -> Any:
+        sql = f"SELECT {column} FROM tasks WHERE id = ? AND capability = ? AND split IS ?"
+        rows = self._rows(sql, task.id, task.capability, task.split)
+        if not rows:
+            raise InputError(f"Domain {self.name!r} has no task {shorten(task.id)!r}.")
+        return rows[0][0]
+
+    def _check_format(self) -> None:
+        if self._rows("PRAGMA application_id")[0][0] != APPLICATION_ID:
+            raise self._damaged("it is not a pack")
+        version = self._rows("PRAGMA user_version")[0][0]
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{self.folder / PACK_FILE} has pack format {version}, and this release reads "
+                f"up to {FORMAT_VERSION}. Upgrade vakra-mcp."
+            )
+
+    def _rows(self, sql: str, *values: object) -> list[Any]:
+        try:
+            with self._lock:
+                return self._connection.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._damaged(error) from error
+
+    def _parse(self, model: type[R], record: str) -> R:
+        try:
+            return model.model_validate_json(record)
+        except ValidationError as error:
+            raise self._damaged(f"a {model.__name__.lower()} is malformed") from error
+
+    def _damaged(self, cause: object) -> InputError:
+        return InputError(
+            f"Cannot read {self.folder / PACK_FILE}: {cause}. "
+            "Compile or import the domain again, or delete that folder."
+        )

@@ -1,0 +1,39 @@
+"""The meaning of `--tasks`, shared by every command that takes it."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from domains.errors import InputError, did_you_mean, shorten
+from domains.pack import TaskKey
+from domains.text_files import read_text
+
+
+def selected_names(selection: str) -> list[str]:
+    """The splits and ids in a selection: a comma-separated list, or a file that holds one."""
+    # os.path.isfile is False, where Path.is_file raises, for a list too long to be a file name.
+    is_file = os.path.isfile(selection)  # noqa: PTH113
+    text = read_text(Path(selection)) if is_file else selection
+    names = re.findall(r"""[^\s,;"'\[\]]+""", re.sub(r"(?m)^\s*#.*$", "", text))
+    if not names:
+        raise InputError(
+            f"--tasks {selection!r} names no task. Give a split, ids or a file of ids."
+        )
+    return list(dict.fromkeys(names))
+
+
+def select_tasks(keys: Sequence[TaskKey], selection: str | None) -> list[TaskKey]:
+    """The tasks that a selection names, in their own order. Every name must match something."""
+    if selection is None:
+        return list(keys)
+    names = selected_names(selection)
+    known = {key.id for key in keys} | {key.split for key in keys if key.split}
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"--tasks: {shorten(name)!r} is not a task, a split or a file. "
+                f"{did_you_mean(name, known)}".strip()
+            )
+    wanted = set(names)
+    return [key for key in keys if key.id in wanted or key.split in wanted]

@@ -1,0 +1,116 @@
+"""The one executor: the server and every replay run their calls here."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Self
+
+from domains.domain import Domain
+from domains.errors import ErrorKind, ToolError, did_you_mean, invalid_value, shorten
+from domains.limits import check_argument_size, time_limit
+from domains.model import Task, Universe
+from domains.tools.table import Table
+from domains.tools.tool import Tool
+from domains.tools.vocabularies import table_tools
+from domains.tools.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str  # what the agent is sent
+    value: Any = None  # the same as data; None after an error
+    table: Table | None = None  # the whole table behind a new handle
+    cut: bool = False  # the size limit left rows out
+    error: ErrorKind | None = None
+    hint: str = ""  # advice that is not in `text`, where that must be the published one
+
+
+class Toolbox:
+    """One episode's tools, universe and handles. Make one call at a time."""
+
+    def __init__(
+        self, domain: Domain, capability: int | None = None, universe_id: str | None = None
+    ) -> None:
+        """With no capability, every family is offered."""
+        self.domain = domain
+        self.capability = capability
+        universe = domain.pack.universe(universe_id) if capability in (None, 1) else None
+        self._workspace = Workspace(domain, universe)
+        self.tools = self._list_tools()  # replaced, never changed, when the universe changes
+
+    @classmethod
+    def for_task(cls, domain: Domain, task: Task) -> Self:
+        return cls(domain, task.capability, task.universe_id)
+
+    @property
+    def universe(self) -> Universe | None:
+        return self._workspace.universe
+
+    def call(self, name: str, arguments: Any) -> Result:
+        """Run one call. Whatever is wrong with it comes back as a Result, never an exception."""
+        universe = self.universe
+        try:
+            tool = self._find(name)
+            check_argument_size(arguments)
+            if not isinstance(arguments, dict):
+                raise ToolError(
+                    "argument_names",
+                    "Input validation error: the arguments must be a JSON object, "
+                    f"not {shorten(repr(arguments))}.",
+                )
+            _require_plain_json(arguments)
+            with time_limit(self.domain.limits.seconds):
+                value, table, cut = tool.run(self._workspace, tool.check(arguments))
+        except ToolError as error:
+            return self._failure(error)
+        finally:
+            if self.universe is not universe:
+                self.tools = self._list_tools()
+        return Result(self._serialise(tool, value), value, table, cut)
+
+    def _list_tools(self) -> dict[str, Tool]:
+        domain, universe = self.domain, self.universe
+        tools: list[Tool] = []
+        if self.capability != 1:
+            tools += domain.rest_tools
+        if self.capability in (None, 4):
+            tools += domain.retrievers
+        if self.capability is None and universe:
+            tools += domain.getters(universe)
+            tools += table_tools("slot", published=domain.published)
+            tools += table_tools("sel", published=domain.published)
+        elif universe:
+            tools += domain.getters(universe) if universe.vocabulary == "sel" else []
+            tools += table_tools(universe.vocabulary, published=domain.published)
+        by_name: dict[str, Tool] = {}
+        for tool in tools:
+            by_name.setdefault(tool.name, tool)  # a REST tool hides a getter of the same name
+        return by_name
+
+    def _find(self, name: str) -> Tool:
+        if name in self.tools:
+            return self.tools[name]
+        wording = {1: "Unknown tool: {}", 4: "Tool '{}' not found"}
+        message = wording.get(self.capability or 0, "Tool {} not found").format(shorten(name))
+        raise ToolError("unknown_tool", message, did_you_mean(name, self.tools))
+
+    def _serialise(self, tool: Tool, value: Any) -> str:
+        if not self.domain.published:
+            return json.dumps(value, ensure_ascii=False)
+        return json.dumps(value, indent=None if tool.family == "table" else 2)
+
+    def _failure(self, error: ToolError) -> Result:
+        text, hint = error.message, error.hint
+        if hint and not self.domain.published:
+            text, hint = f"{text.removesuffix('.')}. {hint}", ""
+        if error.as_json:
+            text = json.dumps({"error": text})
+        return Result(text, error=error.kind, hint=hint)
+
+
+def _require_plain_json(arguments: dict[str, Any]) -> None:
+    """Lenient JSON parsers let NaN, huge numbers and lone surrogates through."""
+    try:
+        text = json.dumps(arguments, allow_nan=False, ensure_ascii=False)
+        json.loads(text.encode(), parse_int=lambda digits: float(int(digits)))
+    except (ValueError, TypeError, OverflowError) as error:
+        raise invalid_value("the arguments hold a number or a character outside JSON.") from error

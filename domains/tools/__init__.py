@@ -1,0 +1,1 @@
+"""The four tool families: REST, SLOT, SEL and the retriever."""

@@ -1,0 +1,299 @@
+"""Each table operation as a tool sees it: its arguments, and how a call runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from domains.errors import invalid_value
+from domains.limits import cut_notice, take_rows
+from domains.tools import list_operations as lists
+from domains.tools import table_operations as tables
+from domains.tools.table import Table
+from domains.tools.table_schemas import Argument, any_of, choice, list_of, of_type
+from domains.tools.tool import Output
+from domains.tools.workspace import Workspace
+
+Arguments = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    title: str  # of the published schema
+    arguments: tuple[Argument, ...]
+    run: Callable[[Workspace, Arguments], Output]
+
+
+def _input(workspace: Workspace, arguments: Arguments, *, key_optional: bool = False) -> Table:
+    """Take the handle out of the arguments, and give its table once the columns are checked."""
+    key = arguments.get("key_name", "")
+    names = [key] if isinstance(key, str) else key
+    if not names:
+        raise invalid_value("key_name names no column.")
+    return workspace.table(arguments.pop("data_label"), [] if key_optional and not key else names)
+
+
+def _get_data(workspace: Workspace, arguments: Arguments) -> Output:
+    return workspace.get_data(arguments["tool_universe_id"])
+
+
+def _filter(workspace: Workspace, arguments: Arguments) -> Output:
+    table = _input(workspace, arguments)
+    return workspace.store("filtered", tables.filter_rows(table, **arguments))
+
+
+def _sort(workspace: Workspace, arguments: Arguments) -> Output:
+    table = _input(workspace, arguments, key_optional=True)
+    return workspace.store("sorted", tables.sort_rows(table, **arguments))
+
+
+def _aggregate(workspace: Workspace, arguments: Arguments) -> Output:
+    return Output(tables.aggregate(_input(workspace, arguments, key_optional=True), **arguments))
+
+
+def _retrieve(workspace: Workspace, arguments: Arguments) -> Output:
+    table = _input(workspace, arguments)
+    return workspace.store("retrieved", tables.retrieve(table, **arguments), python_types=True)
+
+
+def _transform(workspace: Workspace, arguments: Arguments) -> Output:
+    table = _input(workspace, arguments)
+    return workspace.store("transformed", tables.transform(table, **arguments), python_types=True)
+
+
+def _transform_as(kind: str, **renamed: str) -> Callable[[Workspace, Arguments], Output]:
+    """SEL spells out as arguments what SLOT passes in `operation_args`."""
+
+    def run(workspace: Workspace, arguments: Arguments) -> Output:
+        settings = {setting: arguments.pop(name) for name, setting in renamed.items()}
+        arguments |= {"operation_type": kind, "operation_args": settings}
+        return _transform(workspace, arguments)
+
+    return run
+
+
+def _concatenate(workspace: Workspace, arguments: Arguments) -> Output:
+    first, second = (workspace.table(arguments[f"data_label_{n}"]) for n in (1, 2))
+    return workspace.store("concatenated", tables.concatenate(first, second))
+
+
+def _get_column(workspace: Workspace, arguments: Arguments) -> Output:
+    table = _input(workspace, arguments)
+    limit = table.count if arguments.get("n") is None else min(int(arguments["n"]), table.count)
+    rows = table.rows([arguments["key_name"]], limit=limit)
+    taken, cut = take_rows(rows, workspace.domain.limits.result_characters)
+    values = [value for (value,) in taken]
+    return Output({"values": values, **cut_notice(len(values))} if cut else values, cut=cut)
+
+
+def _read_rows(workspace: Workspace, arguments: Arguments) -> Output:
+    table = workspace.table(arguments["data_label"])
+    offset, limit = (min(arguments[name], table.count) for name in ("offset", "limit"))
+    rows, cut = take_rows(
+        table.rows(limit=limit, offset=offset), workspace.domain.limits.result_characters
+    )
+    page = {"columns": list(table.columns), "rows": rows, "num_records": table.count}
+    return Output({**page, "offset": offset, **(cut_notice(len(rows)) if cut else {})}, cut=cut)
+
+
+def _plain(function: Callable[..., Any]) -> Callable[[Workspace, Arguments], Output]:
+    return lambda workspace, arguments: Output(function(**arguments))
+
+
+_STRING, _INTEGER, _BOOLEAN = of_type("string"), of_type("integer"), of_type("boolean")
+_COUNT = {"minimum": 0, "type": "integer"}
+_CELL = any_of("string", "number", "boolean", "null")
+
+_HANDLE = Argument("data_label", "The handle of a table, from an earlier result.", _STRING)
+_KEY = Argument("key_name", "A column of that table, spelled as in its preview.", _STRING)
+_OPTIONAL_KEY = replace(_KEY, default="")
+_DISTINCT = Argument("distinct", "Keep only the first of equal values.", _BOOLEAN, False)
+_LIMIT = Argument("limit", "Use only the first rows, this many; -1 uses all.", _INTEGER, -1)
+_OPERAND = Argument(
+    "input_1",
+    "A number, or a list of numbers.",
+    any_of("number", list_of(any_of("number", "null"))),
+    published=any_of(
+        "integer",
+        "number",
+        list_of(any_of("integer", "number", "null")),
+        list_of("integer"),
+        list_of("number"),
+    ),
+)
+_START = Argument("start_index", "From 0; a negative one counts from the end.", _INTEGER)
+_END = Argument("end_index", "The first position left out.", _INTEGER)
+
+GET_DATA = Operation(
+    "get_data",
+    "GetDataInput",
+    (
+        Argument(
+            "tool_universe_id",
+            "The task's universe id. Leave it out for the current one.",
+            any_of("string", "null"),
+            None,
+        ),
+    ),
+    _get_data,
+)
+FILTER = Operation(
+    "filter",
+    "FilterDataInput",
+    (
+        _HANDLE,
+        _KEY,
+        Argument(
+            "value",
+            "What to compare with. Text is case-sensitive, except for contains.",
+            any_of("string", "number", "null"),
+            published=any_of("string", "number", "integer", "null"),
+        ),
+        Argument(
+            "condition", "How to compare.", choice(tables.CONDITIONS), definition="FilterCondition"
+        ),
+    ),
+    _filter,
+)
+SORT = Operation(
+    "sort",
+    "SortDataInput",
+    (
+        _HANDLE,
+        _OPTIONAL_KEY,
+        Argument("ascending", "True puts the smallest first.", _BOOLEAN, False),
+        Argument(
+            "ranking_array",
+            "Sort by these numbers, one for each row, instead of by a column.",
+            any_of(list_of("number"), "null"),
+            None,
+            published=any_of(list_of("number"), list_of("integer"), "null"),
+        ),
+    ),
+    _sort,
+)
+AGGREGATE = Operation(
+    "aggregate",
+    "AggregateDataInput",
+    (
+        _HANDLE,
+        _OPTIONAL_KEY,
+        Argument(
+            "aggregation_operation",
+            "What to compute. count includes nulls; argmin and argmax give a position from 0.",
+            choice(tables.AGGREGATIONS),
+            definition="AggregationOperation",
+        ),
+        _DISTINCT,
+        _LIMIT,
+    ),
+    _aggregate,
+)
+RETRIEVE = Operation(
+    "retrieve",
+    "RetrieveDataInput",
+    (
+        _HANDLE,
+        Argument("key_name", "A column, or a list of them.", any_of("string", list_of("string"))),
+        _DISTINCT,
+        _LIMIT,
+    ),
+    _retrieve,
+)
+TRANSFORM = Operation(
+    "transform",
+    "TransformDataInput",
+    (
+        _HANDLE,
+        _KEY,
+        Argument(
+            "operation_type",
+            "What to do to each value.",
+            choice(tables.TRANSFORMS),
+            definition="TransformOperation",
+        ),
+        Argument(
+            "operation_args",
+            'For substring, {"start_index": 0, "end_index": 4}; for datetime, {"pattern": "%Y"} '
+            "(or %m or %d).",
+            any_of("object", "null"),
+            None,
+            published=any_of({"additionalProperties": True, "type": "object"}, "null"),
+        ),
+    ),
+    _transform,
+)
+SUBSTRING = Operation(
+    "transform",
+    "TransformDataToSubstringInput",
+    (_HANDLE, _KEY, _START, _END),
+    _transform_as("substring", start_index="start_index", end_index="end_index"),
+)
+ABSOLUTE_VALUE = Operation(
+    "transform", "TransformDataToAbsoluteValueInput", (_HANDLE, _KEY), _transform_as("abs")
+)
+DATE_PART = Operation(
+    "transform",
+    "TransformDataToDatetimePartInput",
+    (_HANDLE, _KEY, Argument("datetime_pattern", "%Y (year), %m (month) or %d (day).", _STRING)),
+    _transform_as("datetime", datetime_pattern="pattern"),
+)
+CONCATENATE = Operation(
+    "concatenate",
+    "ConcatenateDataInput",
+    (replace(_HANDLE, name="data_label_1"), replace(_HANDLE, name="data_label_2")),
+    _concatenate,
+)
+CALCULATE = Operation(
+    "calculate",
+    "CalculatorInput",
+    (
+        _OPERAND,
+        replace(_OPERAND, name="input_2"),
+        Argument(
+            "operation",
+            "Applied as input_1 <operation> input_2.",
+            choice(list(lists.ARITHMETIC)),
+            definition="CalculatorOperation",
+        ),
+    ),
+    _plain(lists.calculate),
+)
+UNIQUE = Operation(
+    "unique",
+    "SelectUniqueDataInput",
+    (Argument("unique_array", "The values, not a handle.", list_of(_CELL), published=list_of({})),),
+    _plain(lists.unique_values),
+)
+TRUNCATE = Operation(
+    "truncate",
+    "TruncateInput",
+    (
+        Argument(
+            "truncate_array",
+            "A list, or an object of lists; not a handle.",
+            any_of(list_of(_CELL), {"additionalProperties": list_of(_CELL), "type": "object"}),
+            published=any_of({"additionalProperties": list_of({}), "type": "object"}, list_of({})),
+        ),
+        Argument("n", "How many items to keep.", _COUNT),
+    ),
+    _plain(lists.truncate),
+)
+PUBLISHED_GETTER = Operation("get_column", "GetterInput", (_HANDLE,), _get_column)
+GETTER = replace(
+    PUBLISHED_GETTER,
+    arguments=(
+        _HANDLE,
+        Argument("n", "Only the first values, this many.", any_of(_COUNT, "null"), None),
+    ),
+)
+READ_ROWS = Operation(
+    "read_rows",
+    "ReadRowsInput",
+    (
+        _HANDLE,
+        Argument("offset", "How many rows to skip.", _COUNT, 0),
+        Argument("limit", "How many rows to read.", _COUNT, 50),
+    ),
+    _read_rows,
+)

@@ -1,0 +1,52 @@
+"""The retriever tool: a search of one Chroma collection."""
+
+from typing import Any
+
+from domains.errors import InputError, ToolError, invalid_value
+from domains.limits import cut_notice, take_rows
+from domains.model import Retriever
+from domains.tools.tool import Output, Schema, Tool
+from domains.tools.workspace import Workspace
+
+MAX_PASSAGES = 1_000
+
+_PUBLISHED_SCHEMA: Schema = {
+    "type": "object",
+    "properties": {
+        "question": {"type": "string", "title": "Question"},
+        "n_results": {"type": "integer", "title": "N Results", "default": 10},
+    },
+    "required": ["question"],
+}
+_NATIVE_SCHEMA: Schema = {
+    **_PUBLISHED_SCHEMA,
+    "properties": {
+        "question": {"type": "string", "description": "What to look for, in plain words."},
+        "n_results": {"type": "integer", "description": "How many passages.", "default": 10},
+    },
+}
+
+
+def retriever_tool(retriever: Retriever, *, published: bool) -> Tool:
+    return Tool(
+        retriever.name,
+        retriever.description,
+        _PUBLISHED_SCHEMA if published else _NATIVE_SCHEMA,
+        "retriever",
+        lambda workspace, arguments: _search(retriever, workspace, arguments),
+        ignores_unknown=published,
+    )
+
+
+def _search(retriever: Retriever, workspace: Workspace, arguments: dict[str, Any]) -> Output:
+    count = arguments["n_results"]
+    if not 1 <= count <= MAX_PASSAGES:
+        raise invalid_value(f"n_results must be from 1 to {MAX_PASSAGES}.")
+    domain = workspace.domain
+    try:
+        passages = domain.index.search(retriever.collection, arguments["question"], count)
+    except InputError as error:
+        raise ToolError("unavailable", str(error)) from error
+    texts, cut = take_rows(([p["text"]] for p in passages), domain.limits.result_characters)
+    results = [{**p, "text": text} for p, (text,) in zip(passages, texts, strict=False)]
+    return Output({"results": results, **(cut_notice(len(results)) if cut else {})}, cut=cut)

@@ -1,0 +1,159 @@
+"""SLOT and SEL: two sets of names over the same operations. SEL moves a choice into the name."""
+
+import re
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any
+
+from domains.model import Vocabulary
+from domains.tools import operations as op
+from domains.tools.table_operations import AGGREGATIONS, CONDITIONS
+from domains.tools.table_schemas import native_schema, published_schema
+from domains.tools.tool import Tool
+
+LONGEST_NATIVE_NAME = 48  # leaves room for a client's prefix within 64 characters
+
+_NEW_TABLE = "Returns a new table's handle and preview."
+_CONDITION_TEXTS = {
+    "equal_to": "equals a value (null finds the nulls)",
+    "not_equal_to": "differs from a value (nulls are kept)",
+    "greater_than": "is greater than a value",
+    "less_than": "is less than a value",
+    "greater_than_equal_to": "is at least a value",
+    "less_than_equal_to": "is at most a value",
+    "contains": "contains a piece of text, in any letter case",
+    "like": "fits a case-sensitive pattern, where % is any text and _ is one character",
+}
+_AGGREGATION_TEXTS = {
+    "min": "Find the smallest number in a column.",
+    "max": "Find the largest number in a column.",
+    "sum": "Add up the numbers in a column.",
+    "mean": "Average the numbers in a column.",
+    "count": "Count a table's rows, or with distinct the different values in a column.",
+    "std": "Find the population standard deviation of a column.",
+    "argmin": "Find the position, from 0, of a column's smallest value.",
+    "argmax": "Find the position, from 0, of a column's largest value.",
+}
+
+Spec = tuple[str, op.Operation, str, dict[str, Any]]
+
+_CALCULATOR: Spec = (
+    "Calculator",
+    op.CALCULATE,
+    "Add, subtract, multiply or divide two numbers, or two lists position by position.",
+    {},
+)
+_CONCATENATE: Spec = (
+    "concatenate_data",
+    op.CONCATENATE,
+    f"Append the rows of a second table with the same columns. {_NEW_TABLE}",
+    {},
+)
+_UNIQUE: Spec = ("select_unique_values", op.UNIQUE, "Remove repeats from a list of values.", {})
+_READ_ROWS: Spec = ("read_rows", op.READ_ROWS, "Read a table's rows, past its preview.", {})
+_GET_DATA: Spec = (
+    "get_data",
+    op.GET_DATA,
+    "Open the task's starting table; call this first. Returns its handle, row count, "
+    "column names and the first three values of each.",
+    {},
+)
+_SLOT: list[Spec] = [
+    ("aggregate_data", op.AGGREGATE, "Reduce a column of a table to one number.", {}),
+    _CALCULATOR,
+    _CONCATENATE,
+    ("filter_data", op.FILTER, f"Keep the rows whose column meets a condition. {_NEW_TABLE}", {}),
+    ("retrieve_data", op.RETRIEVE, f"Keep only some columns of a table. {_NEW_TABLE}", {}),
+    _UNIQUE,
+    ("sort_data", op.SORT, f"Sort a table, by default largest first. {_NEW_TABLE}", {}),
+    ("transform_data", op.TRANSFORM, f"Change every value of one column. {_NEW_TABLE}", {}),
+]
+_SEL: list[Spec] = [
+    _CALCULATOR,
+    _CONCATENATE,
+    _UNIQUE,
+    *(
+        (
+            f"transform_data_to_{name}",
+            operation,
+            f"Replace {what}. {_NEW_TABLE}",
+            {"operation_type": kind},
+        )
+        for name, kind, operation, what in (
+            ("substring", "substring", op.SUBSTRING, "a column's text with a slice of it"),
+            ("absolute_value", "abs", op.ABSOLUTE_VALUE, "a column's numbers with their size"),
+            (
+                "datetime_part",
+                "datetime",
+                op.DATE_PART,
+                "a column's dates with a year, month or day",
+            ),
+        )
+    ),
+    ("truncate", op.TRUNCATE, "Keep the first items of a list.", {}),
+    *(
+        (
+            f"select_data_{condition}",
+            op.FILTER,
+            f"Keep the rows whose column {_CONDITION_TEXTS[condition]}. {_NEW_TABLE}",
+            {"condition": condition},
+        )
+        for condition in CONDITIONS
+    ),
+    ("sort_data_ascending", op.SORT, f"Sort, smallest first. {_NEW_TABLE}", {"ascending": True}),
+    ("sort_data_descending", op.SORT, f"Sort, largest first. {_NEW_TABLE}", {"ascending": False}),
+    *(
+        (
+            f"compute_data_{name}",
+            op.AGGREGATE,
+            _AGGREGATION_TEXTS[name],
+            {"aggregation_operation": name, "limit": -1},
+        )
+        for name in AGGREGATIONS
+    ),
+]
+
+TABLE_TOOL_NAMES = frozenset(spec[0] for spec in (*_SLOT, *_SEL, _READ_ROWS, _GET_DATA))
+
+
+@cache
+def table_tools(vocabulary: Vocabulary, *, published: bool) -> tuple[Tool, ...]:
+    """A vocabulary's tools in listed order, without the getters."""
+    specs = [*(_SLOT if vocabulary == "slot" else _SEL), *([] if published else [_READ_ROWS])]
+    return tuple(_tool(*spec, published=published) for spec in (*specs, _GET_DATA))
+
+
+def getter_names(columns: Iterable[str], *, published: bool) -> dict[str, str]:
+    """The SEL getter of each column of a universe."""
+    if published:
+        return {column: f"get_{column}s" for column in columns}
+    names: dict[str, str] = {}
+    for position, column in enumerate(columns, 1):
+        # Model APIs take only these characters in a tool's name.
+        name = "get_" + (re.sub(r"[^A-Za-z0-9_]+", "", column).rstrip("_") or "column")
+        name = name[:LONGEST_NATIVE_NAME]
+        while name in TABLE_TOOL_NAMES or name in names.values():
+            name = f"{name[: LONGEST_NATIVE_NAME - 5]}_{position}"
+            position += 1
+        names[column] = name
+    return names
+
+
+@lru_cache(maxsize=2048)
+def getter(name: str, column: str, *, published: bool) -> Tool:
+    operation = op.PUBLISHED_GETTER if published else op.GETTER
+    description = f"Read the values of the column {column!r} from a table, as a list."
+    return _tool(name, operation, description, {"key_name": column}, published=published)
+
+
+def _tool(
+    name: str, operation: op.Operation, description: str, fixed: dict[str, Any], *, published: bool
+) -> Tool:
+    if published:
+        schema = published_schema(operation.arguments, fixed, operation.title)
+    else:
+        schema = native_schema(operation.arguments, fixed)
+    ignores_unknown = published and "additionalProperties" not in schema
+    return Tool(
+        name, description, schema, "table", operation.run, operation.name, fixed, ignores_unknown
+    )

@@ -1,0 +1,76 @@
+"""One episode's own state: its universe and its handles."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from domains.errors import ToolError, did_you_mean, invalid_value, shorten
+from domains.limits import MAX_HANDLES, json_cell
+from domains.model import Universe
+from domains.tools.table import Table
+from domains.tools.tool import Output
+
+if TYPE_CHECKING:
+    from domains.domain import Domain
+
+PREVIEW_ROWS = 3
+
+_DTYPES = {"integer": "int64", "real": "float64", "text": "object", "mixed": "object"}
+
+
+class Workspace:
+    def __init__(self, domain: "Domain", universe: Universe | None) -> None:
+        self.domain = domain
+        self.universe = universe
+        self._tables: dict[str, Table] = {}
+        self._counts: Counter[str] = Counter()
+
+    def get_data(self, universe_id: str | None) -> Output:
+        """Store the universe under a new handle. Another universe drops every earlier handle."""
+        pack = self.domain.pack
+        universe = self.universe if universe_id is None else pack.universe(universe_id)
+        if universe is None:
+            message = f"Error: Unknown universe ID {shorten(universe_id or '')!r}."
+            hint = did_you_mean(universe_id or "", pack.universe_ids())
+            raise ToolError("argument_values", message, hint, as_json=True)
+        table = self.domain.universe_table(universe)
+        if universe != self.universe:
+            self.universe = universe
+            self._tables.clear()
+            self._counts.clear()
+        return self.store("retrieved", table)
+
+    def table(self, handle: str, columns: list[str] | None = None) -> Table:
+        """The table behind a handle, which must have these columns."""
+        if handle not in self._tables:
+            raise invalid_value(
+                f"there is no table with the handle {shorten(handle)!r}.",
+                did_you_mean(handle, self._tables) or "Call get_data first, and pass its handle.",
+            )
+        table = self._tables[handle]
+        if unknown := [name for name in columns or () if name not in table.columns]:
+            raise ToolError(
+                "argument_values",
+                f"Invalid key_name {shorten(repr(unknown))}. Valid keys in current universe "
+                f"({self.universe and self.universe.id!r}): {list(table.columns)}",
+                did_you_mean(unknown[0], table.columns),
+                as_json=True,
+            )
+        return table
+
+    def store(self, prefix: str, table: Table, *, python_types: bool = False) -> Output:
+        """Give a table a handle and preview it. `python_types` names types by the first row."""
+        if len(self._tables) >= MAX_HANDLES:
+            raise ToolError("limit", f"An episode holds at most {MAX_HANDLES:,} handles.")
+        count = table.count
+        rows = list(table.rows(limit=min(count, PREVIEW_ROWS)))
+        details: list[dict[str, Any]] = []
+        for index, (name, column) in enumerate(table.columns.items()):
+            values = [json_cell(row[index]) for row in rows]
+            first_type = type(values[0]).__name__ if values else "unknown"
+            dtype = first_type if python_types else _DTYPES[column.kind]
+            details.append({"name": name, "dtype": dtype, "first_3_values": values})
+        stem, underscore, _ = next(iter(table.columns)).partition("_")
+        self._counts[prefix] += 1
+        handle = f"{prefix}_{stem if underscore else 'data'}_{self._counts[prefix]}"
+        self._tables[handle] = table
+        return Output({"handle": handle, "num_records": count, "key_details": details}, table)
