@@ -1,0 +1,1 @@
+"""Replay recorded episodes and name the first stage that failed."""

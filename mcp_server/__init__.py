@@ -1,0 +1,1 @@
+"""Serve a domain over MCP and HTTP, and record every call."""

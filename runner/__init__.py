@@ -1,0 +1,1 @@
+"""Baseline agents, which reach the server through MCP like anyone else's."""
