@@ -1,0 +1,79 @@
+"""One request for a ruling. The SDK retries rate limits, time-outs and server errors."""
+
+import os
+import re
+from urllib.parse import urlsplit
+
+import openai
+from openai.types.chat import ChatCompletionMessageParam
+from openai.types.shared_params import ResponseFormatJSONSchema
+
+from domains.errors import InputError, shorten
+from evaluator.judge.ruling import SCHEMA, JudgeError, Ruling, read_ruling
+
+_FORMAT: ResponseFormatJSONSchema = {
+    "type": "json_schema",
+    "json_schema": {"name": "ruling", "strict": True, "schema": SCHEMA},
+}
+_REMINDER = " Your last reply was not that JSON object. Write no prose around it."
+# Most servers report an overlong prompt as a plain 400.
+_TOO_LARGE = re.compile(r"context.(length|size|window)|too (long|large|many tokens)", re.I)
+
+
+class TooLarge(Exception):
+    """The endpoint may take a shorter input."""
+
+
+class Endpoint:
+    def __init__(self, url: str, model: str, *, timeout: float, retries: int) -> None:
+        _check_url(url)
+        self._url = url
+        self._model = model
+        self._client = openai.OpenAI(
+            base_url=url,
+            api_key=os.environ.get("OPENAI_API_KEY") or "none",  # local servers need no key
+            timeout=timeout,
+            max_retries=retries,
+        )
+
+    def ask(self, instructions: str, data: str) -> Ruling:
+        for reminder in ("", _REMINDER):
+            reply = self._complete(instructions + reminder, data)
+            if ruling := read_ruling(reply):
+                return ruling
+        raise JudgeError(f"the judge did not reply with the JSON asked for: {shorten(reply, 80)!r}")
+
+    def _complete(self, instructions: str, data: str) -> str:
+        messages: list[ChatCompletionMessageParam] = [
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": data},
+        ]
+        try:
+            completion = self._client.chat.completions.create(
+                model=self._model, messages=messages, temperature=0, response_format=_FORMAT
+            )
+            return str(completion.choices[0].message.content)
+        except openai.APIStatusError as error:
+            detail = f"HTTP {error.status_code}: {shorten(' '.join(error.response.text.split()))}"
+            if error.status_code == 413 or _TOO_LARGE.search(detail):
+                raise TooLarge(detail) from error
+            raise JudgeError(f"the judge at {self._url} answered {detail}") from error
+        except openai.APITimeoutError as error:
+            raise JudgeError(f"the judge at {self._url} timed out") from error
+        except openai.APIConnectionError as error:
+            raise JudgeError(f"the judge at {self._url} could not be reached") from error
+        except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError) as error:
+            # The SDK hands back whatever a 200 held, such as a web page.
+            raise JudgeError(f"{self._url} did not answer with a chat completion") from error
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError(
+            f"The judge's URL {url!r} is not an HTTP address. Give one like http://localhost:8080/v1."
+        )
