@@ -23,8 +23,8 @@ def _like_regex(pattern: str) -> re.Pattern[str]:
     return re.compile(first + middle + (f".*{rest[-1]}" if rest else ""))
 
 
-def _slice(value: str | None, start: int | None, end: int | None) -> str | None:
-    return None if value is None else value[start:end]
+def _slice(value: Any, start: int | None, end: int | None) -> Any:
+    return value[start:end] if isinstance(value, str | bytes) else value
 
 
 def _date_part(value: Any, pattern: str) -> Any:

@@ -36,7 +36,7 @@ def filter_rows(table: Table, key_name: str, condition: str, value: Scalar) -> T
         if not isinstance(value, str | int):
             raise invalid_value(f"{condition} needs a string as its value, not {value!r}.")
         table, bound = table.bind(str(value).lower() if condition == "contains" else str(value))
-        return settle(table.filtered(f"vakra_{condition}({sql}, {bound})"))
+        return table.filtered(f"vakra_{condition}({sql}, {bound})")
 
     value = _convert(table, key_name, value)
     if condition in ORDERINGS and value is not None:
@@ -50,7 +50,7 @@ def filter_rows(table: Table, key_name: str, condition: str, value: Scalar) -> T
     table, bound = table.bind(value)
     # Without the "+", a column's declared type would convert the value.
     compared = sql if kind in ("integer", "real") else f"+{sql}"
-    return settle(table.filtered(f"{compared} {operator} {bound}"))
+    return table.filtered(f"{compared} {operator} {bound}")
 
 
 def sort_rows(
@@ -67,10 +67,12 @@ def sort_rows(
 
 def retrieve(table: Table, key_name: str | Sequence[str], distinct: bool, limit: int) -> Table:
     names = [key_name] if isinstance(key_name, str) else key_name
-    table = table.with_columns({name: table.columns[name] for name in names})
-    if distinct:
-        table = table.distinct()
-    return table.first(min(limit, _LARGEST_INTEGER)) if limit >= 0 else table
+    table = _narrow(table, names, distinct, limit)
+    # Here the benchmark's NaN becomes a true null, so such a column's type is open again.
+    reopened = {
+        n: Column(sql, "mixed") for n, (sql, kind) in table.columns.items() if kind == "real"
+    }
+    return table.with_columns({**table.columns, **reopened})
 
 
 def aggregate(
@@ -80,7 +82,7 @@ def aggregate(
     if not key_name and operation != "count":
         raise invalid_value(f"{operation} needs a column.", "Give key_name.")
     name = key_name or next(iter(table.columns))
-    table = retrieve(table, name, distinct, limit)
+    table = _narrow(table, [name], distinct, limit)
     if operation == "count":
         return table.count
     if operation in ("argmin", "argmax"):
@@ -132,6 +134,13 @@ def concatenate(first: Table, second: Table) -> Table:
     return settle(first.followed_by(second))
 
 
+def _narrow(table: Table, names: Sequence[str], distinct: bool, limit: int) -> Table:
+    table = table.with_columns({name: table.columns[name] for name in names})
+    if distinct:
+        table = table.distinct()
+    return table.first(min(limit, _LARGEST_INTEGER)) if limit >= 0 else table
+
+
 def _convert(table: Table, name: str, value: Scalar) -> Scalar:
     """Bring a filter's value to its column's kind."""
     sql, kind = table.columns[name]
@@ -165,11 +174,10 @@ def _sort_by_ranking(table: Table, ranking: Sequence[float], ascending: bool) ->
 def _position_of_extreme(table: Table, name: str, *, smallest: bool) -> int:
     _require_comparable(table, name)
     table = table.numbered()
-    sql = table.columns[name].sql
-    table = table.filtered(f"{sql} IS NOT NULL").sorted_by(sql, ascending=smallest)
+    table = table.sorted_by(table.columns[name].sql, ascending=smallest)
     found = table.one("t.position - 1", f"ORDER BY {table.ordering}")
     if found is None:
-        raise invalid_value(f"{name!r} has no values to compare.")
+        raise invalid_value("a table with no rows has no extreme.")
     return int(found[0])
 
 

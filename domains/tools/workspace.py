@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from domains.errors import ToolError, did_you_mean, invalid_value, shorten
 from domains.limits import MAX_HANDLES, json_cell
 from domains.model import Universe
-from domains.tools.table import Table
+from domains.tools.table import Kind, Table
 from domains.tools.tool import Output
 
 if TYPE_CHECKING:
@@ -66,11 +66,16 @@ class Workspace:
         details: list[dict[str, Any]] = []
         for index, (name, column) in enumerate(table.columns.items()):
             values = [json_cell(row[index]) for row in rows]
-            first_type = type(values[0]).__name__ if values else "unknown"
-            dtype = first_type if python_types else _DTYPES[column.kind]
+            dtype = _python_type(values, column.kind) if python_types else _DTYPES[column.kind]
             details.append({"name": name, "dtype": dtype, "first_3_values": values})
         stem, underscore, _ = next(iter(table.columns)).partition("_")
         self._counts[prefix] += 1
         handle = f"{prefix}_{stem if underscore else 'data'}_{self._counts[prefix]}"
         self._tables[handle] = table
         return Output({"handle": handle, "num_records": count, "key_details": details}, table)
+
+
+def _python_type(values: list[Any], kind: Kind) -> str:
+    if not values:
+        return "unknown"
+    return "float" if kind == "real" else type(values[0]).__name__
