@@ -77,8 +77,8 @@ def _trace_files(paths: Iterable[Path]) -> list[Path]:
 
 def _list_file(path: Path, verify: bool) -> list[Entry]:
     with _open(path) as connection:
-        if verify and (found := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            raise sqlite3.DatabaseError(" ".join(found.split()))
+        if verify:
+            _verify(connection)
         rows = _select(
             connection,
             "SELECT episodes.*, status,"
@@ -89,6 +89,15 @@ def _list_file(path: Path, verify: bool) -> list[Entry]:
             Entry(path, calls=row.pop("calls"), status=row.pop("status"), episode=Episode(**row))
             for row in rows
         ]
+
+
+def _verify(connection: sqlite3.Connection) -> None:
+    (found,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+    if found != "ok":
+        raise sqlite3.DatabaseError(" ".join(found.split()))
+    for column, table in JSON_COLUMNS.items():
+        # Python has the last word: it reads an agent's NaN, which SQLite calls invalid.
+        _select(connection, f"SELECT {column} FROM {table} WHERE NOT json_valid({column})")
 
 
 def _without_replaced(entries: list[Entry]) -> list[Entry]:

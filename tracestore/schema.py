@@ -6,7 +6,12 @@ from pathlib import Path
 APPLICATION_ID = 0x564B5431  # "VKT1"
 FORMAT_VERSION = 1
 SUFFIX = ".sqlite"
-JSON_COLUMNS = frozenset({"arguments", "answer", "usage", "tools"})
+JSON_COLUMNS = {
+    "arguments": "calls",
+    "answer": "answers",
+    "usage": "answers",
+    "tools": "tool_lists",
+}
 
 _TABLES = """
 CREATE TABLE episodes (

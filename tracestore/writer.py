@@ -78,7 +78,7 @@ class TraceWriter:
     def _connect(self) -> sqlite3.Connection:
         # SQLite would go on writing to a deleted file, and every later call would be lost.
         if self._connection and not self.path.exists():
-            raise FileNotFoundError(f"{self.path.name} was deleted or moved while in use")
+            raise TraceError(f"{self.path} was deleted or moved while in use. Restart the server.")
         if not self._connection:
             if not self.path.exists():
                 create_trace_file(self.path)
