@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q
+
+.PHONY: demo install test lint bench lock test-packaging
+
+demo: install
+	@$(BIN)/python examples/demo.py
+
+install: .venv/installed
+
+test: .venv/installed-dev
+	$(PYTEST) --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	@! grep -n '://' requirements.lock
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.speed
+
+test-packaging: .venv/installed-dev
+	$(PYTEST) -m packaging
+
+# Pins with no hashes or addresses, so that they work with any package index.
+lock: .venv/installed-dev
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --extra dask \
+		--no-header --no-annotate pyproject.toml \
+		--output-file requirements.lock
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "vakra-mcp needs Python 3.11 or newer. Run: make PYTHON=/path/to/python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing vakra-mcp into .venv (about a minute, once)..."
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[dev]'
+	@touch $@
