@@ -1,0 +1,88 @@
+"""One served domain: what all of its episodes share."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from domains.catalog import open_pack
+from domains.command import warn
+from domains.domain import Domain
+from domains.errors import InputError, did_you_mean, shorten
+from domains.pack import TaskKey
+from domains.selection import select_tasks
+from mcp_server.progress import Progress
+from mcp_server.settings import Settings
+from policies import Policy, PolicyError, parse_policy
+from tracestore import TraceWriter
+
+
+class Environment:
+    """Safe to share between threads."""
+
+    def __init__(self, name: str, settings: Settings, writer: TraceWriter) -> None:
+        self.name = name
+        self.settings = settings
+        self.writer = writer
+        self.pack = open_pack(name, settings.data)
+        elsewhere = settings.databases and settings.databases / name / f"{name}.sqlite"
+        self._database = elsewhere or self.pack.database_path
+        self.domain = Domain(self.pack, database=self._database)
+        self.progress = Progress(name, settings.traces)
+        self._tasks = select_tasks(self.pack.task_keys(settings.capability), settings.tasks)
+        self._by_id: defaultdict[str, list[TaskKey]] = defaultdict(list)
+        for key in self._tasks:
+            self._by_id[key.id].append(key)
+        # The task that every episode starts inside, if there is one.
+        self.only_task = self._tasks[0] if settings.tasks and len(self._tasks) == 1 else None
+
+    def tasks(self, capability: int | None = None, split: str | None = None) -> list[TaskKey]:
+        return _narrow(self._tasks, capability, split)
+
+    def find_task(self, id: str, capability: int | None, split: str | None) -> TaskKey:
+        """The published benchmark reuses ids across capabilities and splits."""
+        same_id = self._by_id.get(id)
+        if not same_id:
+            hint = did_you_mean(id, self._by_id)
+            raise InputError(f"This server has no task {shorten(id)!r}. {hint}".strip())
+        found = _narrow(same_id, capability, split)
+        if len(found) != 1:
+            places = " and ".join(f"capability {k.capability}, split {k.split}" for k in same_id)
+            raise InputError(
+                f"Task {id!r} is in {places}. Set capability and split to one of them."
+            )
+        return found[0]
+
+    def policy(self, text: str | None) -> Policy:
+        return parse_policy(text, topic=self.pack.manifest.topic)
+
+    def warnings(self) -> Iterator[str]:
+        """What the user should hear at start. A malformed `--policy` raises."""
+        if self._database and not self._database.is_file():
+            yield f"The database {self._database} is missing, so calls that read it will fail."
+        if self.settings.policy:
+            if reason := self.policy(self.settings.policy).unchecked:
+                yield f"The policy cannot be checked or enforced in full: {reason}."
+            return
+        reasons = Counter(self._why_unchecked(self.pack.task(key).policy) for key in self._tasks)
+        for reason, count in reasons.items():
+            if reason:
+                yield (
+                    f"The policy of {count} task(s) in {self.name} cannot be checked or enforced "
+                    f"in full: {reason}."
+                )
+
+    def _why_unchecked(self, text: str | None) -> str | None:
+        try:
+            return self.policy(text).unchecked
+        except PolicyError as error:
+            return str(error).removesuffix(".")
+
+
+def open_environment(name: str, settings: Settings, writer: TraceWriter) -> Environment:
+    environment = Environment(name, settings, writer)
+    for warning in environment.warnings():
+        warn(warning)
+    return environment
+
+
+def _narrow(keys: list[TaskKey], capability: int | None, split: str | None) -> list[TaskKey]:
+    return [k for k in keys if capability in (None, k.capability) and split in (None, k.split)]

@@ -1,0 +1,169 @@
+"""Speak MCP: translate between the SDK's requests and the seats."""
+
+import hashlib
+import json
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+from weakref import WeakValueDictionary
+
+import mcp_types as types
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.models import InitializationOptions
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+from mcp.shared.exceptions import MCPError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from domains.errors import InputError, ToolError, shorten
+from mcp_server.calls import Caller, Request
+from mcp_server.control import INSTRUCTIONS, ControlTool, Listed
+from mcp_server.messages import UNREADABLE
+from mcp_server.seats import Key, Seats
+from policies import PolicyError
+from tracestore import TraceError
+
+Context = ServerRequestContext[Any, Any]
+
+_RAW_ARGUMENTS = "vakra/raw_arguments"
+_READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_RECORDS = types.ToolAnnotations(
+    read_only_hint=False, destructive_hint=False, open_world_hint=False
+)
+_PROMPT = types.Prompt(
+    name="solve_task",
+    description="Start a task, answer it with the tools, and submit the answer.",
+    arguments=[
+        types.PromptArgument(name="task_id", description="Leave out for the next unfinished task.")
+    ],
+)
+
+
+class DomainServer(Server[Any]):
+    """The MCP server of one domain, for any transport."""
+
+    def __init__(self, seats: Seats) -> None:
+        environment = seats.environment
+        bare = environment.settings.bare
+        super().__init__(
+            f"vakra-{environment.name}",
+            version=version("vakra-mcp"),
+            instructions=None if bare else INSTRUCTIONS,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_prompts=None if bare else _list_prompts,
+            on_get_prompt=None if bare else _get_prompt,
+            on_subscriptions_listen=self._listen,
+            # Without this, the SDK lists every tool before each stateless HTTP call.
+            get_tool_input_schema=lambda name: None,
+        )
+        self.middleware = [_admit_malformed_calls]
+        self._seats = seats
+        self._listeners: WeakValueDictionary[Key, InMemorySubscriptionBus] = WeakValueDictionary()
+
+    def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
+        return super().create_initialization_options(NotificationOptions(tools_changed=True))
+
+    async def _list_tools(self, ctx: Context, params: object) -> types.ListToolsResult:
+        try:
+            tools = await self._seats.list_tools(_caller(ctx))
+        except (InputError, PolicyError, TraceError) as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from error
+        return types.ListToolsResult(tools=[_as_mcp_tool(tool) for tool in tools])
+
+    async def _call_tool(
+        self, ctx: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        caller = _caller(ctx)
+        reply = await self._seats.call(caller, _request(ctx, params))
+        if reply.tools_changed and not self._seats.environment.settings.compact:
+            await self._announce_tools(ctx, caller)
+        texts = [reply.text, reply.note] if reply.note else [reply.text]
+        return types.CallToolResult(
+            content=[types.TextContent(text=text) for text in texts], is_error=bool(reply.error)
+        )
+
+    async def _announce_tools(self, ctx: Context, caller: Caller) -> None:
+        if ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            # On the call's own stream, so that it arrives before the result.
+            await ctx.session.send_notification(
+                types.ToolListChangedNotification(), related_request_id=ctx.request_id
+            )
+        elif bus := self._listeners.get(caller.connection):
+            await bus.publish(ToolsListChanged())
+
+    async def _listen(
+        self, ctx: Context, params: types.SubscriptionsListenRequestParams
+    ) -> types.SubscriptionsListenResult:
+        bus = self._listeners.setdefault(_caller(ctx).connection, InMemorySubscriptionBus())
+        return await ListenHandler(bus)(ctx, params)
+
+
+def episode_name(given: object) -> str | None:
+    """Any value names an episode. It is only ever a key in memory, never a path."""
+    if given is None or given == "":
+        return None
+    name = given if isinstance(given, str) else json.dumps(given)
+    return name if len(name) <= 128 else hashlib.sha256(ascii(name).encode()).hexdigest()
+
+
+def _caller(ctx: Context) -> Caller:
+    http, handshake = ctx.request, ctx.session.client_params
+    return Caller(
+        name=episode_name((ctx.meta or {}).get("vakra/episode")),
+        url_name=episode_name(http.query_params.get("episode")) if http else None,
+        session=http.headers.get("mcp-session-id") if http else None,
+        client=shorten(f"{handshake.client_info.name} {handshake.client_info.version}")
+        if handshake
+        else None,
+        over_http=http is not None,
+    )
+
+
+def _request(ctx: Context, params: types.CallToolRequestParams) -> Request:
+    meta: dict[str, Any] = {**(ctx.meta or {})}
+    match meta.get(UNREADABLE):
+        case ["limit" | "argument_values" as kind, str(why), str(began)]:
+            return Request(params.name, began, meta, ToolError(kind, why))
+    return Request(params.name, meta.get(_RAW_ARGUMENTS, params.arguments or {}), meta)
+
+
+async def _admit_malformed_calls(ctx: Context, call_next: CallNext) -> HandlerResult:
+    """The SDK would refuse these before any handler ran, and attribution needs them recorded."""
+    if ctx.method == "tools/call":
+        params = dict(ctx.params or {})
+        name, arguments = params.get("name"), params.get("arguments")
+        if not isinstance(name, str):
+            params["name"] = "" if name is None else json.dumps(name)
+        if ctx.meta is None:
+            params.pop("_meta", None)  # absent or malformed
+        if params != ctx.params:
+            ctx = replace(ctx, params=params)
+        if not isinstance(arguments, dict | None):
+            ctx = replace(ctx, params={**params, "arguments": {}})
+            ctx = ctx.with_meta({_RAW_ARGUMENTS: arguments})
+    return await call_next(ctx)
+
+
+def _as_mcp_tool(tool: Listed) -> types.Tool:
+    writes = isinstance(tool, ControlTool) and not tool.read_only
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.schema,
+        annotations=_RECORDS if writes else _READS,
+    )
+
+
+async def _list_prompts(ctx: Context, params: object) -> types.ListPromptsResult:
+    return types.ListPromptsResult(prompts=[_PROMPT])
+
+
+async def _get_prompt(ctx: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    if params.name != _PROMPT.name:
+        message = f"There is no prompt {shorten(params.name)!r}. Did you mean {_PROMPT.name!r}?"
+        raise MCPError(types.INVALID_PARAMS, message)
+    task_id = (params.arguments or {}).get("task_id")
+    request = f"Solve the task {task_id!r}." if task_id else "Solve the next task."
+    content = types.TextContent(text=f"{INSTRUCTIONS}\n\n{request}")
+    return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])

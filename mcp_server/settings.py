@@ -1,0 +1,62 @@
+"""What the command line chose."""
+
+import os
+import re
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from domains.errors import InputError, shorten
+from domains.text_files import read_text
+
+PolicyMode = Literal["observe", "enforce"]
+
+DEFAULT_RUN = "default"  # a fixed name, so that a restarted server goes on where it stopped
+_LONGEST_RUN = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    data: Path
+    traces: Path
+    run: str = DEFAULT_RUN
+    capability: int | None = None
+    tasks: str | None = None
+    bare: bool = False
+    shortlist: int | None = None
+    compact: bool = False
+    policy: str | None = None  # replaces each task's own
+    policy_mode: PolicyMode = "observe"
+    databases: Path | None = None  # <databases>/<domain>/<domain>.sqlite replaces the pack's
+
+    def evaluate_command(self, run: str) -> str:
+        """A command that works from any folder and in any shell, whatever its PATH."""
+        script = Path(sys.executable).with_name("vakra-eval")
+        program = [str(script)] if script.exists() else [sys.executable, "-m", "evaluator"]
+        return shlex.join([*program, str(self.traces), "--data", str(self.data), "--run", run])
+
+
+def check_run_name(name: object) -> str:
+    """A run's name is only ever a value in the trace, never a path."""
+    if not isinstance(name, str) or not name.isprintable() or not 0 < len(name) <= _LONGEST_RUN:
+        raise InputError(
+            f"{shorten(repr(name))} cannot name a run. "
+            f"Use 1 to {_LONGEST_RUN} printable characters."
+        )
+    return name
+
+
+def read_policy(option: str) -> str:
+    """The text of `--policy`, which is either that text or a file that holds it."""
+    path = os.path.expanduser(option)  # noqa: PTH111 - Path raises on text that starts with "~"
+    if os.path.isfile(path):  # noqa: PTH113 - and on text too long to be a file name
+        text = read_text(Path(path))
+    elif re.fullmatch(r"[\w.~:-]*[/\\]\S*|[^\n]*\.(?:txt|md|json|ya?ml)", option):
+        raise InputError(f"--policy: there is no file {option}. Check the path.")
+    else:
+        text = option
+    if not text.strip():
+        raise InputError("--policy is empty. Give a policy's text or a file that holds it.")
+    return text.strip()
