@@ -1,0 +1,125 @@
+"""The ReAct loop: ask the model, run its calls, and repeat until it answers."""
+
+import time
+import uuid
+from collections import Counter
+from typing import Any
+
+from runner.errors import AgentError, ContextOverflow
+from runner.jobs import Run, Settings
+from runner.messages import function_name, function_of, opening, parse_arguments, shorten, text_of
+from runner.model import Endpoint, Message, Reply
+from runner.server import Episode, Observation
+from runner.strategies import STRATEGIES, Pause
+
+FEWEST_CHARACTERS = 500
+
+
+class Agent:
+    """One model's attempt at one episode."""
+
+    def __init__(self, run: Run, episode: Episode, endpoint: Endpoint, settings: Settings) -> None:
+        self._run, self._episode, self._endpoint, self._settings = run, episode, endpoint, settings
+        self._table: str | None = None
+        self._messages: list[Message] = []  # after the question, with every result whole
+        self._characters = settings.max_characters
+        self._counts: Counter[str] = Counter()
+        self._model_seconds = self._tool_seconds = 0.0
+
+    @property
+    def usage(self) -> dict[str, Any]:
+        return {
+            "model": self._run.model,
+            "strategy": self._run.strategy,
+            **self._counts,
+            "model_seconds": round(self._model_seconds, 3),
+            "tool_seconds": round(self._tool_seconds, 3),
+        }
+
+    async def answer(self) -> str:
+        await self._open_table()
+        steps: list[list[Observation]] = []
+        said = ""
+        while len(steps) < self._settings.max_steps:
+            if pause := STRATEGIES[self._run.strategy].pause(steps):
+                await self._think(pause)
+            reply = await self._ask()
+            self._messages.append(reply.message)
+            said = text_of(reply.message) or said
+            if calls := reply.message.get("tool_calls"):
+                steps.append([await self._act(call) for call in calls])
+            elif reply.cut:
+                raise AgentError("The model's answer was cut off at its token limit.")
+            elif not said:
+                raise AgentError("The model's reply was empty.")
+            else:
+                return said
+        raise AgentError(f"No answer within the step limit of {self._settings.max_steps}.")
+
+    async def _open_table(self) -> None:
+        """As the published baseline does. A policy may forbid it, and then the model decides."""
+        task = self._episode.task
+        if task["tool_universe_id"] and not task["policy"]:
+            opened = await self._episode.call(
+                "get_data", {"tool_universe_id": task["tool_universe_id"]}
+            )
+            self._table = None if opened.failed else opened.text
+
+    async def _think(self, pause: Pause) -> None:
+        self._messages.append({"role": "user", "content": pause.think})
+        reply = await self._ask(tool_choice="none" if self._episode.tools else None)
+        # Some endpoints ignore tool_choice. A call that is not run must not be sent back.
+        thought = {key: value for key, value in reply.message.items() if key != "tool_calls"}
+        if text_of(thought):
+            self._messages += [thought, {"role": "user", "content": pause.resume}]
+        else:
+            self._messages.pop()
+
+    async def _ask(self, **fields: Any) -> Reply:
+        if self._model_seconds + self._tool_seconds > self._settings.time_limit:
+            raise AgentError(f"No answer within the time limit of {self._settings.time_limit:g} s.")
+        tools = [function_of(tool) for tool in self._episode.tools] or None
+        while True:
+            try:
+                reply = await self._endpoint.ask(
+                    self._run.model, self._conversation(), tools=tools, **fields
+                )
+            except ContextOverflow:
+                if not self._shrink():
+                    raise
+            else:
+                self._counts.update(reply.usage)
+                self._model_seconds += reply.seconds
+                return reply
+
+    def _conversation(self) -> list[Message]:
+        return opening(self._episode.task, self._table, self._characters) + [
+            {**m, "content": shorten(m["content"], self._characters)} if m["role"] == "tool" else m
+            for m in self._messages
+        ]
+
+    def _shrink(self) -> bool:
+        """Halve the room for results and history until that cuts something."""
+        before = self._conversation()
+        while self._characters // 2 >= FEWEST_CHARACTERS:
+            self._characters //= 2
+            if self._conversation() != before:
+                return True
+        return False
+
+    async def _act(self, call: dict[str, Any]) -> Observation:
+        function = call["function"]
+        name, arguments = str(function.get("name")), parse_arguments(function.get("arguments"))
+        name = next((t.name for t in self._episode.tools if function_name(t.name) == name), name)
+        started = time.monotonic()
+        observation = await self._episode.call(name, arguments)
+        self._tool_seconds += time.monotonic() - started
+        # Endpoints refuse a conversation with arguments that are not JSON, or a call with no id.
+        # The model's fault would then pass for the provider's.
+        if isinstance(arguments, str) or not arguments:
+            function["arguments"] = "{}"
+        call["id"] = call.get("id") or uuid.uuid4().hex[:9]
+        self._messages.append(
+            {"role": "tool", "tool_call_id": call["id"], "content": observation.text}
+        )
+        return observation

@@ -1,0 +1,186 @@
+"""The server, reached as by any other harness: MCP, its control tools and `_meta`."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, cast
+
+import httpx2
+from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp_types import Implementation, RequestParamsMeta, TextContent, Tool
+
+from runner.errors import RunError, first_leaf, one_line
+from runner.jobs import Job, Settings, Status, TaskKey
+from runner.model import KEY_VARIABLE
+
+CONTROL_TOOLS = frozenset({"list_tasks", "start_task", "submit_answer"})
+
+Meta = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Observation:
+    text: str
+    failed: bool
+
+
+def own_command(package: str, data: Path | None, *arguments: object) -> list[str]:
+    """Another of this installation's commands. -P: no folder of the user's can shadow it."""
+    options = ["--data", data] if data else []
+    return [sys.executable, "-P", "-m", package, *map(str, (*arguments, *options))]
+
+
+def output_of(command: list[str]) -> str:
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode:
+        raise RunError(_complaint(done.stderr) or f"{command[3]} exited with {done.returncode}.")
+    return done.stdout
+
+
+@asynccontextmanager
+async def connect(domain: str, settings: Settings) -> AsyncIterator[Client]:
+    """Start a server for the domain, or reach the one that the settings name."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+        try:
+            async with AsyncExitStack() as stack:
+                if settings.server:
+                    http = await stack.enter_async_context(_http_client())
+                    url = settings.server.replace("{domain}", domain)
+                    transport = streamable_http_client(
+                        url, http_client=http, max_sse_event_size=None
+                    )
+                else:
+                    transport = stdio_client(_server_process(domain, settings), errlog=log)
+                info = Implementation(name="vakra-run", version=version("vakra-mcp"))
+                # Validating would list tools outside the episode, which opens another one.
+                client = Client(transport, client_info=info, validate_tool_results=False)
+                await stack.enter_async_context(client)
+                _require_domain(client, domain)
+                yield client
+        except Exception as group:
+            error = first_leaf(group)
+            if not isinstance(error, MCPError | httpx2.HTTPError):
+                raise error from error.__cause__
+            log.seek(0)
+            advice = " Check --server and VAKRA_TOKEN." if settings.server else ""
+            cause = one_line(str(error) or type(error).__name__).rstrip(".")
+            raise RunError(
+                _complaint(log.read()) or f"The MCP server failed: {cause}.{advice}"
+            ) from None
+
+
+def _require_domain(client: Client, domain: str) -> None:
+    name = client.server_info.name if client.server_info else "unnamed"
+    if name != f"vakra-{domain}":
+        raise RunError(
+            f"--server is {one_line(name)!r}, which does not serve {domain!r}. "
+            "Correct --domain, or write {domain} in the URL where the name belongs."
+        )
+
+
+def _server_process(domain: str, settings: Settings) -> StdioServerParameters:
+    options = ["--domain", domain, "--traces", settings.traces, "--transport", "stdio"]
+    command, *arguments = own_command("mcp_server", settings.data, *options)
+    environment = {name: value for name, value in os.environ.items() if name != KEY_VARIABLE}
+    return StdioServerParameters(command=command, args=arguments, env=environment)
+
+
+def _http_client() -> httpx2.AsyncClient:
+    token = os.environ.get("VAKRA_TOKEN", "").strip()
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return httpx2.AsyncClient(headers=headers, timeout=httpx2.Timeout(None, connect=10))
+
+
+def _complaint(stderr: str) -> str:
+    """The error that one of our commands printed as it exited."""
+    return one_line(f"\n{stderr}".partition("\nerror: ")[2], 1000)
+
+
+async def list_tasks(client: Client, domain: str, run: str) -> dict[TaskKey, set[int]]:
+    """Every task, with the trials of it that the run has finished."""
+    tasks: dict[TaskKey, set[int]] = {}
+    arguments: dict[str, Any] = {}
+    while True:
+        page = await _control(client, "list_tasks", arguments, {"vakra/run": run})
+        for task in page["tasks"]:
+            key = TaskKey(domain, task["task_id"], task["capability"], task["split"])
+            tasks[key] = set(task["trials_done"])
+        if not page.get("next_cursor"):
+            return tasks
+        arguments = {"cursor": page["next_cursor"]}
+
+
+class Episode:
+    """One job on the server. `task` and `tools` are set by `start`."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._meta: Meta = {"vakra/episode": uuid.uuid4().hex}
+        self.task: dict[str, Any] = {}
+        self.tools: list[Tool] = []
+
+    async def start(self, job: Job, *, shortlist: int, enforce_policy: bool) -> None:
+        self._meta["vakra/run"] = job.run.name
+        meta = dict(self._meta)
+        if shortlist:
+            meta["vakra/shortlist"] = shortlist
+        if enforce_policy:
+            meta["vakra/policy_mode"] = "enforce"
+        task = job.task
+        arguments = {"task_id": task.task_id, "capability": task.capability, "trial": job.trial}
+        split = {"split": task.split} if task.split else {}
+        self.task = await _control(self._client, "start_task", arguments | split, meta)
+        if "tools" in self.task:
+            raise RunError(
+                "The server hides its tools behind call_tool. Start it without --compact."
+            )
+        cursor = None
+        while True:
+            page = await self._client.list_tools(cursor=cursor, meta=_typed(self._meta))
+            self.tools += (tool for tool in page.tools if tool.name not in CONTROL_TOOLS)
+            if not (cursor := page.next_cursor):
+                return
+
+    async def call(self, name: str, arguments: dict[str, Any] | str) -> Observation:
+        """Make the model's call. Text stands for arguments that could not be parsed."""
+        if name in CONTROL_TOOLS:
+            name = f"{name} (not offered)"  # recorded as the unknown tool that it is to the model
+        if isinstance(arguments, str):
+            meta = self._meta | {"vakra/raw_arguments": arguments}
+            return await _call(self._client, name, {}, meta)
+        return await _call(self._client, name, arguments, self._meta)
+
+    async def submit(
+        self, answer: str, status: Status, error: str | None, usage: dict[str, Any]
+    ) -> str:
+        """End the episode. Returns the server's command for evaluating its run."""
+        arguments = {"answer": answer, "status": status, "usage": usage}
+        failure = {"error": error} if error else {}
+        receipt = await _control(self._client, "submit_answer", arguments | failure, self._meta)
+        return str(receipt["evaluate"])
+
+
+async def _call(client: Client, name: str, arguments: dict[str, Any], meta: Meta) -> Observation:
+    result = await client.call_tool(name, arguments, meta=_typed(meta))
+    text = "\n".join(part.text for part in result.content if isinstance(part, TextContent))
+    return Observation(text, result.is_error)
+
+
+async def _control(client: Client, name: str, arguments: dict[str, Any], meta: Meta) -> Any:
+    observation = await _call(client, name, arguments, meta)
+    if observation.failed:
+        raise RunError(f"The server refused {name}: {one_line(observation.text)}")
+    return json.loads(observation.text)
+
+
+def _typed(meta: Meta) -> RequestParamsMeta:
+    return cast(RequestParamsMeta, meta)

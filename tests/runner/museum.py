@@ -1,0 +1,77 @@
+"""A small pack with a task for each thing that the runner must handle."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+from domains.model import Call, Endpoint, Gold, Manifest, Parameter, Source, Task, Turn, Universe
+from domains.pack_writer import write_pack
+from domains.shapes import Cell, Each, Fields
+from tests.runner.scripted import calls, says
+
+YEARS = {f"Vase {number}": 1990 + number for number in range(12)}
+DOCUMENTS_ONLY = "Use document retrievers to answer questions. Do not use any other type of tool."
+AWKWARD_NAME = "get_the_height (cm)_of_every_exhibit_that_the_museum_has_ever_put_on_display"
+LONG_HISTORY = [Turn(question=f"Question {n}?", answer=[["x" * 50_000]]) for n in range(30)]
+
+
+def endpoint(name, sql, *parameters):
+    return Endpoint(
+        name=name,
+        path=name,
+        description=name.replace("_", " "),
+        parameters=[Parameter(name=p, type="string", description=p) for p in parameters],
+        sql=sql,
+        shape=Fields({"values": Each(Cell())}),
+        empty={"values": []},
+    )
+
+
+ENDPOINTS = [
+    endpoint("get_year", "SELECT year FROM exhibit WHERE name = :name", "name"),
+    endpoint("get_first_year", "SELECT min(year) FROM exhibit"),
+    endpoint("get_catalogue", "SELECT printf('%.*c', 100000, 'x')"),
+    endpoint(AWKWARD_NAME, "SELECT 40"),
+]
+
+
+def year_task(id, name, capability=2, split="years", **fields):
+    question = f"When was {name} made?"
+    gold = Gold(calls=[Call(name="get_year", arguments={"name": name})], answer=[[YEARS[name]]])
+    return Task(id=id, capability=capability, split=split, question=question, **fields), gold
+
+
+TASKS = [
+    *(year_task(f"year-{n}", name, 2 + n % 2) for n, name in enumerate(YEARS)),
+    year_task("follow-up", "Vase 1", 4, "other", history=[Turn(question="Any?", answer=[["Yes"]])]),
+    year_task("long-history", "Vase 1", 4, "other", history=LONG_HISTORY, policy="Be brief."),
+    (
+        Task(id="forbidden", capability=4, question="When?", policy=DOCUMENTS_ONLY),
+        Gold(refusal=True),
+    ),
+    (Task(id="chain", capability=1, question="How many?", universe_id="all"), Gold(answer=[[12]])),
+]
+
+
+def write_museum(data, name="museum", endpoints=ENDPOINTS, tasks=TASKS):
+    (data / name).mkdir(parents=True)
+    with closing(sqlite3.connect(data / name / "museum.sqlite")) as database, database:
+        database.execute("CREATE TABLE exhibit (name TEXT, year INTEGER)")
+        database.executemany("INSERT INTO exhibit VALUES (?, ?)", YEARS.items())
+    universe = Universe(id="all", vocabulary="slot", sources=[Source(table="exhibit", alias="")])
+    manifest = Manifest(name=name, database="museum.sqlite")
+    write_pack(data / name, manifest, endpoints=endpoints, tasks=tasks, universes=[universe])
+
+
+def curator(request):
+    """A script that looks a year up and reads it out. The model "sloppy" misspells Vase 1x."""
+    messages = request["messages"]
+    if request.get("tool_choice") == "none":
+        return says("I will look it up.")
+    if results := [message["content"] for message in messages if message["role"] == "tool"]:
+        return says(str(json.loads(results[-1])["values"]))
+    question = next(m["content"] for m in messages if m["content"].startswith("When was"))
+    name = question.removeprefix("When was ").removesuffix(" made?")
+    if request["model"] == "sloppy":
+        name = name.replace("Vase 1", "Vaze 1")
+    return calls("get_year", {"name": name})
