@@ -1,5 +1,7 @@
 """A call on its way in and its reply on its way out, whatever the transport."""
 
+import hashlib
+import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,6 +9,14 @@ from typing import Any, Self
 
 from domains.errors import ToolError
 from tracestore.records import now
+
+
+def episode_name(given: object) -> str | None:
+    """Any value names an episode. It is only ever a key in memory, never a path."""
+    if given is None or given == "":
+        return None
+    name = given if isinstance(given, str) else json.dumps(given)
+    return name if len(name) <= 128 else hashlib.sha256(ascii(name).encode()).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -29,18 +29,21 @@ class LiveEpisode:
         client: str | None,
         assignment: Assignment | None = None,
         *,
+        run: str | None = None,
         mode: PolicyMode | None = None,
         size: int | None = None,
     ) -> None:
         settings = environment.settings
         self._environment = environment
         self._size = size or settings.shortlist
+        # A harness that asks for a shortlist shows its model no control tools.
+        self._control_tools_shown = 0 if size or settings.bare else len(CONTROL_TOOLS)
         self.assignment = assignment
         task = assignment and environment.pack.task(assignment.task)
         self._question = task.question if task else None
         self._universe_id = task.universe_id if task else None
         self.record = Episode(
-            run=assignment.run if assignment else settings.run,
+            run=assignment.run if assignment else run or settings.run,
             domain=environment.name,
             pack_fingerprint=environment.pack.fingerprint,
             task_id=task.id if task else None,
@@ -69,8 +72,7 @@ class LiveEpisode:
             tools = [tool for tool in tools if not self.policy.forbids(tool.name, tool.source)]
         if self._size is None:
             return tools
-        taken = 0 if self._environment.settings.bare else len(CONTROL_TOOLS)
-        return shortlist(tools, self._question, self._size, taken=taken)
+        return shortlist(tools, self._question, self._size, taken=self._control_tools_shown)
 
     def violation(self, name: str) -> str | None:
         """The rule that calling this tool now would break."""

@@ -1,6 +1,5 @@
 """Speak MCP: translate between the SDK's requests and the seats."""
 
-import hashlib
 import json
 from dataclasses import replace
 from importlib.metadata import version
@@ -16,7 +15,7 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from domains.errors import InputError, ToolError, shorten
-from mcp_server.calls import Caller, Request
+from mcp_server.calls import Caller, Request, episode_name
 from mcp_server.control import INSTRUCTIONS, ControlTool, Listed
 from mcp_server.messages import UNREADABLE
 from mcp_server.seats import Key, Seats
@@ -97,14 +96,6 @@ class DomainServer(Server[Any]):
     ) -> types.SubscriptionsListenResult:
         bus = self._listeners.setdefault(_caller(ctx).connection, InMemorySubscriptionBus())
         return await ListenHandler(bus)(ctx, params)
-
-
-def episode_name(given: object) -> str | None:
-    """Any value names an episode. It is only ever a key in memory, never a path."""
-    if given is None or given == "":
-        return None
-    name = given if isinstance(given, str) else json.dumps(given)
-    return name if len(name) <= 128 else hashlib.sha256(ascii(name).encode()).hexdigest()
 
 
 def _caller(ctx: Context) -> Caller:

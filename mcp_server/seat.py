@@ -14,6 +14,7 @@ from mcp_server.control import CALL_TOOL, CONTROL_TOOLS, Listed, describe
 from mcp_server.environment import Environment
 from mcp_server.episode import LiveEpisode, unrecorded
 from mcp_server.progress import Assignment
+from mcp_server.settings import is_run_name
 from policies import PolicyError
 from tracestore import Answer, TraceError
 
@@ -109,7 +110,7 @@ class Seat:
         """Add to a failure what only the server knows."""
         if self._settings.bare:
             return replace(reply, note="")
-        if reply.error == "unknown_tool":
+        if reply.error == "unknown_tool" and not self._caller.name:  # a harness hides these
             meant = nearest(request.tool, [*episode.toolbox.tools, *CONTROL_TOOLS])
             if meant in CONTROL_TOOLS:
                 text = f"Tool {shorten(request.tool)} not found. Did you mean {meant!r}?"
@@ -142,10 +143,17 @@ class Seat:
 
         reply = _or_failure(run)
         if not reply.tools_changed:  # starting and submitting have written theirs
-            # Looking around must not count as an attempt at the task that the server starts inside.
-            begun = self._task if self._task and self._task.calls_written else None
-            (begun or self._outside_task()).write_call(request, reply, "control")
+            self._episode_for_control(request).write_call(request, reply, "control")
         return reply
+
+    def _episode_for_control(self, request: Request) -> LiveEpisode:
+        """Looking around must not count as an attempt at the task that a server starts inside."""
+        if self._task and self._task.calls_written:
+            return self._task
+        run = request.meta.get("vakra/run")
+        if is_run_name(run) and run != self._settings.run:
+            return LiveEpisode(self._environment, self._caller.client, run=run)
+        return self._outside_task()
 
     def _start(self, request: Request, arguments: dict[str, Any]) -> Reply:
         environment = self._environment

@@ -6,7 +6,7 @@ import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeGuard
 
 from domains.errors import InputError, shorten
 from domains.text_files import read_text
@@ -38,9 +38,13 @@ class Settings:
         return shlex.join([*program, str(self.traces), "--data", str(self.data), "--run", run])
 
 
+def is_run_name(name: object) -> TypeGuard[str]:
+    """A run's name is only ever a value in the trace, never a path, so it may hold a slash."""
+    return isinstance(name, str) and name.isprintable() and 0 < len(name) <= _LONGEST_RUN
+
+
 def check_run_name(name: object) -> str:
-    """A run's name is only ever a value in the trace, never a path."""
-    if not isinstance(name, str) or not name.isprintable() or not 0 < len(name) <= _LONGEST_RUN:
+    if not is_run_name(name):
         raise InputError(
             f"{shorten(repr(name))} cannot name a run. "
             f"Use 1 to {_LONGEST_RUN} printable characters."

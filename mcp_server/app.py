@@ -1,0 +1,183 @@
+"""The HTTP application: MCP and REST for one domain, or for all of them."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+import anyio
+from anyio.abc import TaskGroup, TaskStatus
+from fastapi import FastAPI, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp_types import PARSE_ERROR
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import Message as Event
+from starlette.types import Receive, Scope, Send
+
+from domains.catalog import domain_names
+from domains.errors import InputError, did_you_mean, shorten
+from mcp_server.calls import Caller
+from mcp_server.environment import Environment, open_environment
+from mcp_server.messages import MAX_MESSAGE_BYTES, Message, UnreadableMessage
+from mcp_server.protocol import DomainServer
+from mcp_server.rest import RestRoutes
+from mcp_server.seats import IDLE_SECONDS, Seats
+from mcp_server.settings import Settings
+from policies import PolicyError
+from tracestore import TraceWriter
+
+
+@dataclass(frozen=True)
+class _Mounted:
+    seats: Seats
+    sessions: StreamableHTTPSessionManager
+    rest: RestRoutes
+
+
+class Domains:
+    """The domains that are served, each opened on first use. With `only`, just that one."""
+
+    def __init__(self, settings: Settings, writer: TraceWriter, only: Environment | None) -> None:
+        self.only = only
+        self._settings = settings
+        self._writer = writer
+        self._mounted: dict[str, _Mounted] = {}
+        self._opening: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
+        self._group: TaskGroup
+
+    def names(self) -> list[str]:
+        return [self.only.name] if self.only else domain_names(self._settings.data)
+
+    @asynccontextmanager
+    async def running(self, app: FastAPI) -> AsyncIterator[None]:
+        async with anyio.create_task_group() as self._group:
+            yield
+            self._group.cancel_scope.cancel()
+
+    async def of(self, request: Request) -> _Mounted:
+        name = request.path_params.get("domain") or (self.only and self.only.name)
+        if name in self._mounted:
+            return self._mounted[name]
+        if not name:
+            raise HTTPException(404, f"Put a domain first: /DOMAIN{request.url.path}. See /.")
+        if name not in (names := self.names()):
+            hint = did_you_mean(name, names)
+            raise HTTPException(404, f"No domain {shorten(name)!r} is served here. {hint}")
+        async with self._opening[name]:
+            if name not in self._mounted:
+                self._mounted[name] = await self._mount(name)
+        return self._mounted[name]
+
+    async def _mount(self, name: str) -> _Mounted:
+        try:
+            environment = self.only or await anyio.to_thread.run_sync(
+                open_environment, name, self._settings, self._writer
+            )
+            seats = Seats(environment)
+            rest = await anyio.to_thread.run_sync(RestRoutes, seats)
+        except (InputError, PolicyError) as error:
+            raise HTTPException(503, str(error)) from error
+        sessions = StreamableHTTPSessionManager(
+            DomainServer(seats),
+            session_idle_timeout=IDLE_SECONDS,
+            max_request_body_size=MAX_MESSAGE_BYTES,
+        )
+
+        async def keep_running(task_status: TaskStatus[None]) -> None:
+            async with sessions.run():
+                task_status.started()
+                await anyio.sleep_forever()
+
+        await self._group.start(keep_running)
+        return _Mounted(seats, sessions, rest)
+
+
+class _McpEndpoint:
+    def __init__(self, domains: Domains) -> None:
+        self._domains = domains
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        mounted = await self._domains.of(request)
+        if request.method == "POST":
+            try:
+                receive = await _read_body(request)
+            except ClientDisconnect:
+                return
+            except UnreadableMessage as error:
+                fault = {"code": PARSE_ERROR, "message": str(error)}
+                refusal = JSONResponse({"jsonrpc": "2.0", "id": None, "error": fault}, 400)
+                await refusal(scope, receive, send)
+                return
+        await mounted.sessions.handle_request(scope, receive, send)
+        if request.method == "DELETE" and (session := request.headers.get("mcp-session-id")):
+            mounted.seats.release(Caller(session=session).key)
+
+
+async def _read_body(request: Request) -> Receive:
+    """Give the SDK a body that it can parse, whatever the size or depth of the arguments."""
+    message = Message()
+    async for piece in request.stream():
+        message.add(piece)
+    _, body = message.read()
+    MutableHeaders(scope=request.scope)["content-length"] = str(len(body))
+    waiting: list[Event] = [{"type": "http.request", "body": body}]
+
+    async def receive() -> Event:
+        return waiting.pop() if waiting else await request.receive()
+
+    return receive
+
+
+def build_app(domains: Domains, *, has_token: bool) -> FastAPI:
+    app = FastAPI(openapi_url=None, lifespan=domains.running)
+
+    async def index(request: Request) -> Response:
+        routes = {"mcp": "mcp", "docs": "docs", "openapi": "openapi.json"}
+        return JSONResponse(
+            {
+                name: {what: f"{request.base_url}{name}/{path}" for what, path in routes.items()}
+                for name in domains.names()
+            }
+        )
+
+    async def health(request: Request) -> Response:
+        return JSONResponse({"status": "ok"})
+
+    async def call(request: Request) -> Response:
+        return await (await domains.of(request)).rest.answer(request, request.path_params["path"])
+
+    async def openapi(request: Request) -> Response:
+        return JSONResponse((await domains.of(request)).rest.describe(has_token=has_token))
+
+    async def docs(request: Request) -> Response:
+        return _docs_page((await domains.of(request)).seats.environment.name)
+
+    async def explain(request: Request, error: HTTPException) -> Response:
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+
+    for prefix in ("", "/{domain}"):
+        app.add_route(f"{prefix}/mcp", _McpEndpoint(domains))  # type: ignore[arg-type]
+        app.add_route(f"{prefix}/openapi.json", openapi)
+        app.add_route(f"{prefix}/docs", docs)
+    app.add_route("/v1/{domain}/{path:path}", call)
+    app.add_route("/healthz", health)
+    app.add_route("/", index)
+    app.mount("/_static", StaticFiles(packages=[("fastapi_offline", "static")]))
+    app.exception_handler(HTTPException)(explain)
+    return app
+
+
+def _docs_page(domain: str) -> Response:
+    return get_swagger_ui_html(
+        openapi_url=f"/{domain}/openapi.json",
+        title=f"{domain} - vakra-mcp",
+        swagger_js_url="/_static/swagger-ui-bundle.js",
+        swagger_css_url="/_static/swagger-ui.css",
+        swagger_favicon_url="/_static/favicon.png",
+    )

@@ -1,0 +1,116 @@
+"""The REST tools as GET routes, and their OpenAPI description."""
+
+import math
+import re
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Any
+
+from starlette.requests import Request as HttpRequest
+from starlette.responses import JSONResponse, Response
+
+from domains.errors import ToolError, nearest, shorten
+from domains.model import Endpoint
+from mcp_server.calls import Caller, Request, episode_name
+from mcp_server.seats import Seats
+
+_EPISODE_HEADER = "Vakra-Episode"
+_STATUS = {
+    "unknown_tool": 404,
+    "argument_names": 422,
+    "argument_values": 422,
+    "limit": 422,
+    "refused": 403,
+    "unavailable": 503,
+}
+_ERRORS = {
+    "403": {"description": "The policy in force refuses this tool."},
+    "422": {"description": "An argument is wrong, or a limit was reached."},
+    "503": {"description": "The call cannot run, or could not be recorded."},
+}
+
+
+class RestRoutes:
+    """One route serves them all: ten thousand route objects would cost memory and time."""
+
+    def __init__(self, seats: Seats) -> None:
+        self._seats = seats
+        self._by_path = {endpoint.path: endpoint for endpoint in seats.environment.pack.endpoints}
+
+    async def answer(self, http: HttpRequest, path: str) -> Response:
+        query = dict(http.query_params)
+        endpoint = self._by_path.get(path)
+        types = {p.name: p.type for p in endpoint.parameters} if endpoint else {}
+        # A tool with a parameter called "episode" keeps it, and the header names the episode.
+        in_url = None if "episode" in types else query.pop("episode", None)
+        caller = Caller(
+            url_name=episode_name(http.headers.get(_EPISODE_HEADER) or in_url),
+            client=shorten(http.headers.get("user-agent", "")) or None,
+            over_http=True,
+        )
+        arguments = {name: _typed(text, types.get(name)) for name, text in query.items()}
+        if endpoint:
+            request = Request(endpoint.name, arguments)
+        else:
+            request = Request(http.url.path, arguments, fault=self._no_route(path))
+        reply = await self._seats.call(caller, request)
+        if reply.error:
+            message = f"{reply.text} {reply.note}".strip()
+            return JSONResponse({"error": message, "kind": reply.error}, _STATUS[reply.error])
+        return Response(reply.text, media_type="application/json")
+
+    def describe(self, *, has_token: bool) -> dict[str, Any]:
+        pack = self._seats.environment.pack
+        about = (
+            f"{pack.manifest.description}\n\nEvery call is checked against the policy and "
+            f"recorded. `?episode=NAME`, or the `{_EPISODE_HEADER}` header, chooses its episode."
+        )
+        description: dict[str, Any] = {
+            "openapi": "3.1.0",
+            "info": {"title": pack.name, "version": version("vakra-mcp"), "description": about},
+            "paths": {
+                f"/v1/{pack.name}/{path}": {"get": _operation(endpoint, pack.name)}
+                for path, endpoint in self._by_path.items()
+            },
+        }
+        if has_token:
+            schemes = {"token": {"type": "http", "scheme": "bearer"}}
+            description |= {"components": {"securitySchemes": schemes}, "security": [{"token": []}]}
+        return description
+
+    def _no_route(self, path: str) -> ToolError:
+        prefix = f"/v1/{self._seats.environment.name}/"
+        meant = nearest(path, self._by_path)
+        hint = f"Did you mean {prefix}{meant}?" if meant else ""
+        return ToolError("unknown_tool", f"There is no route {prefix}{shorten(path)}.", hint)
+
+
+def _typed(text: str, type: str | None) -> Any:
+    """A query string has only text. What does not convert is left for the tool to refuse."""
+    with suppress(ValueError):
+        if type in ("integer", "number") and re.fullmatch(r"\s*[+-]?[0-9]+\s*", text):
+            return int(text)
+        if type in ("integer", "number") and math.isfinite(float(text)):
+            return float(text)
+    return text
+
+
+def _operation(endpoint: Endpoint, domain: str) -> dict[str, Any]:
+    parameters = [
+        {
+            "name": parameter.name,
+            "in": "query",
+            "required": parameter.required,
+            "description": parameter.description,
+            "schema": {"type": parameter.type},
+        }
+        for parameter in endpoint.parameters
+    ]
+    result = {"description": "The tool's result.", "content": {"application/json": {"schema": {}}}}
+    return {
+        "operationId": endpoint.name,
+        "summary": endpoint.description,
+        "tags": [domain],
+        "parameters": parameters,
+        "responses": {"200": result, **_ERRORS},
+    }
