@@ -1,13 +1,17 @@
 """Run the calls of gold or of a prediction file, which no server has checked."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from domains.errors import ToolError
 from domains.model import Call
 from domains.toolbox import Result, Toolbox
 from domains.tools.tool import Schema, Tool
+
+SET_UP_CALLS = ("get_data", "initialize_active_data")
 
 _ADDED_BY_CLIENTS = ("args", "config", "kwargs")
 _OLDER_ARGUMENTS = {
@@ -17,6 +21,15 @@ _OLDER_ARGUMENTS = {
     "query": "question",
 }
 _OLDER_RETRIEVER = "retriever_clapnq_"
+_HANDLE_PREFIXES = {
+    "retrieved": (*SET_UP_CALLS, "retrieve_data"),
+    "filtered": ("filter_data", "select_data_"),
+    "sorted": ("sort_data",),
+    "transformed": ("transform_data",),
+    "concatenated": ("concatenate_data",),
+}
+_RETRIEVED = re.compile(r"retrieved_.*_(\d{1,6})")
+_PADDED_INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 
 
 @dataclass(frozen=True)
@@ -30,13 +43,19 @@ class Step:
 
 
 def replay(toolbox: Toolbox, calls: Iterable[Call]) -> list[Step]:
-    """One step for each call. A call that names its passages is given those, with no search."""
+    """One step for each call. A call that names its passages is given those, with no search.
+
+    Where the calls rely on a `get_data` that their harness made, it is run too, and is no step.
+    """
+    calls = list(calls)
     steps: list[Step] = []
     labelled: dict[str, Result] = {}
+    if _relies_on_harness(toolbox, calls):
+        labelled["starting_table_var"] = toolbox.call("get_data", {})
     for call in calls:
         name = resolve_name(call.name, toolbox)
         tool = toolbox.tools.get(name)
-        arguments = call.arguments
+        arguments = {} if call.name == "initialize_active_data" else call.arguments
         if tool and isinstance(arguments, dict):
             arguments = _prepare(tool, arguments, labelled)
         if call.passages:
@@ -54,69 +73,126 @@ def resolve_name(name: str, toolbox: Toolbox) -> str:
     """The listed tool that an older, prefixed or lower-cased name means, or else that name."""
     if name in toolbox.tools:
         return name
-    current = toolbox.domain.pack.manifest.aliases.get(name) or name.rpartition("_v1_")[0] or name
-    current = current.replace(_OLDER_RETRIEVER, "query_")
-    if current in toolbox.tools:
-        return current
-    domain = toolbox.domain.pack.name.casefold()
-    folded = current.casefold()
+    pack = toolbox.domain.pack
+    listed = {tool: tool for tool in toolbox.tools}
+    aliases = {**pack.manifest.aliases, "initialize_active_data": "get_data"}
+    meanings = {old: new for old, new in aliases.items() if new in listed} | listed
+    current = name.replace(_OLDER_RETRIEVER, "query_")
     # Only a client's prefix is dropped: "do_not_get_x" is not a way to call "get_x".
-    prefix_ends = (f"{domain}_", "__", ".", "/", ":")
-    matches = [
-        listed
-        for listed in toolbox.tools
-        if folded == listed.casefold()
-        or folded.endswith(tuple(end + listed.casefold() for end in prefix_ends))
-    ]
-    return matches[0] if len(matches) == 1 else name
+    prefix_ends = (f"{pack.name}_", "__", ".", "/", ":")
+    for spelling in dict.fromkeys((current, current.rpartition("_v1_")[0])):
+        if spelling in meanings:
+            return meanings[spelling]
+        for fold in (str, str.casefold):
+            matches = {
+                tool
+                for known, tool in meanings.items()
+                if fold(spelling) == fold(known)
+                or fold(spelling).endswith(tuple(fold(end + known) for end in prefix_ends))
+            }
+            if matches:
+                return matches.pop() if len(matches) == 1 else name
+    return name
+
+
+def handle_prefix(tool: str) -> str | None:
+    """How the handles that a table tool makes begin, or None if it makes no table."""
+    return next((key for key, names in _HANDLE_PREFIXES.items() if tool.startswith(names)), None)
+
+
+def _relies_on_harness(toolbox: Toolbox, calls: Sequence[Call]) -> bool:
+    """Whether a call uses a starting table, or a handle's number, that no earlier call gave."""
+    if toolbox.universe is None:
+        return False
+    retrieved = 0
+    for call in calls:
+        arguments = call.arguments if isinstance(call.arguments, dict) else {}
+        for name, value in arguments.items():
+            if _OLDER_ARGUMENTS.get(name, name).startswith("data_label"):
+                handle = _RETRIEVED.fullmatch(str(value))
+                number = int(handle[1]) if handle else 0
+                if not retrieved or number == retrieved + 1:
+                    return True
+        retrieved += handle_prefix(resolve_name(call.name, toolbox)) == "retrieved"
+    return False
 
 
 def _prepare(tool: Tool, given: dict[str, Any], labelled: dict[str, Result]) -> dict[str, Any]:
     arguments = {}
     for name, value in given.items():
+        if name == "input_value" and isinstance(value, str) and value in labelled:
+            value = f"${value}$"
         if name not in tool.parameters:
             if name in _ADDED_BY_CLIENTS or (name in tool.fixed and tool.fixed[name] == value):
                 continue
-            if _OLDER_ARGUMENTS.get(name) in tool.parameters:
-                name = _OLDER_ARGUMENTS[name]
-        if tool.family == "table":
-            value = _follow_reference(name, value, labelled)
+            name = _current_argument(name, tool, given)
+        value = _follow_reference(tool, name, value, labelled)
         arguments[name] = _coerce(value, tool.parameters.get(name, {}))
     return arguments
 
 
-def _follow_reference(name: str, value: Any, labelled: dict[str, Result]) -> Any:
+def _current_argument(name: str, tool: Tool, given: dict[str, Any]) -> str:
+    missing = [required for required in tool.required if required not in given]
+    if name == "input_value" and tool.family == "table" and len(missing) == 1:
+        return missing[0]
+    current = _OLDER_ARGUMENTS.get(name, name)
+    return current if current in missing else name
+
+
+def _follow_reference(tool: Tool, name: str, value: Any, labelled: dict[str, Result]) -> Any:
+    if isinstance(value, list) and labelled and tool.operation == "calculate":
+        return [_follow_reference(tool, name, item, labelled) for item in value]
     if not isinstance(value, str):
         return value
-    wants_table = name.startswith("data_label")
-    label = value.strip("$").removesuffix(".data_path")
+    is_marked = value.startswith("$") and value.endswith("$")
+    result = labelled.get(value[1:-1].removesuffix(".data_path") if is_marked else value)
+    if result is None or result.error:
+        return value
+    if name.startswith("data_label"):
+        return result.value["handle"] if result.table else value
     # A bare word is a reference only where a plain string could not be meant.
-    if label in labelled and (wants_table or value != label or name not in ("value", "key_name")):
-        result = labelled[label]
-        return result.value["handle"] if result.table and wants_table else _content(result)
-    return value
+    if not is_marked and _types(tool.parameters.get(name, {})) & {"string", None}:
+        return value
+    try:
+        return _content(result)
+    except ToolError:
+        return value
 
 
 def _content(result: Result) -> Any:
-    """A result as an argument: a table stands for its first column."""
-    return [row[0] for row in result.table.rows()] if result.table else result.value
+    """A result as an argument: a table stands for its first column, a lone field for its value."""
+    if result.table:
+        return [row[0] for row in result.table.rows()]
+    if isinstance(result.value, dict) and len(result.value) == 1:
+        return next(iter(result.value.values()))
+    return result.value
+
+
+def _types(schema: Schema) -> set[str | None]:
+    return {option.get("type") for option in schema.get("anyOf", [schema])}
 
 
 def _coerce(value: Any, schema: Schema) -> Any:
     """Bring a value to a type that the schema takes, if it is not of one and nothing is lost."""
-    types = {option.get("type") for option in schema.get("anyOf", [schema])}
+    types = _types(schema)
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    if isinstance(value, str) and "string" not in types and None not in types:
+    if isinstance(value, str) and not types & {"string", None}:
         try:
-            decoded = json.loads(value.lower() if "boolean" in types else value.strip())
+            decoded = json.loads(value.lower() if "boolean" in types else value)
         except (ValueError, RecursionError):
-            decoded = int(value) if value.isascii() and value.isdigit() else value
+            decoded = int(value) if _PADDED_INTEGER.fullmatch(value.strip()) else value
         if not isinstance(decoded, str):
             return _coerce(decoded, schema)
     if is_number and "string" in types and not types & {"integer", "number"}:
         return str(value)
+    if is_number and types == {"boolean"} and value in (0, 1):
+        return bool(value)
     if isinstance(value, list) and len(value) == 1 and not types & {"array", None}:
         return _coerce(value[0], schema)
     if types - {"null", "object"} == {"array"} and not isinstance(value, list | dict | None):
-        return [value]
+        value = [value]
+    if isinstance(value, list):
+        options = schema.get("anyOf", [schema])
+        items = next((option["items"] for option in options if "items" in option), {})
+        return [item if isinstance(item, list) else _coerce(item, items) for item in value]
     return value

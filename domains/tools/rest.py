@@ -4,13 +4,15 @@ import copy
 from itertools import islice
 from typing import Any
 
-from domains.database import Values
-from domains.errors import ToolError
+from domains.database import Database, Values
+from domains.errors import ToolError, invalid_value, shorten
 from domains.limits import cut_notice, take_rows
-from domains.model import Endpoint
+from domains.model import Binding, Endpoint
 from domains.shapes import lay_out, reads_all_rows
 from domains.tools.tool import Output, Tool
 from domains.tools.workspace import Workspace
+
+REPEATED_PLACEHOLDER = "?*"  # in SQL: one ? for each item of a comma-separated argument
 
 
 def rest_tool(endpoint: Endpoint, *, published: bool) -> Tool:
@@ -36,28 +38,66 @@ def _run(endpoint: Endpoint, workspace: Workspace, arguments: dict[str, Any]) ->
     if endpoint.problem:
         raise ToolError("unavailable", f"{endpoint.name} cannot run: {endpoint.problem}")
     domain = workspace.domain
-    with domain.database.cursor(endpoint.sql, _bind(endpoint, arguments)) as cursor:
+    with domain.database.cursor(*_statement(endpoint, arguments)) as cursor:
+        names = [column[0] for column in cursor.description or ()]
         needed = cursor if reads_all_rows(endpoint.shape) else islice(cursor, 1)
         rows, cut = take_rows(needed, domain.limits.result_characters)
     if not rows:
         return Output(copy.deepcopy(endpoint.empty))
     try:
-        value = lay_out(endpoint.shape, rows)
+        value = lay_out(endpoint.shape, rows, names)
     except IndexError as error:
         message = f"{endpoint.name} cannot run: it reads a cell that its SQL does not return."
         raise ToolError("unavailable", message) from error
     return Output({**value, **cut_notice(len(rows))} if cut else value, cut=cut)
 
 
-def _bind(endpoint: Endpoint, arguments: dict[str, Any]) -> Values:
+def sql_problem(endpoint: Endpoint, database: Database) -> str | None:
+    """Why an endpoint's SQL cannot run on this database. It is compiled, and reads no rows."""
+    sql = endpoint.sql.replace(REPEATED_PLACEHOLDER, "?")
+    bindings = endpoint.bindings or ()
+    count = (
+        sql.count("?")
+        if any(getattr(binding, "split", None) for binding in bindings)
+        else len(bindings)
+    )
+    try:
+        database.rows(f"EXPLAIN {sql}", [None] * count)
+    except ToolError as error:
+        return error.message
+    return None
+
+
+def _statement(endpoint: Endpoint, arguments: dict[str, Any]) -> tuple[str, Values]:
     values = {}
     for parameter in endpoint.parameters:
         value: Any = arguments.get(parameter.name, parameter.default)
         is_number = parameter.type == "number" and value is not None
         values[parameter.name] = float(value) if is_number else value
     if endpoint.bindings is None:
-        return values
-    return [
-        values[binding.parameter] if binding.parameter else binding.template.format_map(values)
-        for binding in endpoint.bindings
-    ]
+        return endpoint.sql, values
+    sql, bound = endpoint.sql, []
+    for binding in endpoint.bindings:
+        if binding.parameter is None:
+            bound.append(binding.template.format_map(values))
+        elif getattr(binding, "split", None):
+            items = _split(endpoint, binding, values[binding.parameter] or "")
+            sql = sql.replace(REPEATED_PLACEHOLDER, ",".join("?" * len(items)), 1)
+            bound += items
+        else:
+            bound.append(values[binding.parameter])
+    return sql, bound
+
+
+def _split(endpoint: Endpoint, binding: Binding, text: str) -> list[Any]:
+    items = text.split(",")
+    needed = endpoint.sql.count("?") - len(endpoint.bindings or ()) + 1
+    if REPEATED_PLACEHOLDER not in endpoint.sql and len(items) != needed:
+        raise invalid_value(f"{binding.parameter} must hold {needed} comma-separated values.")
+    try:
+        return [
+            int(item) if getattr(binding, "split", None) == "integer" else item for item in items
+        ]
+    except ValueError as error:
+        message = f"{binding.parameter} must hold comma-separated integers, not {shorten(text)!r}."
+        raise invalid_value(message) from error

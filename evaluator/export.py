@@ -1,0 +1,193 @@
+"""Write traces as a submission to the benchmark."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import tracestore
+from domains.domain import Domain, open_domain
+from domains.errors import InputError
+from domains.model import Task
+from domains.official.corrections import corrected_behaviour
+from domains.official.files import CAPABILITY_FOLDERS
+from domains.shapes import Each, Fields, WholeRow
+from domains.toolbox import Toolbox
+from domains.tools.table import Table
+from tracestore import Entry, Trace, load_traces
+
+OFFICIAL_WINDOW = 20  # the official scorer looks at no more calls than this
+
+Submitted = dict[str, Any]
+
+
+def export(entries: Sequence[Entry], folder: Path, data: Path | None = None) -> list[str]:
+    """Write one file for each capability and domain. Returns notes for the user, one a line."""
+    chosen, notes = _one_episode_a_task(entries)
+    groups: defaultdict[tuple[str, int | None], list[Entry]] = defaultdict(list)
+    for entry in chosen:
+        groups[entry.episode.domain, entry.episode.capability].append(entry)
+    contents = {}
+    for (name, capability), group in groups.items():
+        domain = open_domain(name, data)
+        if not domain.published:
+            notes.append(f"{name} is not one of the benchmark's domains, so it cannot score it.")
+        records = [_record(trace, domain, notes) for trace in load_traces(group)]
+        path = folder / CAPABILITY_FOLDERS[capability or 0] / f"{name}.json"
+        contents[path] = json.dumps(records, indent=2) + "\n"
+    for path, text in contents.items():
+        _write(path, text)
+    for path in sorted(set(folder.glob("capability_*/*.json")) - contents.keys()):
+        notes.append(f"{path} was already there and is not from this export.")
+    return list(dict.fromkeys(notes))
+
+
+def _one_episode_a_task(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
+    """The first finished trial, so that the choice owes nothing to how a trial went."""
+    in_tasks = [entry for entry in entries if entry.episode.task_id and entry.episode.capability]
+    if not in_tasks:
+        raise InputError("There is nothing to export: no episode in these traces is at a task.")
+    for field, option in (("run", "--run"), ("split", "--tasks")):
+        if len(names := {str(getattr(entry.episode, field)) for entry in in_tasks}) > 1:
+            raise InputError(
+                f"A submission holds one {field}, and these traces have {len(names)}: "
+                f"{', '.join(sorted(names))}. Choose one with {option}."
+            )
+    first: dict[tuple[object, ...], Entry] = {}
+    for entry in sorted(in_tasks, key=lambda e: (not e.finished, e.episode.started_at)):
+        episode = entry.episode
+        first.setdefault((episode.domain, episode.capability, episode.task_id), entry)
+    notes = []
+    if others := len(in_tasks) - len(first):
+        notes.append(f"Each task's first finished trial was exported. Trials left out: {others}.")
+    if outside := len(entries) - len(in_tasks):
+        notes.append(f"Episodes outside any task were left out: {outside}.")
+    return sorted(first.values(), key=lambda entry: entry.episode.started_at), notes
+
+
+def _record(trace: Trace, domain: Domain, notes: list[str]) -> Submitted:
+    episode, answer = trace.episode, trace.answer
+    task = domain.pack.find_task(episode.task_id or "", episode.capability, episode.split)
+    recorded = [call for call in trace.calls if call.family != "control"]
+    differences = list(_differences(recorded, domain))
+    if task.capability == 1:
+        calls = _chain(recorded, domain, task, differences)
+    else:
+        calls = [_submitted(call) for call in recorded]
+    if len(calls) > OFFICIAL_WINDOW:
+        differences.append(f"it has {len(calls)} calls, and only the last {OFFICIAL_WINDOW} count")
+    if episode.pack_fingerprint != domain.pack.fingerprint:
+        differences.append("its domain has changed since it was recorded")
+    if differences:
+        causes = "; ".join(dict.fromkeys(differences))
+        notes.append(f"{episode.domain} {task.id} may score differently there: {causes}.")
+    succeeded = answer is not None and answer.status == "success"
+    error = (answer.error or answer.status) if answer else "No answer was submitted."
+    turn = {
+        "turn_id": task.turn_id,
+        "query": task.question,
+        "answer": _as_text(answer.answer if answer else None),
+        "sequence": {"tool_call": calls},
+    }
+    return {
+        "uuid": task.id,
+        "domain": episode.domain,
+        "status": "success" if succeeded else "error",
+        "error": "" if succeeded else error,
+        "duration_s": _seconds(trace),
+        "output": [turn],
+    }
+
+
+def _submitted(call: tracestore.Call) -> Submitted:
+    arguments = call.arguments if isinstance(call.arguments, dict) else {}
+    return {"name": call.tool, "arguments": dict(arguments)}
+
+
+def _differences(calls: Sequence[tracestore.Call], domain: Domain) -> Iterator[str]:
+    # The benchmark's server fails on the endpoints that key their rows by column name.
+    named = Each(WholeRow(named=True))
+    failing = {
+        endpoint.name
+        for endpoint in domain.pack.endpoints
+        if isinstance(endpoint.shape, Fields) and named in endpoint.shape.fields.values()
+    }
+    for call in calls:
+        if not isinstance(call.arguments, dict):
+            yield f"the arguments of {call.tool} were not an object, and are exported empty"
+        elif call.error == "refused":
+            yield f"{call.tool} was refused here, and will run"
+        elif call.tool in failing:
+            yield f"it uses a behaviour that we corrected ({call.tool} fails there)"
+
+
+def _chain(
+    recorded: Sequence[tracestore.Call], domain: Domain, task: Task, differences: list[str]
+) -> list[Submitted]:
+    """The official replay opens the universe itself, which can shift the handles' numbers.
+
+    So the chain runs again in that way, and each handle takes the name that it gets there.
+    """
+    toolbox = Toolbox.for_task(domain, task)
+    start = toolbox.call("get_data", {})
+    if start.table is None:
+        raise InputError(f"Cannot name the handles of task {task.id}. {start.text}")
+    tables: dict[str, Table] = {start.value["handle"]: start.table}
+    renamed: dict[str, str] = {}
+    calls = []
+    for call in recorded:
+        submitted = _submitted(call)
+        arguments = submitted["arguments"]
+        handle = _handle_of(call)
+        own_universe = arguments.get("tool_universe_id") in (None, task.universe_id)
+        if call.tool == "get_data" and handle and own_universe and not renamed:
+            renamed[handle] = start.value["handle"]
+            continue
+        for name, value in arguments.items():
+            if name.startswith("data_label") and isinstance(value, str):
+                arguments[name] = renamed.get(value, value)
+        tool = toolbox.tools.get(call.tool)
+        if behaviour := tool and corrected_behaviour(tool, arguments, tables):
+            differences.append(f"it uses a behaviour that we corrected ({behaviour})")
+        result = toolbox.call(call.tool, arguments)
+        if call.tool == "get_data" and not own_universe:
+            differences.append("it opens another universe than its task's")
+        if result.table:
+            tables[result.value["handle"]] = result.table
+            if handle:
+                renamed[handle] = result.value["handle"]
+        calls.append(submitted)
+    return calls
+
+
+def _handle_of(call: tracestore.Call) -> str | None:
+    if call.error or not call.response.startswith('{"handle": '):
+        return None
+    return str(json.JSONDecoder().raw_decode(call.response, len('{"handle": '))[0])
+
+
+def _as_text(answer: Any) -> str:
+    if answer is None or isinstance(answer, str):
+        return answer or ""
+    return json.dumps(answer, ensure_ascii=False)
+
+
+def _seconds(trace: Trace) -> float:
+    start = trace.episode.started_at
+    last_call = trace.calls[-1].started_at if trace.calls else start
+    end = trace.answer.submitted_at if trace.answer else last_call
+    return max((datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds(), 0.0)
+
+
+def _write(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Give --export another folder."
+        ) from error

@@ -1,0 +1,259 @@
+"""Read prediction files in the benchmark's submission format as attempts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from domains.catalog import open_pack
+from domains.errors import InputError
+from domains.model import Call, Task
+from domains.official.files import RecordFile, find_files
+from domains.official.records import Item, OnProblem, read_items, read_records
+from domains.official.tasks import Published, likely_capability, read_tasks
+from domains.pack import Pack, TaskKey
+from evaluator.attempt import Attempt
+
+Key = tuple[str, TaskKey]  # a domain, and a task in it
+
+
+class Predictions(NamedTuple):
+    attempts: list[Attempt]
+    problems: list[str]  # one line each, with its place
+
+
+def read_attempts(
+    paths: Sequence[Path], gold_path: Path | None = None, data: Path | None = None
+) -> Predictions:
+    """With `gold_path`, each gold item that a run did not predict is an attempt with no answer.
+
+    Without it, tasks and gold come from the packs, and only what was predicted counts.
+    """
+    problems: list[str] = []
+    tasks = _Tasks(gold_path, data, problems.append)
+    attempts: list[Attempt] = []
+    for run, files in _runs(paths).items():
+        predicted: dict[Key, Attempt] = {}
+        for file in files:
+            offered = _offered(file, files, problems.append)
+            for item in _predictions(file, problems.append):
+                try:
+                    published = tasks.find(item, file)
+                except InputError as error:
+                    problems.append(f"{item.place}: {error}")
+                    continue
+                attempt = _attempt(run, published, item, offered.get(item.id))
+                if predicted.setdefault(_key(published), attempt) is not attempt:
+                    problems.append(
+                        f"{item.place}: the uuid {item.id} is repeated; its first record counts."
+                    )
+        if not predicted:
+            cause = problems[0] if problems else "A file is a JSON array of submission records."
+            raise InputError(f"No predictions could be read in {files[0].root}.\n{cause}")
+        attempts += predicted.values()
+        attempts += (_attempt(run, published) for published in tasks.unpredicted(predicted))
+    return Predictions(attempts, problems)
+
+
+class _Tasks:
+    """Finds the task that a prediction answers: in the gold files, or else in its pack."""
+
+    def __init__(self, gold_path: Path | None, data: Path | None, on_problem: OnProblem) -> None:
+        self._data = data
+        self._on_problem = on_problem
+        self._pack = cache(self._open_pack)
+        self._keys = cache(self._keys_by_id)
+        self._gold_path = gold_path
+        self._gold: defaultdict[tuple[str, str], list[Published]] = defaultdict(list)
+        files = _gold_files(gold_path) if gold_path else []
+        self._names_capabilities = all(file.capability for file in files)
+        for published in read_tasks(files, on_problem):
+            self._gold[published.domain, published.task.id].append(published)
+        if gold_path and not self._gold:
+            raise InputError(
+                f"--gold {gold_path} holds no gold records. Give a gold file, the dataset's "
+                "folder or a zip of it."
+            )
+
+    def find(self, item: Item, file: RecordFile) -> Published:
+        if self._gold_path:
+            found = self._gold.get((item.domain, item.id), [])
+        else:
+            found = self._in_pack(item.domain, item.id)
+        if file.capability and self._names_capabilities:
+            found = [p for p in found if p.task.capability == file.capability]
+        if file.split:
+            found = [p for p in found if p.task.split in (file.split, None)]
+        if len(found) > 1:
+            found = [p for p in found if p.task.question == item.question] or found
+        if len(found) > 1:
+            raise InputError(
+                f"{len(found)} tasks have the uuid {item.id}. Put the file in a folder named "
+                "for its split and capability, such as train/capability_2_dashboard_apis/."
+            )
+        if found:
+            return self._completed(found[0], file.capability)
+        capability = file.capability or likely_capability(item)
+        pack = self._pack(item.domain) if capability == 1 else None
+        universe_id = item.id if pack and pack.universe(item.id) else None
+        task = Task(
+            id=item.id, capability=capability, question=item.question, universe_id=universe_id
+        )
+        return Published(item.domain, task, None)
+
+    def unpredicted(self, predicted: dict[Key, Attempt]) -> list[Published]:
+        """Splits are never pooled, so only those that the run took part in count."""
+        if not self._gold_path:
+            self._note_unpredicted(predicted)
+        answered = {(domain, key.id) for domain, key in predicted}
+        splits = {key.split for domain, key in predicted if (domain, key.id) in self._gold}
+        return [
+            self._completed(published, None)
+            for name, found in self._gold.items()
+            for published in found
+            if published.gold
+            and (not splits or published.task.split in splits)
+            and _key(published) not in predicted
+            and (self._names_capabilities or name not in answered)
+        ]
+
+    def _note_unpredicted(self, predicted: dict[Key, Attempt]) -> None:
+        groups = Counter(
+            (domain, key.capability, key.split)
+            for (domain, key), attempt in predicted.items()
+            if attempt.gold
+        )
+        left_out = 0
+        for (domain, capability, split), count in groups.items():
+            keys = (key for found in self._keys(domain).values() for key in found)
+            left_out += sum(key[1:] == (capability, split) for key in keys) - count
+        if left_out:
+            self._on_problem(
+                f"Tasks with no prediction are not counted: {left_out} in the predicted domains. "
+                "Pass --gold to count them as failures, as the benchmark does."
+            )
+
+    def _completed(self, published: Published, capability: int | None) -> Published:
+        """Gold files may lack the policy, the history and the capability, which inputs have."""
+        if not self._gold_path:
+            return published
+        domain, task = published.domain, published.task
+        if self._names_capabilities:
+            capability = task.capability
+        known = [
+            p.task
+            for p in self._in_pack(domain, task.id)
+            if capability in (None, p.task.capability) and task.split in (None, p.task.split)
+        ]
+        update: dict[str, object] = {"capability": capability or task.capability}
+        if len(known) == 1:
+            update = {
+                "capability": known[0].capability,
+                "split": known[0].split,
+                "policy": task.policy or known[0].policy,
+                "history": task.history or known[0].history,
+            }
+        return published._replace(task=task.model_copy(update=update))
+
+    def _in_pack(self, domain: str, id: str) -> list[Published]:
+        if pack := self._pack(domain):
+            keys = self._keys(domain).get(id, [])
+            return [Published(domain, pack.task(key), pack.gold(key)) for key in keys]
+        return []
+
+    def _keys_by_id(self, domain: str) -> dict[str, list[TaskKey]]:
+        keys = defaultdict(list)
+        for key in pack.task_keys() if (pack := self._pack(domain)) else ():
+            keys[key.id].append(key)
+        return keys
+
+    def _open_pack(self, domain: str) -> Pack | None:
+        try:
+            return open_pack(domain, self._data)
+        except InputError:
+            return None  # the evaluation reports it, for each episode that needs the pack
+
+
+def _runs(paths: Sequence[Path]) -> dict[str, list[RecordFile]]:
+    """A run is a folder of capability folders, however many of its files were named."""
+    by_root: defaultdict[Path, dict[RecordFile, None]] = defaultdict(dict)
+    for path in paths:
+        files = find_files(path)
+        if all(file.is_tool_log for file in files):
+            raise InputError(
+                f"{path} holds no traces and no predictions. Give the server's traces folder, "
+                "or <domain>.json files in the submission format."
+            )
+        for file in files:
+            by_root[file.root][file] = None
+    repeats = Counter(root.name for root in by_root)
+    return {
+        (root.name.removesuffix(".zip") if repeats[root.name] == 1 else str(root)): list(files)
+        for root, files in by_root.items()
+    }
+
+
+def _gold_files(path: Path) -> list[RecordFile]:
+    """With the inputs beside them, which hold the policies."""
+    files = find_files(path)
+    outputs = [
+        file.path for file in files if not file.archive and file.path.parent.name == "output"
+    ]
+    beside = (output.parent.parent / "input" / output.name for output in outputs)
+    return list(dict.fromkeys([*files, *(RecordFile(path) for path in beside if path.is_file())]))
+
+
+def _predictions(file: RecordFile, on_problem: OnProblem) -> Iterator[Item]:
+    if file.is_tool_log or file.is_input:
+        return
+    for item in read_items(file, on_problem):
+        if item.answered:
+            yield item
+        else:
+            on_problem(f"{item.place}: it has no output, so it is not a prediction.")
+
+
+def _offered(
+    file: RecordFile, files: list[RecordFile], on_problem: OnProblem
+) -> dict[str, frozenset[str]]:
+    """The tools that each item's agent was shown, from the log beside its predictions."""
+    path = file.path.with_name(f"{file.path.stem}_tools.json")
+    log = next((other for other in files if other.path == path), RecordFile(path))
+    if log not in files and not path.is_file():
+        return {}
+    return {
+        str(record.get("uuid")): frozenset(map(str, tools))
+        for _, record in read_records(log, on_problem)
+        if isinstance(tools := record.get("shortlisted_tools") or record.get("all_tools"), list)
+    }
+
+
+def _key(published: Published) -> Key:
+    task = published.task
+    return published.domain, TaskKey(task.id, task.capability, task.split)
+
+
+def _attempt(
+    run: str, published: Published, item: Item | None = None, offered: frozenset[str] | None = None
+) -> Attempt:
+    domain, task, gold, universe = published
+    # Responses in a prediction are never trusted, so its passages are dropped.
+    calls = item.calls if item else ()
+    return Attempt(
+        id="/".join(filter(None, (run, domain, task.split, str(task.capability), task.id))),
+        run=run,
+        domain=domain,
+        task_id=task.id,
+        capability=task.capability,
+        task=task.model_copy(update={"universe": universe}) if universe else task,
+        gold=gold,
+        policy=task.policy,
+        claimed=tuple(Call(name=c.name, arguments=c.arguments, label=c.label) for c in calls),
+        # The benchmark's runner lists tools once a domain, so its log misses the chains' own.
+        offered=offered if task.capability != 1 else None,
+        answer=item.answer if item else None,
+        status=None if item is None else "error" if item.failed else "success",
+        error=item.error if item else "There is no prediction for this task.",
+        seconds=item.seconds if item else None,
+    )
