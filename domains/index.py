@@ -42,7 +42,10 @@ class Index:
             if not ready:
                 self._build(on_progress)
             elif not self._folder.is_dir():
-                raise FileNotFoundError("it is not there; import the domain again")
+                raise InputError(
+                    f"The vector index is missing at {self._folder}. "
+                    f"Get it with 'vakra-domains import {pack.name} --index'."
+                )
             self._store = open_store(self._folder)
         except (OSError, ChromaError) as error:
             raise self._unusable(error) from error

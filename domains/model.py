@@ -19,7 +19,7 @@ class Record(BaseModel):
 
 class Parameter(Record):
     name: str
-    type: Literal["string", "integer", "number"]
+    type: Literal["string", "integer", "number", "boolean"]
     description: str
     required: bool = True
     default: Scalar = None
@@ -30,6 +30,7 @@ class Binding(Record):
 
     parameter: str | None = None
     template: str = ""
+    split: Literal["string", "integer"] | None = None  # the argument is a comma-separated list
 
 
 class Endpoint(Record):
@@ -91,6 +92,7 @@ class Task(Record):
     history: tuple[Turn, ...] = ()
     policy: str | None = None
     universe_id: str | None = None
+    universe: Universe | None = None  # its own, when it comes from a gold file and not a pack
     split: str | None = None
     turn_id: int = 0  # of the last turn, which a submission must repeat
     generated: bool = False  # the question was composed by the compiler

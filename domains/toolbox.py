@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from domains.domain import Domain
-from domains.errors import ErrorKind, ToolError, did_you_mean, invalid_value, shorten
-from domains.limits import check_argument_size, time_limit
+from domains.errors import ErrorKind, ToolError, did_you_mean, shorten
+from domains.limits import time_limit
 from domains.model import Task, Universe
 from domains.tools.table import Table
 from domains.tools.tool import Tool
@@ -28,18 +28,19 @@ class Toolbox:
     """One episode's tools, universe and handles. Make one call at a time."""
 
     def __init__(
-        self, domain: Domain, capability: int | None = None, universe_id: str | None = None
+        self, domain: Domain, capability: int | None = None, universe: Universe | str | None = None
     ) -> None:
-        """With no capability, every family is offered."""
+        """With no capability, every family is offered. The universe can be given by its id."""
         self.domain = domain
         self.capability = capability
-        universe = domain.pack.universe(universe_id) if capability in (None, 1) else None
+        if not isinstance(universe, Universe):
+            universe = domain.pack.universe(universe) if capability in (None, 1) else None
         self._workspace = Workspace(domain, universe)
         self.tools = self._list_tools()  # replaced, never changed, when the universe changes
 
     @classmethod
     def for_task(cls, domain: Domain, task: Task) -> Self:
-        return cls(domain, task.capability, task.universe_id)
+        return cls(domain, task.capability, task.universe or task.universe_id)
 
     @property
     def universe(self) -> Universe | None:
@@ -50,14 +51,6 @@ class Toolbox:
         universe = self.universe
         try:
             tool = self._find(name)
-            check_argument_size(arguments)
-            if not isinstance(arguments, dict):
-                raise ToolError(
-                    "argument_names",
-                    "Input validation error: the arguments must be a JSON object, "
-                    f"not {shorten(repr(arguments))}.",
-                )
-            _require_plain_json(arguments)
             with time_limit(self.domain.limits.seconds):
                 value, table, cut = tool.run(self._workspace, tool.check(arguments))
         except ToolError as error:
@@ -105,12 +98,3 @@ class Toolbox:
         if error.as_json:
             text = json.dumps({"error": text})
         return Result(text, error=error.kind, hint=hint)
-
-
-def _require_plain_json(arguments: dict[str, Any]) -> None:
-    """Lenient JSON parsers let NaN, huge numbers and lone surrogates through."""
-    try:
-        text = json.dumps(arguments, allow_nan=False, ensure_ascii=False)
-        json.loads(text.encode(), parse_int=lambda digits: float(int(digits)))
-    except (ValueError, TypeError, OverflowError) as error:
-        raise invalid_value("the arguments hold a number or a character outside JSON.") from error

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from domains.tools.tool import Schema
+from domains.tools.signature import Schema
 
 REQUIRED: Any = object()
 

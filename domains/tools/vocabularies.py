@@ -155,5 +155,12 @@ def _tool(
         schema = native_schema(operation.arguments, fixed)
     ignores_unknown = published and "additionalProperties" not in schema
     return Tool(
-        name, description, schema, "table", operation.run, operation.name, fixed, ignores_unknown
+        name,
+        description,
+        schema,
+        "table",
+        operation.run,
+        operation.name,
+        fixed=fixed,
+        ignores_unknown=ignores_unknown,
     )

@@ -27,7 +27,9 @@ class Workspace:
     def get_data(self, universe_id: str | None) -> Output:
         """Store the universe under a new handle. Another universe drops every earlier handle."""
         pack = self.domain.pack
-        universe = self.universe if universe_id is None else pack.universe(universe_id)
+        universe = self.universe
+        if universe_id not in (None, universe and universe.id):
+            universe = pack.universe(universe_id)
         if universe is None:
             message = f"Error: Unknown universe ID {shorten(universe_id or '')!r}."
             hint = did_you_mean(universe_id or "", pack.universe_ids())
