@@ -1,1 +1,6 @@
-"""Turn a database and its questions into a pack."""
+"""Compile a database and its questions into a pack."""
+
+from domains.compiler.build import compile_domain
+from domains.compiler.report import Problem, Report
+
+__all__ = ["Problem", "Report", "compile_domain"]

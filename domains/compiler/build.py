@@ -1,0 +1,193 @@
+"""Compile one domain: questions to tools, tools to a draft, and verified tasks to the pack."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from domains.compiler.documents import read_documents
+from domains.compiler.endpoints import ToolSet
+from domains.compiler.query import parse_query
+from domains.compiler.questions import Entry, Questions, read_questions
+from domains.compiler.report import Problem, Rejected, Report
+from domains.compiler.schema import Schema
+from domains.compiler.soundness import find_answer
+from domains.compiler.tasks import Item, Made, TaskMaker
+from domains.compiler.universes import Layout, lay_out
+from domains.domain import Domain
+from domains.errors import InputError
+from domains.model import Endpoint, Manifest, Retriever, Universe
+from domains.pack import Pack
+from domains.pack_writer import write_pack
+
+_SECRET_ROWS = 50  # of a longer answer, one value gives nothing away
+
+
+def compile_domain(
+    name: str,
+    *,
+    database: Path,
+    questions: Path | Questions,
+    documents: Path | None = None,
+    folder: Path,
+    generate: bool = True,
+    hints: bool = True,
+    source_version: str | None = None,
+    on_progress: Callable[[float], None] = lambda share_done: None,
+) -> Report:
+    """Write the pack in `folder`, replacing any there. No index is built and no model loaded.
+
+    `generate` adds multi-hop tasks and policy variants. A database inside `folder` is referred to
+    by a relative path. A pack with a `source_version` owes nothing to the one it replaces.
+    """
+    schema = Schema(database)
+    asked = questions if isinstance(questions, Questions) else read_questions(questions)
+    asked = asked.about(name, database.stem)
+    passages = read_documents(documents) if documents else {}
+    manifest = Manifest(
+        name=name,
+        description=asked.description,
+        topic=asked.topic,
+        database=_reference(database.resolve(), folder.resolve()),
+        retrievers=(_retriever(name, asked),) if passages else (),
+        source_version=source_version,
+    )
+    tools = ToolSet(schema, reserved=[retriever.name for retriever in manifest.retrievers])
+    build = _Build(name, asked, on_progress)
+    items = build.read(schema, tools)
+    endpoints = tools.endpoints(() if source_version else _previous_endpoints(folder))
+    universes = build.plan_universes(items)
+    with tempfile.TemporaryDirectory(prefix="vakra-compile-") as scratch:
+        draft = write_pack(Path(scratch), manifest, endpoints=endpoints, universes=universes)
+        maker = TaskMaker(Domain(draft, database=database), tools, passages, hints=hints)
+        made = build.make_tasks(items, maker)
+    report = build.finish(made)
+    if not endpoints and not made:
+        first = report.problems[0]
+        raise InputError(f"No question compiled. {asked.path}, {first.where}: {first.reason}")
+    used = {task.universe_id for task, _ in made}
+    pack = write_pack(
+        folder,
+        manifest,
+        endpoints=endpoints,
+        tasks=made,
+        universes=[universe for universe in universes if universe.id in used],
+        documents=[passage for document in passages.values() for passage in document],
+    )
+    report.tools, report.documents = len(endpoints), pack.count("documents")
+    return report
+
+
+class _Build:
+    """Takes each entry as far as it goes, and notes where it stopped."""
+
+    def __init__(self, name: str, asked: Questions, on_progress: Callable[[float], None]) -> None:
+        self._entries = asked.entries
+        self._report = Report(name, len(asked.entries) + len(asked.unreadable))
+        self._report.problems += (problem for _, problem in asked.unreadable)
+        self._layouts: dict[Item, Layout] = {}
+        self._on_progress = on_progress
+
+    def read(self, schema: Schema, tools: ToolSet) -> list[Item]:
+        """Give every entry its tools, and return those that can also be tasks."""
+        items: dict[str, Item] = {}
+        for done, entry in enumerate(self._entries):
+            self._on_progress(done / len(self._entries) / 3)
+            item = None
+            with self._noting(entry, "tool"):
+                item = _read_entry(entry, schema, tools)
+            if item and entry.capabilities != ():
+                with self._noting(entry, "task"):
+                    _require_sound(item, items.get(item.stem))
+                    items[item.stem] = item
+        return list(items.values())
+
+    def plan_universes(self, items: list[Item]) -> list[Universe]:
+        for item in items:
+            if item.vocabularies:
+                with self._noting(item.entry, "chain"):
+                    self._layouts[item] = lay_out(item.query.tree, item.query.scope)
+        universes = {
+            item.chain_id(vocabulary): layout.universe(item.chain_id(vocabulary), vocabulary)
+            for item, layout in self._layouts.items()
+            for vocabulary in item.vocabularies
+        }
+        return list(universes.values())
+
+    def make_tasks(self, items: list[Item], maker: TaskMaker) -> list[Made]:
+        made: dict[Item, list[Made]] = {item: [] for item in items}
+        # Chains on the same join come together, so that it is opened once.
+        for done, item in enumerate(sorted(self._layouts, key=lambda i: self._layouts[i].shape)):
+            self._on_progress((1 + 2 * done / len(self._layouts)) / 3)
+            for vocabulary in item.vocabularies:
+                with self._noting(item.entry, "chain"):
+                    made[item].append(maker.chain(item, vocabulary))
+        for item, tasks in made.items():
+            self._report.with_chain += bool(tasks)
+            with self._noting(item.entry, "task"):
+                if not item.entry.is_plain or not (item.wants(1) or item.wants(2)):
+                    tasks.append(maker.spelled_out(item))
+                elif item.wants(2):
+                    tasks.append(maker.single_call(item, alone=not tasks))
+        return [task for tasks in made.values() for task in tasks]
+
+    def finish(self, made: list[Made]) -> Report:
+        report = self._report
+        for task, _ in made:
+            report.tasks[task.capability] += 1
+            report.generated += task.generated
+        report.problems = sorted(
+            dict.fromkeys(report.problems), key=lambda problem: int(problem.where.split()[-1])
+        )
+        return report
+
+    @contextmanager
+    def _noting(self, entry: Entry, missing: Literal["tool", "task", "chain"]) -> Iterator[None]:
+        try:
+            yield
+        except (Rejected, RecursionError) as error:
+            reason = str(error) if isinstance(error, Rejected) else "The SQL is nested too deeply."
+            if missing == "chain" and not (entry.capabilities is None or 2 in entry.capabilities):
+                missing = "task"  # a chain is all that it asked for
+            self._report.problems.append(Problem(entry.where, entry.question, missing, reason))
+
+
+def _read_entry(entry: Entry, schema: Schema, tools: ToolSet) -> Item:
+    steps = [step for step in entry.all_steps if step.sql]
+    queries = [parse_query(str(step.sql), schema) for step in steps]
+    results = [(query, find_answer(query, schema.database)) for query in queries]
+    if entry.capabilities == (1,):
+        return Item(entry, results)  # chains use the table tools alone
+    for step, (query, answer) in zip(steps, results, strict=True):
+        cells = [cell for row in answer.rows[:_SECRET_ROWS] for cell in row if cell is not None]
+        tools.add(query, step.tool, answer.columns, cells)
+    return Item(entry, results)
+
+
+def _require_sound(item: Item, same_id: Item | None) -> None:
+    if same_id:
+        what = f"has the id {item.stem!r}, like" if item.entry.id else "repeats"
+        raise Rejected(f"It {what} {same_id.entry.where}.")
+    for query, answer in item.results:
+        if answer.flaw:
+            raise Rejected(answer.flaw + (f" In: {query.text}" if item.entry.steps else ""))
+
+
+def _reference(database: Path, folder: Path) -> str:
+    return str(database.relative_to(folder) if database.is_relative_to(folder) else database)
+
+
+def _retriever(name: str, asked: Questions) -> Retriever:
+    about = f" {asked.description}" if asked.description else ""
+    description = (
+        f"Search the {name.replace('_', ' ')} documents for passages about a question. "
+        f"They hold facts that the other tools may lack.{about}"
+    )
+    return Retriever(name=f"query_{name}", description=description, collection=name)
+
+
+def _previous_endpoints(folder: Path) -> tuple[Endpoint, ...]:
+    with suppress(InputError):  # there is none, or it is damaged and about to be replaced
+        return Pack(folder).endpoints
+    return ()

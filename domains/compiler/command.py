@@ -1,0 +1,176 @@
+"""What `vakra-domains compile` does around the compiler: choose, index and report."""
+
+import json
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from domains.catalog import BUILT_IN, data_folder, pack_folder
+from domains.command import printable, warn
+from domains.compiler.build import compile_domain
+from domains.compiler.questions import Questions, read_questions
+from domains.compiler.report import Report
+from domains.errors import InputError, shorten
+from domains.pack import Pack
+
+_DATABASE_SUFFIXES = {".sqlite", ".sqlite3", ".db", ".db3"}
+
+
+def compile_all(
+    name: str,
+    db: Path,
+    questions: Path,
+    documents: Path | None,
+    data: Path | None,
+    *,
+    hints: bool,
+    as_json: bool,
+) -> None:
+    asked = read_questions(questions)
+    databases = _databases_in(db, name, asked) if db.is_dir() else {name: db}
+    if documents and len(databases) > 1:
+        raise InputError("--documents belong to one domain. Compile that database on its own.")
+    reports = []
+    for domain, database in databases.items():
+        try:
+            chosen = asked.about(database.stem) if db.is_dir() else asked
+            reports.append(_compile(domain, database, chosen, documents, data, hints=hints))
+        except InputError as error:
+            if len(databases) == 1:
+                raise
+            print(printable(f"error: {domain}: {error}"), file=sys.stderr)
+        else:
+            if not as_json:
+                _print_report(reports[-1])
+    if as_json:
+        print(json.dumps([asdict(report) for report in reports], indent=2))
+    elif reports:
+        option = f" --data {shlex.quote(str(data_folder(data)))}" if data else ""
+        print(
+            f"Serve {'one' if reports[1:] else 'it'}: vakra-mcp --domain {reports[0].name}{option}"
+        )
+    if len(reports) < len(databases):
+        raise typer.Exit(2)
+
+
+def _databases_in(folder: Path, name: str, asked: Questions) -> dict[str, Path]:
+    """Each database that the questions name, by the domain that it will become."""
+    if not asked.database_ids:
+        raise InputError(
+            f"{folder} is a folder, so each question needs a 'db_id' that names its database. "
+            "Add those, or give --db one SQLite file."
+        )
+    # Reversed, so that the file nearest the top wins.
+    found = sorted(folder.rglob("*"), key=lambda path: (len(path.parts), path), reverse=True)
+    files = {path.stem.lower(): path for path in found if path.suffix.lower() in _DATABASE_SUFFIXES}
+    if name.lower() in files:
+        return {name: files[name.lower()]}
+    present = [id for id in asked.database_ids if id.lower() in files]
+    if not present:
+        raise InputError(
+            f"{folder} holds no database that {asked.path} names, "
+            f"such as {asked.database_ids[0]}.sqlite. Check --db."
+        )
+    if missing := [id for id in asked.database_ids if id not in present]:
+        warn(f"{folder} has no database for {len(missing)} db_id(s): {shorten(', '.join(missing))}")
+    prefix = "" if name == "all" else f"{name}_"
+    return {prefix + id: files[id.lower()] for id in present}
+
+
+def _compile(
+    name: str,
+    database: Path,
+    asked: Questions,
+    documents: Path | None,
+    data: Path | None,
+    *,
+    hints: bool,
+) -> Report:
+    folder = pack_folder(name, data)
+    if name == BUILT_IN or _is_imported(folder):
+        kind = "built-in" if name == BUILT_IN else "imported"
+        raise InputError(
+            f"{name!r} is the name of an {kind} domain. Choose another name.".replace(
+                "an built", "the built"
+            )
+        )
+    if documents:
+        from domains.embedding import embed
+
+        embed([name])  # a missing model must stop us before the old pack is replaced
+    with _progress(f"Compiling {name}") as show:
+        report = compile_domain(
+            name,
+            database=database,
+            questions=asked,
+            documents=documents,
+            folder=folder,
+            hints=hints,
+            on_progress=show,
+        )
+    if report.documents:
+        _build_index(Pack(folder), report.documents)
+    return report
+
+
+def _is_imported(folder: Path) -> bool:
+    with suppress(InputError):
+        return Pack(folder).manifest.dialect == "published"
+    return False
+
+
+def _build_index(pack: Pack, passages: int) -> None:
+    from domains.index import Index
+
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        show(done / passages)
+
+    with _progress(f"Indexing {passages:,} passages", log=True) as show:
+        Index(pack, advance)
+
+
+@contextmanager
+def _progress(title: str, *, log: bool = False) -> Iterator[Callable[[float], None]]:
+    """A bar on a terminal. Elsewhere nothing, or with `log` a line for each quarter."""
+    console = Console(stderr=True)
+    quarters = {0}
+
+    def show(share: float) -> None:
+        progress.update(bar, completed=share)
+        if log and not console.is_terminal and int(share * 4) not in quarters:
+            quarters.add(int(share * 4))
+            print(f"{title}: {share:.0%}", file=sys.stderr)
+
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task(title, total=1)
+        yield show
+
+
+def _print_report(report: Report) -> None:
+    missing = Counter(problem.missing for problem in report.problems)
+    tasks = ", ".join(f"{n:,} of capability {c}" for c, n in report.tasks.items() if n)
+    documents = f", {report.documents:,} passages" if report.documents else ""
+    print(f"{report.name}: {report.tools:,} tools{documents} from {report.questions:,} questions")
+    print(
+        f"  tasks: {tasks or 'none'}"
+        + (f" ({report.generated:,} generated)" if report.generated else "")
+    )
+    for problem in report.problems:
+        if problem.missing != "chain":
+            question = " ".join(problem.question.split())
+            quoted = f" ({shorten(question, 60)})" if question else ""
+            print(printable(f"  {problem.where}, no {problem.missing}: {problem.reason}{quoted}"))
+    if missing["chain"]:
+        print("  some questions have no chain, or only one of the two; --json says why")

@@ -1,0 +1,134 @@
+"""Describe a parameter, with an example of its format that gives no task away."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlglot import exp
+
+from domains.compiler.labels import date_part
+from domains.compiler.literals import Input, Value
+from domains.compiler.phrases import Phrases
+from domains.compiler.query import Query
+from domains.compiler.schema import Column, Schema
+from domains.compiler.words import mentions
+from domains.database import quote
+
+_ROLES = {
+    "!=": "{}, to leave out",
+    ">": "Lower bound (excluded) for {}",
+    ">=": "Lower bound (included) for {}",
+    "<": "Upper bound (excluded) for {}",
+    "<=": "Upper bound (included) for {}",
+    "contains": "Text to find anywhere in {}",
+    "prefix": "The start of {}",
+    "suffix": "The end of {}",
+    "like": "{}, in any letter case",
+    "pattern": "A pattern for {}, where % is any text and _ is one character",
+    "glob": "A pattern for {}, where * is any text and ? is one character",
+}
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([ T]\d\d:\d\d(:\d\d)?(\.0+)?)?")
+_MADE_UP_DATES = ("2001-02-03 04:05:06", "1998-11-12 13:14:15")
+
+
+def describe_parameter(
+    found: Input,
+    query: Query,
+    schema: Schema,
+    secrets: Sequence[Any],
+    used_values: Mapping[Column, list[Any]],
+) -> str:
+    field = query.scope.field(found.operand) if found.operand else None
+    if found.operand is None:
+        text = "How many rows to return"
+    else:
+        text = _ROLES.get(found.test, "{}").format(Phrases(query).value(found.operand))
+    sentences = [text]
+    if field:
+        meaning = field.column.meaning
+        if not set(re.findall(r"\w+", meaning.lower())) <= {*text.lower().split(), "of", "the"}:
+            sentences = [f"{text} ({meaning})"]
+        sentences += filter(None, [field.column.values_note])
+    candidates = _candidates(found, query, schema, used_values)
+    example = next((c for c in candidates if not _gives_away(c, secrets)), None)
+    if example is None:
+        sentences.append(_format_of(str(found.value)))
+    else:
+        sentences.append(f"Example: {example!r}")
+    return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
+
+
+def _candidates(
+    found: Input, query: Query, schema: Schema, used_values: Mapping[Column, list[Any]]
+) -> Iterator[Value]:
+    """Real values first, then made-up ones in the same format."""
+    own = found.value
+    is_date = isinstance(own, str) and _DATE.fullmatch(own)
+    for value in _real_values(found, query, schema, used_values):
+        if isinstance(own, str):
+            value = _part_of(str(value), found)
+            # A bound such as '2012-01-01' on a timestamp must show the bound's own format.
+            if re.search(r"[^\W_]", value) and (not is_date or len(value) == len(own)):
+                yield value
+        elif isinstance(value, int | float) and (found.type == "number" or value % 1 == 0):
+            yield int(value) if value % 1 == 0 else round(value, 4)
+    if not isinstance(own, str):
+        yield from (1987, 2003) if 1900 <= own <= 2100 else (10, 3, 25, 7, 40)
+    elif is_date:
+        for date in _MADE_UP_DATES:
+            yield (date[: len(own)] + own[len(date) :]).replace(" ", own[10:11])
+    elif re.fullmatch(r"(19|20)\d\d", own):
+        yield from ("1987", "2003")
+    elif not re.search(r"[^\W\d_]", own) and re.search(r"\d", own):
+        yield from (re.sub(r"\d", digit, own) for digit in "12")
+
+
+def _real_values(
+    found: Input, query: Query, schema: Schema, used_values: Mapping[Column, list[Any]]
+) -> list[Any]:
+    if found.operand is None:
+        return []
+    if field := query.scope.field(found.operand):
+        return [*schema.samples(field.column), *used_values.get(field.column, [])]
+    operand = found.operand.unnest()
+    fields = query.scope.fields_in(operand)
+    is_text_function = isinstance(operand, exp.Substring | exp.Lower | exp.Upper | exp.Trim)
+    if len(fields) != 1 or not (is_text_function or date_part(operand, query.scope)):
+        return []
+    column = fields[0].column
+    plain = operand.transform(
+        lambda node: exp.var(quote(column.name)) if isinstance(node, exp.Column) else node
+    )
+    return schema.sample(plain.sql("sqlite"), column.table)
+
+
+def _part_of(value: str, found: Input) -> str:
+    """As much of a whole value as a search for part of one would give."""
+    own = str(found.value)
+    if found.test in ("pattern", "glob"):
+        return value[:3] + ("%" if found.test == "pattern" else "*")
+    if found.test not in ("contains", "prefix", "suffix"):
+        return value
+    if not re.search(r"[^\W\d_]{2}", own):
+        return value[-len(own) :] if found.test == "suffix" else value[: len(own)]
+    words = value.split() or [""]
+    return {"prefix": words[0], "suffix": words[-1]}.get(found.test, max(words, key=len))
+
+
+def _gives_away(example: Value, secrets: Sequence[Any]) -> bool:
+    text = str(example)
+    return any(
+        example == secret or (str(secret).lower() in text.lower() and mentions(text, secret))
+        for secret in secrets
+    )
+
+
+def _format_of(value: str) -> str:
+    """For when every value known is some task's own."""
+    if re.fullmatch(r"-?[\d.]+", value):
+        return "A number"
+    if len(value) == 1:
+        return "One capital letter" if value.isupper() else "One character"
+    if value.isupper():
+        return "Text in capitals"
+    return "Text in lower case" if value.islower() else "Text as stored, with its capitals"

@@ -1,0 +1,162 @@
+"""Name a tool for what its query means."""
+
+from collections.abc import Iterator
+from itertools import count, product
+
+from sqlglot import exp
+
+from domains.compiler.labels import counted_noun, counted_rows, entity, label, subject
+from domains.compiler.phrases import extreme
+from domains.compiler.query import Query
+from domains.compiler.scope import Node, first_select
+from domains.compiler.words import merged, plural, snake
+from domains.tools.vocabularies import LONGEST_NATIVE_NAME
+
+_NUMBER_ROOM = len("_v99")
+_DANGLING = {"and", "by", "of", "with", "per", "minus", "plus", "times", "for", "in", "to", "most"}
+
+
+def candidate_names(query: Query) -> Iterator[str]:
+    """Names for a query's tool, best first. They depend on no other query, and never run out."""
+    best = _fit(query, "")
+    yield best
+    for qualifier in _qualifiers(query):
+        if not set(snake(qualifier).split("_")) - _DANGLING <= set(best.split("_")):
+            yield _fit(query, qualifier)
+    stem = _fit(query, "", LONGEST_NATIVE_NAME - _NUMBER_ROOM)
+    yield from (f"{stem}_v{number}" for number in count(2))
+
+
+def _fit(query: Query, qualifier: str, room: int = LONGEST_NATIVE_NAME) -> str:
+    """The fullest wording that fits: detail goes before any whole part does."""
+    ending = f"_{snake(qualifier)}"[: room // 2] if qualifier else ""
+    room -= len(ending)
+    options = product(enumerate(_heads(query)), enumerate(_conditions(query)))
+    for (_, head), (_, tail) in sorted(options, key=lambda pair: pair[0][0] + pair[1][0]):
+        name = snake(f"{head} {tail}")
+        if len(name) <= room:
+            return name + ending
+    words = name[: room + 1].split("_")[:-1]
+    while len(words) > 1 and words[-1] in _DANGLING:
+        words.pop()
+    return ("_".join(words) if len(words) > 1 else name[:room]) + ending
+
+
+def _heads(query: Query) -> list[str]:
+    """What the tool returns, from the fullest wording to the shortest."""
+    scope, select = query.scope, query.select
+    outputs = select.expressions
+    ranking = _ranking(query)
+    group = select.args.get("group")
+    if group and not ranking and any(not scope.field(output) for output in outputs):
+        ranking = f"per {entity(scope.term(select, group.expressions[0]), scope)}"
+    if len(outputs) == 1 and (counted := counted_rows(outputs[0])):
+        return [f"count {plural(counted_noun(counted, scope))} {ranking}"]
+    many = not query.gives_one_row and not _is_lookup(query)
+    verb = "list" if many else "get"
+    labels = [label(output, scope) for output in outputs]
+    fields = scope.fields_in(outputs[0])
+    owner = fields[0].relation.noun if fields else subject(select, scope)
+    if len(outputs) == 1 and labels != ["details"]:
+        nouns = [labels[0], entity(outputs[0], scope) if ranking else labels[0]]
+        if labels[0].endswith(" check"):
+            return [f"check {labels[0].removesuffix(' check')}"]
+        nouns = [plural(noun) if many and scope.field(outputs[0]) else noun for noun in nouns]
+    else:
+        whole = " ".join([*labels[:-1], "and", labels[-1]])
+        nouns = [_without_repeats(whole), f"{owner} details"]
+        if {"first name", "last name"} <= set(labels) and len(labels) <= 3:
+            nouns = [f"{owner} {'names' if many else 'name'}"]
+        elif len(outputs) > 3 or "details" in labels:
+            nouns = nouns[1:]
+        elif len(outputs) > 1:
+            nouns.insert(1, nouns[0])  # worth more than the detail of a condition
+    return [f"{verb} {noun} {ranking}" for noun in nouns]
+
+
+def _without_repeats(phrase: str) -> str:
+    """ "first name and last name" as "first and last name"."""
+    left, _, right = phrase.rpartition(" and ")
+    first, second = left.split(), right.split()
+    if len(first) > 1 and len(second) > 1 and first[-1] == second[-1]:
+        first.pop()
+    elif len(second) > 1 and first[:1] == second[:1]:
+        second.pop(0)
+    return " ".join([*first, "and", *second])
+
+
+def _ranking(query: Query) -> str:
+    scope = query.scope
+    for select in query.tree.find_all(exp.Select):
+        order = select.args.get("order")
+        if order and select.args.get("limit"):
+            term = order.expressions[0]
+            word, noun = extreme(term, query), label(scope.term(select, term.this), scope)
+            if word in ("most", "fewest"):
+                noun = plural(noun.removesuffix(" count"))
+            return f"with {merged(word, noun)}"
+        for condition in scope.filters(select):
+            if isinstance(condition, exp.EQ) and isinstance(condition.expression, exp.Subquery):
+                if isinstance(first_select(condition.expression).expressions[0], exp.Max | exp.Min):
+                    return f"with {label(condition.expression, scope)}"
+    return ""
+
+
+def _is_lookup(query: Query) -> bool:
+    """Whether it reads the properties of one thing that the caller names."""
+    fields = query.scope.fields_in(query.select.expressions[0])
+    for found in query.parameters.values():
+        field = query.scope.field(found.operand) if found.operand and found.test == "=" else None
+        if field and (field.column.is_key or field.label.endswith(("name", "title"))):
+            relations = query.scope.relations(query.select)
+            others_are_lookups = all(r.is_looked_up for r in relations if r is not field.relation)
+            if fields and others_are_lookups:
+                return True
+    return False
+
+
+def _conditions(query: Query) -> list[str]:
+    """What the tool selects by, from the fullest wording to none."""
+    inputs = [found for found in query.parameters.values() if found.operand]
+    full = list(dict.fromkeys(label(i.operand, query.scope) for i in inputs if i.operand))
+    short = list(dict.fromkeys(entity(i.operand, query.scope) for i in inputs if i.operand))
+    if not full:
+        fixed = [text for text in _fixed_conditions(query) if text]
+        return [*fixed[:1], ""]
+    wordings = [
+        f"by {' and '.join(full)}",
+        f"by {' and '.join(short)}",
+        f"by {' '.join(short)}",
+        *(f"by {' '.join(short[:kept])}" for kept in range(len(short) - 1, 0, -1)),
+    ]
+    wordings = list(dict.fromkeys(wordings))
+    # Repeated, so that a shorter head is tried before the conditions are given up.
+    return [*wordings, *[wordings[-1]] * 3, ""]
+
+
+def _fixed_conditions(query: Query) -> Iterator[str]:
+    for condition in query.scope.filters(query.select):
+        inner: Node = condition.this if isinstance(condition, exp.Not) else condition
+        negated = (inner is not condition) != bool(inner.args.get("negate"))
+        if isinstance(inner, exp.Is):
+            yield f"{'with' if negated else 'without'} {entity(inner.this, query.scope)}"
+        elif isinstance(inner, exp.GT | exp.GTE | exp.LT | exp.LTE) and inner.find(exp.Avg):
+            side = "above" if isinstance(inner, exp.GT | exp.GTE) else "below"
+            yield f"{side} average {label(inner.this, query.scope)}"
+
+
+def _qualifiers(query: Query) -> Iterator[str]:
+    """What may set a query apart from another with the same name."""
+    tests = {found.test for found in query.parameters.values()}
+    if {">=", "<="} <= tests or {">", "<"} <= tests:
+        yield "range"
+    else:
+        wordings = {">": "above", ">=": "at least", "<": "below", "<=": "at most", "!=": "excluded"}
+        yield from (wordings.get(test, test) for test in sorted(tests - {"="}))
+    if query.tree.find(exp.Distinct):
+        yield "distinct"
+    if query.tree.find(exp.Or) or any(node.expressions for node in query.tree.find_all(exp.In)):
+        yield "any of"
+    yield from _fixed_conditions(query)
+    for relation in reversed(query.scope.relations(query.select)):
+        yield f"in {plural(relation.noun)}"

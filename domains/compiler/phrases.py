@@ -1,0 +1,334 @@
+"""Say in English exactly what a query returns, so that look-alike tools can be told apart."""
+
+from sqlglot import exp
+
+from domains.compiler.labels import (
+    AGGREGATE_WORDS,
+    bare,
+    branches,
+    counted_noun,
+    counted_rows,
+    date_part,
+    entity,
+    is_percentage,
+    is_time,
+    label,
+    subject,
+)
+from domains.compiler.literals import COMPARISONS, literal_value
+from domains.compiler.query import Query
+from domains.compiler.scope import Field, Node, Relation, aggregates, conjuncts
+from domains.compiler.words import listed, plural, spaced
+
+_VERBS = {
+    "=": "is",
+    "!=": "is not",
+    ">": "is more than",
+    ">=": "is at least",
+    "<": "is less than",
+    "<=": "is at most",
+}
+_TIME_VERBS = {">": "is after", ">=": "is not before", "<": "is before", "<=": "is not after"}
+_PATTERN_VERBS = {
+    "contains": ("contains", "does not contain"),
+    "prefix": ("starts with", "does not start with"),
+    "suffix": ("ends with", "does not end with"),
+    "like": ("is, in any letter case,", "is not, in any letter case,"),
+}
+_OPERATORS: dict[type[Node], str] = {
+    exp.Add: "plus",
+    exp.Sub: "minus",
+    exp.Mul: "times",
+    exp.Div: "divided by",
+    exp.Mod: "modulo",
+    exp.DPipe: "followed by",
+}
+_FUNCTIONS: dict[type[Node], str] = {
+    exp.Length: "the length of {}",
+    exp.Abs: "the size of {}",
+    exp.Lower: "{} in lower case",
+    exp.Upper: "{} in upper case",
+    exp.Round: "{}, rounded",
+    exp.Date: "the date of {}",
+    exp.GroupConcat: "a list of {}",
+    exp.Neg: "minus {}",
+    exp.Trim: "{}",
+    exp.Replace: "{}",
+    exp.Coalesce: "{}",
+    exp.Nullif: "{}",
+    exp.Collate: "{}",
+    exp.Escape: "{}",
+}
+_SET_OPERATIONS = {"union": "together with", "intersect": "that are also", "except": "except for"}
+
+
+def extreme(term: Node, query: Query) -> str:
+    """How an ORDER BY term ranks: "highest", "fewest", "latest" and so on."""
+    node = query.scope.term(term.find_ancestor(exp.Select) or term, term.this)
+    found = query.scope.resolve(node)
+    if isinstance(found, Node) and counted_rows(found):
+        words = ("fewest", "most")
+    else:
+        words = (
+            ("earliest", "latest") if is_time(label(node, query.scope)) else ("lowest", "highest")
+        )
+    return words[bool(term.args.get("desc"))]
+
+
+class Phrases:
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        self._scope = query.scope
+        self._open: set[int] = set()  # a recursive query names itself
+
+    def sentence(self) -> str:
+        text = self.result(self._query.tree)
+        if text.startswith("the number of ") and len(self._query.select.expressions) == 1:
+            if counted_rows(self._query.select.expressions[0]):
+                return f"Count the {text.removeprefix('the number of ')}."
+        if text.startswith("whether "):
+            return f"Tell {text}."
+        return f"{'Get' if self._query.gives_one_row else 'List'} {text}."
+
+    def result(self, node: Node) -> str:
+        node = node.unnest()
+        if id(node) in self._open or not isinstance(node, exp.Select | exp.SetOperation):
+            return "the earlier rows"
+        self._open.add(id(node))
+        if isinstance(node, exp.SetOperation):
+            joint = _SET_OPERATIONS[node.key]
+            text = f"{self.result(node.this)}, {joint} {self.result(node.expression)}"
+        else:
+            text = self._outputs(node) + self._rows(node) + self._groups(node)
+        text += self._ranking(node)
+        self._open.remove(id(node))
+        return text
+
+    def value(self, node: Node) -> str:
+        found = self._scope.resolve(bare(node))
+        if isinstance(found, Field):
+            return f"the {found.label}"
+        node = bare(found)
+        if name := self._query.name_of(node):
+            return f"`{name}`"
+        if (value := literal_value(node)) is not None:
+            return "the current time" if value == "now" else repr(value)
+        if isinstance(node, exp.Subquery | exp.Query):
+            return f"({self.result(node)})"
+        if isinstance(node, exp.AggFunc) and (text := self._aggregate(node)):
+            return text
+        if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
+            return f"whether {self.condition(node)}"
+        if isinstance(node, exp.Case | exp.If):
+            return self._choice(node)
+        if part := date_part(node, self._scope):
+            return f"the {part} of {self.value(node.this)}"
+        if type(node) in _OPERATORS:
+            return self._arithmetic(node)
+        return self._function(node)
+
+    def condition(self, node: Node, *, negated: bool = False) -> str:
+        node = node.unnest()
+        negated ^= bool(node.args.get("negate"))
+        verb = "is not" if negated else "is"
+        if isinstance(node, exp.Not):
+            return self.condition(node.this, negated=not negated)
+        if isinstance(node, exp.Escape):
+            return self.condition(node.this, negated=negated)
+        if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
+            return f"{self.value(node.this)} is {'known' if negated else 'missing'}"
+        if isinstance(node, exp.Is):
+            return f"{self.value(node.this)} {verb} {self.value(node.expression)}"
+        if isinstance(node, exp.Between):
+            low, high = (self.value(node.args[end]) for end in ("low", "high"))
+            return f"{self.value(node.this)} {verb} between {low} and {high}"
+        if isinstance(node, exp.In):
+            inner = node.args.get("query")
+            items = [self.value(item) for item in node.expressions] or ["anything"]
+            among = f"among {self.value(inner)}" if inner else listed(items, "or")
+            return f"{self.value(node.this)} {verb} {among}"
+        if isinstance(node, exp.Like | exp.Glob):
+            found = self._query.parameters.get(self._query.name_of(node.expression) or "")
+            verbs = _PATTERN_VERBS.get(found.test if found else "", ("fits", "does not fit"))
+            return f"{self.value(node.this)} {verbs[negated]} {self.value(node.expression)}"
+        if isinstance(node, exp.Exists):
+            return f"there are {'no' if negated else 'some'} rows for ({self.result(node.this)})"
+        if negated:
+            return f"it is not so that ({self.condition(node)})"
+        if isinstance(node, exp.Connector):
+            return f" {node.key} ".join(self._clause(part) for part in node.flatten())
+        if test := COMPARISONS.get(type(node)):
+            verbs_by_test = (
+                _VERBS | _TIME_VERBS if is_time(label(node.this, self._scope)) else _VERBS
+            )
+            return f"{self.value(node.this)} {verbs_by_test[test]} {self.value(node.expression)}"
+        return f"{self._function(node) if isinstance(node, exp.Predicate) else self.value(node)} is set"
+
+    def _clause(self, node: Node) -> str:
+        text = self.condition(node)
+        return f"({text})" if isinstance(node.unnest(), exp.Connector) else text
+
+    def _all_of(self, parts: list[Node]) -> str:
+        return (
+            self.condition(parts[0]) if len(parts) == 1 else " and ".join(map(self._clause, parts))
+        )
+
+    def _outputs(self, select: Node) -> str:
+        values = [self.value(output) for output in select.expressions]
+        values[1:] = [
+            text.removeprefix("the ") if self._scope.field(output) else text
+            for output, text in zip(select.expressions[1:], values[1:], strict=True)
+        ]
+        if select.args.get("distinct") and values[0].startswith("the "):
+            values[0] = f"the distinct {values[0].removeprefix('the ')}"
+        return listed(values)
+
+    def _rows(self, select: Node) -> str:
+        sources = self._scope.sources(select)
+        text = ""
+        if self._scope.relations(select) and not select.args.get("group"):
+            noun = self._owner(select)
+            if not any(aggregates(output) for output in select.expressions):
+                limit = select.args.get("limit")
+                text = f" of {'the' if limit and limit.expression.name == '1' else 'each'} {noun}"
+            elif not any(counted_rows(a) for e in select.expressions for a in aggregates(e)):
+                text = f" over all {plural(noun)}"
+        if inner := [self.result(s) for s in sources if not isinstance(s, Relation)]:
+            text += f" from ({listed(inner)})"
+        if filters := self._scope.filters(select):
+            text += f"{',' if select.find(exp.If) else ''} where {self._all_of(filters)}"
+        return text
+
+    def _owner(self, select: Node) -> str:
+        """Whose values a query lists: "the colour of each superhero", not "of each colour"."""
+        fields = self._scope.fields_in(select.expressions[0])
+        if fields and fields[0].label != fields[0].relation.noun:
+            return fields[0].relation.noun
+        return subject(select, self._scope)
+
+    def _groups(self, select: Node) -> str:
+        text = ""
+        if group := select.args.get("group"):
+            terms = [entity(self._scope.term(select, e), self._scope) for e in group.expressions]
+            text = f", {'taking' if select.args.get('limit') else 'for each'} {listed(terms)}"
+            if select.args.get("limit"):
+                text = f", for the {listed(terms)}"
+        if having := conjuncts(select.args.get("having")):
+            text += f" where {self._all_of(having)}"
+        return text
+
+    def _ranking(self, select: Node) -> str:
+        order, limit, offset = (select.args.get(k) for k in ("order", "limit", "offset"))
+        terms = [self._rank(select, term) for term in order.expressions] if order else []
+        ranked = ", then ".join(terms)
+        skipping = f", skipping the first {self.value(offset.expression)}" if offset else ""
+        if not limit:
+            return f", starting with the {ranked}" if order else ""
+        count = self.value(limit.expression)
+        if not order:
+            return f" (the first {'match' if count == '1' else count} only){skipping}"
+        if count != "1":
+            return f", keeping the top {count} with the {ranked}{skipping}"
+        filtered = self._scope.filters(select) and not select.args.get("group")
+        return f"{', taking the one' if filtered else ''} with the {ranked}{skipping}"
+
+    def _rank(self, select: Node, term: Node) -> str:
+        word = extreme(term, self._query)
+        text = self.value(self._scope.term(select, term.this))
+        prefix = "the number of " if word in ("most", "fewest") else "the "
+        return f"{word} {text.removeprefix(prefix)}"
+
+    def _aggregate(self, node: Node) -> str | None:
+        argument = node.this
+        is_distinct = isinstance(argument, exp.Distinct)
+        argument = argument.expressions[0] if is_distinct else argument
+        parts = branches(argument) if argument else None
+        if parts and parts[2] and parts[2].name not in ("0", "NULL"):
+            parts = None
+        only = f" where {self.condition(parts[0])}" if parts else ""
+        if counted_rows(node):
+            if argument and isinstance(bare(argument), exp.Predicate):
+                only = f" where {self.condition(bare(argument))}"
+            noun = plural(counted_noun(node, self._scope))
+            return f"the number of {'distinct ' if is_distinct else ''}{noun}{only}"
+        if (word := AGGREGATE_WORDS.get(type(node))) and not node.expressions:
+            inner = self.value(parts[1] if parts else argument).removeprefix("the ")
+            return f"the {word} {'distinct ' if is_distinct else ''}{inner}{only}"
+        return None
+
+    def _arithmetic(self, node: Node) -> str:
+        if is_percentage(node) and (share := _share(node)):
+            part, whole = (self.value(side) for side in share)
+            if part.startswith(f"{whole} where "):
+                return f"the percentage of {part.removeprefix('the number of ')}"
+            return f"{part}, as a percentage of {whole}"
+        sides = [
+            f"({self.value(side)})"
+            if type(bare(side)) in _OPERATORS and type(bare(side)) is not type(node)
+            else self.value(side)
+            for side in (node.this, node.expression)
+        ]
+        return (
+            f"{sides[0]}{',' if ' where ' in sides[0] else ''} {_OPERATORS[type(node)]} {sides[1]}"
+        )
+
+    def _choice(self, node: Node) -> str:
+        """Fixed outcomes such as 'YES' are left out: one of them is the answer."""
+        cases = node.args["ifs"] if isinstance(node, exp.Case) else [node]
+        tests = [
+            f"{self.value(node.this)} is {self.value(case.this)}"
+            if isinstance(node, exp.Case) and node.this
+            else self.condition(case.this)
+            for case in cases
+        ]
+        if not any(case.args["true"].find(exp.Column) for case in cases):
+            return f"whether {listed(tests, 'or')}"
+        outcomes = [self.value(case.args["true"]) for case in cases]
+        text = ", ".join(f"{a} if {b}" for a, b in zip(outcomes, tests, strict=True))
+        otherwise = node.args.get("default") or node.args.get("false")
+        return f"{text}, or else {self.value(otherwise)}" if otherwise else text
+
+    def _function(self, node: Node) -> str:
+        if isinstance(node, exp.CurrentTimestamp | exp.CurrentDate | exp.CurrentTime):
+            return "the current time"
+        if node.is_star:
+            return "all columns"
+        if isinstance(node, exp.Column):
+            return f"the {spaced(node.name)}"
+        if isinstance(node, exp.Window):
+            what = self.value(node.this) if node.this.find(exp.Column) else "the rank"
+            within = [self.value(part) for part in node.args.get("partition_by") or []]
+            ranking = self._ranking(node).replace(", starting with", " from")
+            return what + (f" within {listed(within)}" if within else "") + ranking
+        parts = [self.value(part) for part in node.iter_expressions()]
+        if not parts:
+            return node.sql("sqlite").lower()
+        if wording := _FUNCTIONS.get(type(node)):
+            return wording.format(self.value(node.this))
+        if isinstance(node, exp.Substring):
+            length = f" for {parts[2]}" if len(parts) > 2 else ""
+            return f"the part of {parts[0]} from character {parts[1]}{length}"
+        if isinstance(node, exp.StrPosition):
+            return f"the position of {self.value(node.args['substr'])} in {self.value(node.this)}"
+        if isinstance(node, exp.TimeToStr):
+            return f"{parts[0]} written as {node.args['format'].name}"
+        name = spaced(node.name if isinstance(node, exp.Anonymous) else type(node).__name__)
+        return f"the {name.replace('julianday', 'day number')} of {listed(parts)}"
+
+
+def _share(node: Node) -> tuple[Node, Node] | None:
+    """The part and the whole of `part * 100 / whole`, wherever the 100 stands."""
+
+    def without_hundred(side: Node) -> Node:
+        side = bare(side)
+        if isinstance(side, exp.Mul):
+            rest = [s for s in side.iter_expressions() if literal_value(bare(s)) != 100]
+            return bare(rest[0]) if len(rest) == 1 else side
+        return side
+
+    quotient = without_hundred(node)
+    if not isinstance(quotient, exp.Div):
+        return None
+    part = without_hundred(quotient.this)
+    scaled = (quotient is not node) != (part is not bare(quotient.this))
+    return (part, quotient.expression) if scaled else None

@@ -1,0 +1,162 @@
+"""The entries of a questions file, checked one by one so that a bad one costs only itself."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from domains.compiler.record_files import read_records
+from domains.compiler.report import Problem
+from domains.errors import InputError, did_you_mean
+from domains.model import Turn, Vocabulary
+
+_OTHER_NAMES = {
+    "query": "sql",
+    "sql_query": "sql",
+    "evidence": "hint",
+    "question_id": "id",
+    "capability": "capabilities",
+}
+
+
+def _as_list(value: Any) -> Any:
+    """A spreadsheet cell holds "1, 2" where YAML holds a list."""
+    if isinstance(value, str) and re.fullmatch(r"[\d\s,;\[\]]+", value):
+        return [int(number) for number in re.findall(r"\d+", value)]
+    return [value] if isinstance(value, int) else value
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True
+    )
+
+
+class ToolText(_Model):
+    name: str | None = None
+    description: str | None = None
+
+
+class Step(_Model):
+    sql: str | None = None
+    tool: ToolText = ToolText()
+    document: str | None = None
+    search: str | None = None
+    supplies: str | int | float | None = None
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if bool(self.sql) == bool(self.document) or (self.document and not self.search):
+            raise ValueError("a step has either 'sql', or 'document' and 'search'")
+        return self
+
+
+class Entry(_Model):
+    model_config = ConfigDict(extra="ignore")  # data sets carry fields of their own
+
+    where: str
+    question: str
+    sql: str | None = None
+    id: str | None = None
+    db_id: str | None = None
+    hint: str | None = None
+    capabilities: Annotated[tuple[Literal[1, 2, 3, 4], ...] | None, BeforeValidator(_as_list)] = (
+        None
+    )
+    vocabulary: Vocabulary | None = None
+    tool: ToolText = ToolText()
+    history: tuple[Turn, ...] = ()
+    policy: str | None = None
+    steps: tuple[Step, ...] = ()
+    answer: Any = None
+    refusal: bool = False
+    policy_effect: Literal["none", "updates_answer", "unanswerable"] | None = None
+
+    @model_validator(mode="after")
+    def _says_how_to_answer(self) -> Self:
+        if self.sql and self.steps:
+            raise ValueError("give 'sql' or 'steps', not both")
+        if not (self.sql or self.steps or self.refusal):
+            raise ValueError("it has no 'sql'")
+        return self
+
+    @property
+    def is_plain(self) -> bool:
+        """One query and nothing more, which makes capability 1 and 2 tasks."""
+        return not (self.steps or self.history or self.policy or self.refusal)
+
+    @property
+    def all_steps(self) -> tuple[Step, ...]:
+        return (Step(sql=self.sql, tool=self.tool),) if self.sql else self.steps
+
+
+@dataclass(frozen=True)
+class Questions:
+    path: Path
+    topic: str | None = None
+    description: str = ""
+    entries: list[Entry] = field(default_factory=list)
+    unreadable: list[tuple[str | None, Problem]] = field(default_factory=list)  # with its db_id
+
+    @property
+    def database_ids(self) -> list[str]:
+        return sorted({entry.db_id for entry in self.entries if entry.db_id})
+
+    def about(self, *names: str) -> Self:
+        """The questions of the first of these databases that the file names."""
+        ids = self.database_ids
+        chosen = next((i for name in names for i in ids if i.lower() == name.lower()), None)
+        if ids and not chosen:
+            raise InputError(
+                f"No question in {self.path} has the db_id {names[0]!r}. "
+                f"{did_you_mean(names[0], ids)} Name the domain or the database file after it."
+            )
+        return replace(
+            self,
+            entries=[entry for entry in self.entries if entry.db_id in (None, chosen)],
+            unreadable=[pair for pair in self.unreadable if pair[0] in (None, chosen)],
+        )
+
+
+def read_questions(path: Path) -> Questions:
+    header, records = read_records(path, "question", "questions")
+    topic, description = (str(header.get(key) or "") for key in ("topic", "description"))
+    questions = Questions(path, topic or None, description)
+    for where, record in records:
+        fields = _standard_fields(record) if isinstance(record, dict) else {}
+        try:
+            if isinstance(record, dict):
+                questions.entries.append(Entry.model_validate({**fields, "where": where}))
+                continue
+            reason = str(record) if isinstance(record, Exception) else "It is not a set of fields."
+        except ValidationError as error:
+            reason = _explain(error)
+        problem = Problem(where, str(fields.get("question", "")), "tool", reason)
+        questions.unreadable.append((fields.get("db_id"), problem))
+    if not questions.entries:
+        first = questions.unreadable[0][1] if questions.unreadable else None
+        cause = f" ({first.where}: {first.reason})" if first else ""
+        raise InputError(f"{path} has no usable question{cause}. Each needs 'question' and 'sql'.")
+    return questions
+
+
+def _standard_fields(record: dict[str, Any]) -> dict[str, Any]:
+    fields = {key: value for key, value in record.items() if value is not None and value != ""}
+    if isinstance(fields.get("sql"), dict):
+        del fields["sql"]  # Spider's parse of its `query`
+    for other, name in _OTHER_NAMES.items():
+        if other in fields:
+            fields.setdefault(name, fields[other])
+    flat = {key: fields[f"tool_{key}"] for key in ToolText.model_fields if f"tool_{key}" in fields}
+    return {"tool": flat, **fields}
+
+
+def _explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
+    if first["type"] == "missing":
+        return f"It has no {place!r}."
+    message = first["msg"].removeprefix("Value error, ")
+    return f"In {place!r}: {message}." if place else f"{message[0].upper()}{message[1:]}."

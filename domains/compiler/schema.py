@@ -1,0 +1,148 @@
+"""What a database's tables and columns are, and what people call them."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from domains.compiler.words import singular, spaced
+from domains.database import Database, quote
+from domains.errors import InputError, ToolError
+from domains.text_files import read_text
+
+Affinity = Literal["integer", "real", "text", "other"]
+
+_SAMPLED_ROWS = 2_000
+_LONGEST_EXAMPLE = 60
+_LONGEST_NOTE = 160
+
+
+@dataclass(frozen=True)
+class Column:
+    table: str
+    name: str
+    affinity: Affinity
+    is_key: bool  # it identifies its table's rows
+    label: str
+    meaning: str = ""
+    values_note: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: dict[str, Column]  # by lower-case name
+
+    @cached_property
+    def noun(self) -> str:
+        return singular(re.sub(r"^(tbl|dim|fact|vw|v|t) ", "", spaced(self.name)))
+
+
+class Schema:
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise InputError(f"There is no database at {path}. Give --db a SQLite file.")
+        self.database = Database(path)
+        self._tables: dict[str, Table] = {}
+        self._samples: dict[Column, list[Any]] = {}
+        try:
+            sql = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
+            self._names = {name.lower(): name for (name,) in self.database.rows(sql)}
+        except ToolError as error:
+            raise InputError(f"Cannot read {path} ({error}). Give --db a SQLite file.") from error
+        if not self._names:
+            raise InputError(f"{path} has no tables. Give --db the SQLite file with your data.")
+        notes = path.parent.glob("database_description/*.csv")
+        self._note_files = {file.stem.lower(): file for file in notes}
+
+    @property
+    def table_names(self) -> list[str]:
+        return list(self._names.values())
+
+    def table(self, name: str) -> Table | None:
+        key = name.lower()
+        if key in self._names and key not in self._tables:
+            self._tables[key] = self._read_table(self._names[key])
+        return self._tables.get(key)
+
+    def samples(self, column: Column) -> list[Any]:
+        """Some of a column's values that are fit to show, the commonest first."""
+        if column not in self._samples:
+            self._samples[column] = self.sample(quote(column.name), column.table)
+        return self._samples[column]
+
+    def sample(self, expression: str, table: str) -> list[Any]:
+        sql = (
+            f"SELECT v FROM (SELECT {expression} AS v FROM {quote(table)} LIMIT {_SAMPLED_ROWS})"
+            f" WHERE typeof(v) != 'blob' AND length(trim(v)) BETWEEN 1 AND {_LONGEST_EXAMPLE}"
+            " GROUP BY v ORDER BY count(*) DESC, length(v) < 4, v LIMIT 40"
+        )
+        try:
+            return [value for (value,) in self.database.rows(sql) if str(value).isprintable()]
+        except ToolError:
+            return []  # a view too slow to sample: the description shows a format instead
+
+    def _read_table(self, name: str) -> Table:
+        sql = "SELECT name, type, pk FROM pragma_table_xinfo(?) WHERE hidden != 1"
+        declared = self.database.rows(sql, [name])
+        keys = [column for column, _, position in declared if position]
+        file = self._note_files.get(name.lower())
+        notes = _read_notes(file) if file else {}
+        columns = {}
+        for column, declared_type, _ in declared:
+            note = notes.get(column.strip().lower(), {})
+            meaning = _tidy(note.get("column_description"))
+            columns[column.lower()] = Column(
+                name,
+                column,
+                _affinity(declared_type),
+                is_key=keys == [column] or column.lower() == "id",
+                label=_label(column, _tidy(note.get("column_name")), meaning),
+                meaning=meaning,
+                values_note=_tidy(note.get("value_description")),
+            )
+        return Table(name, columns)
+
+
+def _read_notes(file: Path) -> dict[str, dict[str, str]]:
+    """One of BIRD's `database_description` files, by column."""
+    try:
+        rows = list(csv.DictReader(io.StringIO(read_text(file))))
+    except csv.Error as error:
+        raise InputError(f"{file} is not valid CSV ({error}). Mend it or remove it.") from error
+    return {(row.get("original_column_name") or "").strip().lower(): row for row in rows}
+
+
+def _tidy(note: str | None) -> str:
+    # What BIRD puts under this heading is advice about its own questions.
+    text = " ".join(re.split(r"(?i)common\s*sense", note or "")[0].split())
+    if len(text) > _LONGEST_NOTE:
+        sentence, stop, _ = text[:_LONGEST_NOTE].rpartition(". ")
+        text = sentence if stop else text[:_LONGEST_NOTE].rpartition(" ")[0]
+    return text.strip(" .;:,")
+
+
+def _label(name: str, full_name: str, meaning: str) -> str:
+    """The column's name in words, spelled out if it is short for what its description says."""
+    label = spaced(name)
+    if full_name and len(full_name.split()) <= 5:
+        return spaced(full_name)
+    words = spaced(re.sub(r"(?i)^(the|a|an) |\(.*", "", meaning).lower()).split()
+    if not meaning or len(words) > 5 or set(label.split()) <= set(words):
+        return label
+    letters = iter("".join(words))
+    is_short_for = label[0] == words[0][0] and all(c in letters for c in label.replace(" ", ""))
+    is_code = re.fullmatch(r"[a-z]\d+", label)
+    return " ".join(word for word in words if word != "the") if is_short_for or is_code else label
+
+
+def _affinity(declared_type: str) -> Affinity:
+    declared = declared_type.upper()
+    if "INT" in declared:
+        return "integer"
+    if re.search("CHAR|CLOB|TEXT", declared):
+        return "text"
+    return "real" if re.search("REAL|FLOA|DOUB|DEC|NUM", declared) else "other"

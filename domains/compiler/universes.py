@@ -1,0 +1,91 @@
+"""Find the joined table that a query's chain starts from."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from domains.compiler.report import Rejected
+from domains.compiler.scope import Field, Node, Relation, Scope, conditions, has_only_inner_joins
+from domains.model import Source, Universe, Vocabulary
+
+_CLAUSES = {"group": "GROUP BY", "having": "HAVING", "offset": "OFFSET", "with_": "WITH"}
+
+
+class NoChain(Rejected):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"The table tools cannot express {what}.")
+
+
+@dataclass(frozen=True)
+class Layout:
+    sources: tuple[Source, ...]
+    joins: tuple[tuple[str, str], ...]
+    columns: tuple[Field, ...]  # in the universe's order
+
+    @property
+    def shape(self) -> tuple[list[str], list[tuple[str, str]]]:
+        """Equal for two layouts of the same join."""
+        return [source.prefix or source.table for source in self.sources], sorted(self.joins)
+
+    def universe(self, id: str, vocabulary: Vocabulary) -> Universe:
+        return Universe(id=id, vocabulary=vocabulary, sources=self.sources, joins=self.joins)
+
+
+def lay_out(select: Node, scope: Scope) -> Layout:
+    if not isinstance(select, exp.Select):
+        raise NoChain("UNION, INTERSECT or EXCEPT")
+    for clause, words in _CLAUSES.items():
+        if select.args.get(clause):
+            raise NoChain(words)
+    relations = scope.relations(select)
+    if len(relations) != 1 + len(select.args.get("joins") or []):
+        raise NoChain("a subquery in place of a table")
+    if not has_only_inner_joins(select):
+        raise NoChain("an outer, NATURAL or USING join")
+    pairs = [pair for c in conditions(select) if (pair := scope.joined_fields(c))]
+    if any(field.relation not in relations for pair in pairs for field in pair):
+        raise NoChain("a correlated subquery")
+    # One order for every spelling of a join, so that their tasks share one open table.
+    relations.sort(key=lambda relation: (relation.is_looked_up, relation.table.name))
+    aliases = {relation: f"T{number}" for number, relation in enumerate(relations, 1)}
+    prefixes = _prefixes(relations)
+    joins = {
+        (min(sides), max(sides))
+        for sides in ([f"{aliases[f.relation]}.{f.column.name}" for f in pair] for pair in pairs)
+    }
+    return Layout(
+        tuple(Source(table=r.table.name, alias=aliases[r], prefix=prefixes[r]) for r in relations),
+        _connected(sorted(joins), len(relations)),
+        tuple(Field(r, column) for r in relations for column in r.table.columns.values()),
+    )
+
+
+def _prefixes(relations: list[Relation]) -> dict[Relation, str]:
+    """Bare names for one table. A table used twice goes by its role, as in `home_team_name`."""
+    if len(relations) == 1:
+        return {relations[0]: ""}
+    uses = Counter(relation.table.name for relation in relations)
+    prefixes: dict[Relation, str] = {}
+    for relation in relations:
+        by_role = uses[relation.table.name] > 1 and relation.has_role
+        stem = "_".join((relation.noun if by_role else relation.table.name).split())
+        numbered = (f"{stem}_{number}" for number in range(1, len(relations) + 1))
+        prefixes[relation] = next(p for p in (stem, *numbered) if p not in prefixes.values())
+    return prefixes
+
+
+def _connected(joins: list[tuple[str, str]], tables: int) -> tuple[tuple[str, str], ...]:
+    """The joins, each of which touches a table that an earlier one reached."""
+    reached, ordered = {"T1"}, []
+    while join := next((j for j in joins if reached & _aliases(j)), None):
+        joins.remove(join)
+        ordered.append(join)
+        reached |= _aliases(join)
+    if len(reached) < tables:
+        raise NoChain("a join that is not on equal columns")
+    return tuple(ordered)
+
+
+def _aliases(join: tuple[str, str]) -> set[str]:
+    return {side.partition(".")[0] for side in join}

@@ -1,0 +1,32 @@
+"""Compare the rows of two results."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+Rows = list[list[Any]]
+
+
+def same_rows(first: Rows, second: Rows, *, ordered: bool = False) -> bool:
+    """Numbers may differ by rounding, since a sum depends on the order of its terms."""
+    if len(first) != len(second):
+        return False
+    if not ordered:
+        first, second = sorted(first, key=_sort_key), sorted(second, key=_sort_key)
+    return all(
+        len(one) == len(other) and all(map(_same_value, one, other))
+        for one, other in zip(first, second, strict=True)
+    )
+
+
+def _same_value(one: Any, other: Any) -> bool:
+    if isinstance(one, int | float) and isinstance(other, int | float):
+        return one == other or (isinstance(one + other, float) and math.isclose(one, other))
+    return bool(one == other)
+
+
+def _sort_key(row: Sequence[Any]) -> list[tuple[float, str]]:
+    return [
+        (float(f"{cell:.9g}"), "") if isinstance(cell, int | float) else (0, repr(cell))
+        for cell in row
+    ]
