@@ -1,0 +1,186 @@
+"""The `vakra-eval` command."""
+
+import io
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from domains.command import DataOption, JsonOption, new_app, printable, run_command, warn
+from domains.errors import InputError, shorten
+from evaluator.pipeline.plan import Plan, Request, make_plan
+from evaluator.pipeline.results import Results, Scored
+from evaluator.pipeline.saved import json_report
+from evaluator.pipeline.scope import Shard
+from evaluator.pipeline.workers import score_jobs
+from evaluator.report.gate import shortfalls
+from evaluator.report.summary import Summary, summarise
+from tracestore import Entry
+
+if TYPE_CHECKING:
+    from evaluator.judge import Judge
+
+_WARNINGS = 20
+
+app = new_app()
+
+
+@app.command()
+def evaluate(
+    paths: Annotated[
+        list[Path],
+        Argument(metavar="PATH...", help="Traces, prediction files, or results saved by --json."),
+    ],
+    data: DataOption = None,
+    gold: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="Gold for prediction files: a file, dataset folder or zip."),
+    ] = None,
+    as_json: JsonOption = False,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a page that works offline.")
+    ] = None,
+    episode: Annotated[
+        str | None, Option(metavar="ID", help="Show one episode, or every episode of one task.")
+    ] = None,
+    export: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write the traces as a benchmark submission.")
+    ] = None,
+    run: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Only this run. Repeat it to compare runs with the first."),
+    ] = None,
+    tasks: Annotated[
+        str | None, Option(metavar="SELECTION", help="Only these: a split, ids, or a file of ids.")
+    ] = None,
+    judge_url: Annotated[
+        str | None,
+        Option(metavar="URL", help="An OpenAI-compatible endpoint for what rules cannot settle."),
+    ] = None,
+    judge_model: Annotated[str | None, Option(metavar="M", help="The judge's model.")] = None,
+    fail_under: Annotated[
+        float | None,
+        Option(metavar="0..1", help="Exit 1 if accuracy over the whole task set is lower."),
+    ] = None,
+    shard: Annotated[
+        str, Option(metavar="I/N", help="Score part I of N, to save with --json and merge later.")
+    ] = "1/1",
+) -> None:
+    """Score recorded episodes, and name the stage where each failed one first broke.
+
+    Example: vakra-eval traces/ --html report.html
+    """
+    request = Request(
+        paths=paths,
+        data=data,
+        gold=gold,
+        runs=run or (),
+        tasks=tasks,
+        episode=episode,
+        shard=Shard.parse(shard),
+    )
+    judge = _judge(judge_url, judge_model)
+    if html:
+        _check_page_path(html)
+    with Results() as results:
+        plan = make_plan(request, results)
+        if fail_under is not None:
+            _check_gate(fail_under, request, plan)
+        _warn_of(results.problems)
+        if export:
+            _export(plan, request, export)
+        for scored in _with_progress(score_jobs(plan.jobs, data, judge), len(plan.jobs)):
+            results.add(scored)
+        summary = summarise(results)
+        _print(results, summary, as_json=as_json, in_full=episode is not None)
+        if html:
+            from evaluator.report.page import write_page
+
+            write_page(html, summary, results)
+            _note(f"Wrote {html}")
+    if fail_under is not None and (reasons := shortfalls(summary, fail_under)):
+        _note("\n".join(reasons))
+        raise typer.Exit(1)
+
+
+def _judge(url: str | None, model: str | None) -> "Judge | None":
+    if url is None and model is None:
+        return None
+    if not url or not model:
+        raise InputError("A judge needs both --judge-url and --judge-model.")
+    from evaluator.judge import Judge
+
+    return Judge(url, model)
+
+
+def _check_page_path(path: Path) -> None:
+    """Before the scoring, which can be long."""
+    if path.is_dir():
+        raise InputError(f"--html {path} is a folder. Name a file, such as report.html.")
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--html would overwrite {path}. Name a file that ends in .html.")
+
+
+def _check_gate(threshold: float, request: Request, plan: Plan) -> None:
+    if not 0 <= threshold <= 1:
+        raise InputError(f"--fail-under {threshold:g} is not from 0 to 1. For 80%, write 0.8.")
+    if request.episode is not None or request.shard.count > 1:
+        raise InputError("--fail-under judges a whole run. Leave out --episode and --shard.")
+    if len(runs := plan.scored_runs()) > 1:
+        raise InputError(
+            f"--fail-under judges one run, and there are {len(runs)}: "
+            f"{shorten(', '.join(runs))}. Choose one with --run."
+        )
+
+
+def _warn_of(problems: list[str]) -> None:
+    for problem in problems[:_WARNINGS]:
+        warn(problem)
+    if len(problems) > _WARNINGS:
+        warn(f"{len(problems) - _WARNINGS:,} more problems. --json lists them all.")
+
+
+def _export(plan: Plan, request: Request, folder: Path) -> None:
+    from evaluator.export import export
+
+    entries = [job for job in plan.jobs if isinstance(job, Entry)]
+    if len(entries) < len(plan.episodes()):
+        raise InputError("--export takes traces only, not predictions or saved results.")
+    for note in export(entries, folder, request.data):
+        _note(note)
+
+
+def _with_progress(scored: Iterable[Scored], total: int) -> Iterable[Scored]:
+    if not sys.stderr.isatty():
+        return scored
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(scored, "Scoring", total=total, console=Console(stderr=True), transient=True)
+
+
+def _print(results: Results, summary: Summary, *, as_json: bool, in_full: bool) -> None:
+    if as_json:
+        sys.stdout.writelines(json_report(results, summary))
+    elif in_full:
+        from evaluator.report.episode import print_episodes
+
+        print_episodes(map(results.with_calls, results.outcomes()))
+    else:
+        from evaluator.report.terminal import print_summary
+
+        print_summary(summary, results.outcomes())
+    sys.stdout.flush()
+
+
+def _note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # agents write in any script
+    run_command(app, "vakra-eval")

@@ -1,0 +1,112 @@
+"""Which episodes are wanted, and which tasks a run is measured on."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+from domains.catalog import domain_names, open_pack
+from domains.errors import InputError, did_you_mean, shorten
+from domains.pack import Pack, TaskKey
+from domains.selection import select_tasks, selected_names
+from evaluator.pipeline.results import TaskRef, Unattempted
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Part `number` of `count`. It depends on the task alone, so on no machine or file layout."""
+
+    number: int = 1
+    count: int = 1
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+        if not match or not 1 <= int(match[1]) <= int(match[2]):
+            raise InputError(
+                f"--shard {shorten(text)!r} is not I/N with I from 1 to N. Write it like 2/8."
+            )
+        return cls(int(match[1]), int(match[2]))
+
+    def holds(self, task: TaskRef) -> bool:
+        digest = hashlib.sha256(ascii((task.domain, task.id)).encode()).digest()
+        return int.from_bytes(digest[:8]) % self.count == self.number - 1
+
+
+def select_runs(present: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    for name in wanted:
+        if name not in present:
+            raise InputError(
+                f"--run: there is no run {shorten(name)!r}. {did_you_mean(name, present)}"
+            )
+    return list(dict.fromkeys(wanted or present))
+
+
+class TaskSet:
+    """The meaning of `--tasks`, or of its absence, for one evaluation."""
+
+    def __init__(self, selection: str | None, seen: Collection[TaskRef], data: Path | None) -> None:
+        self._data = data
+        self._tasks = cache(self._read_tasks)
+        self._names = None if selection is None else set(selected_names(selection))
+        self._elsewhere: list[TaskRef] = []  # named tasks of domains that no run touched
+        if self._names is not None:
+            known = {*seen, *(t for name in {s.domain for s in seen} for t in self._tasks(name))}
+            if unknown := self._names - {task.id for task in known} - {t.split for t in known}:
+                installed = [task for name in domain_names(data) for task in self._tasks(name)]
+                self._elsewhere = [task for task in installed if {task.id, task.split} & unknown]
+                select_tasks([_key(task) for task in (*known, *installed)], selection)
+
+    def holds(self, task: TaskRef) -> bool:
+        return self._names is None or task.id in self._names or task.split in self._names
+
+    def expected(self, run: str, touched: Collection[TaskRef]) -> Iterator[Unattempted]:
+        """The tasks that a run should have an episode of, given those that it has."""
+        pack = cache(lambda domain: open_pack(domain, self._data))
+        for task in self._expected(touched):
+            key = _key(task)
+            yield Unattempted(
+                run=run,
+                domain=task.domain,
+                capability=key.capability,
+                split=key.split,
+                task_id=key.id,
+                multi_source=key.capability == 4 and _is_multi_source(pack(task.domain), key),
+            )
+
+    def _expected(self, touched: Collection[TaskRef]) -> list[TaskRef]:
+        domains = sorted({task.domain for task in touched})
+        tasks = [task for domain in domains for task in self._tasks(domain)]
+        capabilities = {task.capability for task in touched}
+        if self._names is None:
+            splits = {task.split for task in touched}
+            return [t for t in tasks if t.capability in capabilities and t.split in splits]
+        # The benchmark reuses ids: one means the task of the run's own capability, if there is one.
+        near = {task.id for task in tasks if task.capability in capabilities}
+        return self._elsewhere + [
+            task
+            for task in tasks
+            if task.split in self._names
+            or (task.id in self._names and (task.capability in capabilities or task.id not in near))
+        ]
+
+    def _read_tasks(self, domain: str) -> list[TaskRef]:
+        try:
+            keys = open_pack(domain, self._data).task_keys()
+        except InputError:
+            return []  # each of that domain's episodes is undecided, and says why
+        return [TaskRef(domain, key.capability, key.split, key.id) for key in keys]
+
+
+def _key(task: TaskRef) -> TaskKey:
+    return TaskKey(task.id or "", task.capability or 0, task.split)
+
+
+def _is_multi_source(pack: Pack, key: TaskKey) -> bool:
+    gold = pack.gold(key)
+    retrievers = {retriever.name for retriever in pack.manifest.retrievers}
+    calls = gold.calls if gold else ()
+    return len({bool(call.passages) or call.name in retrievers for call in calls}) == 2

@@ -1,0 +1,105 @@
+"""Spread the scoring over cores when that pays, or over threads when a judge does the waiting."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from domains.command import warn
+from evaluator.pipeline.results import Scored
+from evaluator.pipeline.scorer import Job, Scorer, ref_of_job
+
+if TYPE_CHECKING:
+    from evaluator.judge import Judge
+
+Batch = Sequence[Job]
+
+_BATCH = 32
+_JUDGE_THREADS = 8
+_TRIAL_SECONDS = 0.5  # scored in this process first, to learn the pace
+_SECONDS_PER_WORKER = 2.0  # the least work that repays starting one
+
+
+def score_jobs(jobs: Sequence[Job], data: Path | None, judge: "Judge | None") -> Iterator[Scored]:
+    """Each job's result once, in no set order."""
+    # Neighbours then share a domain and gold.
+    jobs = sorted(jobs, key=lambda job: str(ref_of_job(job).task))
+    scorer = Scorer(data, judge)
+    if judge:
+        threads = ThreadPoolExecutor(_JUDGE_THREADS)
+        results = _map(threads, scorer.score, [[job] for job in jobs])
+    else:
+        batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
+        results = _on_enough_cores(batches, scorer, data)
+    for batch in results:
+        yield from batch
+
+
+def score_in_processes(
+    batches: Sequence[Batch], data: Path | None, workers: int
+) -> Iterator[list[Scored]]:
+    # A forked child would inherit open SQLite connections.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    done = 0
+    try:
+        for scored in _map(pool, partial(_score_in_worker, data), batches):
+            done += 1
+            yield scored
+    except BrokenExecutor:
+        warn("A worker process died. The remaining episodes are scored in this one.")
+        yield from map(Scorer(data).score, batches[done:])
+
+
+def _on_enough_cores(
+    batches: Sequence[Batch], scorer: Scorer, data: Path | None
+) -> Iterator[list[Scored]]:
+    cores = _cores()
+    started = 0.0
+    for done, batch in enumerate(batches, 1):
+        yield scorer.score(batch)
+        if done == 1:  # that one paid for imports and for opening a domain
+            started = time.perf_counter()
+        elif (spent := time.perf_counter() - started) > _TRIAL_SECONDS:
+            left = len(batches) - done
+            workers = min(cores, left, int(spent / (done - 1) * left / _SECONDS_PER_WORKER))
+            if workers > 1:
+                yield from score_in_processes(batches[done:], data, workers)
+                return
+
+
+def _map(
+    pool: Executor, score: Callable[[Batch], list[Scored]], batches: Sequence[Batch]
+) -> Iterator[list[Scored]]:
+    try:
+        yield from pool.map(score, batches)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+_worker_scorer = cache(Scorer)
+
+
+def _score_in_worker(data: Path | None, batch: Batch) -> list[Scored]:
+    return _worker_scorer(data).score(batch)

@@ -1,0 +1,1 @@
+"""Statistics over scored episodes, for the terminal, JSON and HTML."""

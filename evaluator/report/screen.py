@@ -1,0 +1,74 @@
+"""Lay text out for a terminal. Nothing that passes through here is read as markup."""
+
+import textwrap
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from domains.command import printable
+
+_NARROWEST, _WIDEST = 60, 120
+
+Part = str | tuple[str, str]  # text, or text and its style
+
+
+class Screen:
+    def __init__(self) -> None:
+        self._console = Console(soft_wrap=True)
+        width = self._console.width if self._console.is_terminal else 80
+        self.width = min(max(width, _NARROWEST), _WIDEST)
+        self._blank = True
+
+    def line(self, *parts: Part) -> None:
+        pairs = [(part, "") if isinstance(part, str) else part for part in parts]
+        text = Text.assemble(*((_clean(words), style) for words, style in pairs))
+        text.rstrip()
+        self._console.print(text)
+        self._blank = False
+
+    def gap(self) -> None:
+        if not self._blank:
+            self._console.print()
+        self._blank = True
+
+    def paragraph(
+        self, text: str, *lead: Part, style: str = "", max_lines: int | None = None
+    ) -> None:
+        """Wrap text in the column that starts after `lead`."""
+        indent = sum(cell_len(_clean(p if isinstance(p, str) else p[0])) for p in lead)
+        width = max(self.width - indent, _NARROWEST // 2)
+        words = _clean(" ".join(text.split()))
+        lines = textwrap.wrap(
+            words, width, max_lines=max_lines, placeholder=" ...", break_on_hyphens=False
+        )
+        for index, line in enumerate(lines or [""]):
+            self.line(*(lead if index == 0 else [" " * indent]), (line, style))
+
+    def table(self, head: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> None:
+        """The first `left` columns are text, and the rest numbers."""
+        cells = [
+            [_clean(cell) for cell in row] for row in (head, *([f"  {r[0]}", *r[1:]] for r in rows))
+        ]
+        widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+        first, *others = (
+            [
+                _pad(cell, width, to_left=column < left)
+                for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+            ]
+            for row in cells
+        )
+        self.gap()
+        self.line((first[0], "bold"), "  ", ("  ".join(first[1:]), "dim"))
+        for row in others:
+            self.line("  ".join(row))
+
+
+def _clean(text: str) -> str:
+    return printable(text.replace("\n", " ").replace("\u2028", " ").replace("\u2029", " "))
+
+
+def _pad(cell: str, width: int, *, to_left: bool) -> str:
+    padding = " " * (width - cell_len(cell))
+    return cell + padding if to_left else padding + cell

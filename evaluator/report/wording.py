@@ -1,0 +1,137 @@
+"""The words and number formats that the terminal and the HTML page share."""
+
+import json
+
+from evaluator.outcome import Outcome, ShownCall
+from evaluator.report.comparison import Comparison
+from evaluator.report.score import Score
+from evaluator.report.summary import RunSummary, costs
+
+_CAPABILITIES = {1: "API chaining", 2: "tool selection", 3: "multi-hop", 4: "multi-source"}
+_LABELS = {
+    "slot": "SLOT",
+    "sel": "SEL",
+    "no_policy": "no policy",
+    "none": "no updates to answer",
+    "updates_answer": "policy updates answer",
+    "unknown": "effect not known",
+    "look_alike_tool": "look-alike tool",
+    "cross_source_alignment": "cross-source alignment",
+}
+
+
+def label(name: object) -> str:
+    """One of our own identifiers, as words."""
+    return _LABELS.get(str(name), str(name).replace("_", " "))
+
+
+def capability(number: int) -> str:
+    return f"{number} {_CAPABILITIES.get(number, '')}".strip()
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(rate: float) -> str:
+    """Never rounded to all or to nothing."""
+    return f"{min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate:.1%}"
+
+
+def interval(score: Score) -> str:
+    low, high = score.interval
+    return f"{low * 100:.0f}-{high:.0%}"
+
+
+def amount(name: str, value: float) -> str:
+    return f"{value:,.2f}" if name == "seconds" else f"{value:,.0f}"
+
+
+def title(run: RunSummary | Outcome | Comparison) -> str:
+    return f"{run.run} ({run.split})" if run.split else run.run
+
+
+def breakdowns(run: RunSummary) -> dict[str, dict[str, Score]]:
+    """The ways to split a run's accuracy that have more than one row, by heading."""
+    tables = {
+        "capability": {capability(c): s for c, s in run.by_capability.items()},
+        "hops": {plural(hops, "hop"): score for hops, score in run.by_hops.items()},
+        "policy": {label(name): score for name, score in run.by_policy.items()},
+        "vocabulary": {label(name): score for name, score in run.by_vocabulary.items()},
+        "domain": run.by_domain,
+    }
+    return {
+        heading: rows
+        for heading, rows in tables.items()
+        if len(rows) > 1
+        or (heading in ("capability", "policy") and list(rows) not in ([], ["no policy"]))
+    }
+
+
+def bounds(run: RunSummary) -> str | None:
+    score = run.score
+    if not score.undecided:
+        return None
+    return (
+        f"{score.undecided:,} undecided, counted as no pass: accuracy is between "
+        f"{percent(score.accuracy)} and {percent(score.upper_bound)}."
+    )
+
+
+def coverage(run: RunSummary) -> str | None:
+    attempted, tasks = run.coverage.attempted, run.coverage.tasks
+    if attempted == tasks:
+        return None
+    return (
+        f"Attempted {attempted:,} of {plural(tasks, 'task')}; "
+        f"over all of them, accuracy is {percent(run.coverage.accuracy)}."
+    )
+
+
+def finding(comparison: Comparison) -> str:
+    if not comparison.tasks:
+        return "No task was decided in both runs, so they cannot be compared."
+    low, high = comparison.interval
+    p_value = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:.3f}"
+    left_out = f" {comparison.left_out:,} left out: undecided, or in one run only."
+    return (
+        f"{comparison.difference * 100:+.1f} points on {plural(comparison.tasks, 'shared task')} "
+        f"(95% interval {low * 100:+.1f} to {high * 100:+.1f}): "
+        f"{len(comparison.better):,} better, {len(comparison.worse):,} worse. "
+        f"That is {'more than' if comparison.significant else 'within'} noise ({p_value})."
+        f"{left_out if comparison.left_out else ''}"
+    )
+
+
+def place(outcome: Outcome) -> str:
+    parts = (
+        outcome.domain,
+        outcome.split,
+        outcome.capability and f"capability {outcome.capability}",
+        outcome.vocabulary and label(outcome.vocabulary),
+        outcome.hops and plural(outcome.hops, "hop"),
+    )
+    return ", ".join(str(part) for part in parts if part)
+
+
+def cause(outcome: Outcome) -> str | None:
+    if not (first := outcome.first_break):
+        return None
+    parts = (
+        label(first.cause),
+        first.step and f"gold's step {first.step}",
+        first.hop and f"hop {first.hop}",
+        first.bottleneck and f"bottleneck: {label(first.bottleneck)}",
+        outcome.policy_failure and f"a {outcome.policy_failure} failure",
+    )
+    return ", ".join(str(part) for part in parts if part)
+
+
+def cost(outcome: Outcome) -> str:
+    return ", ".join(f"{amount(name, n)} {label(name)}" for name, n in costs(outcome).items())
+
+
+def arguments(call: ShownCall) -> str:
+    if not isinstance(call.arguments, dict):
+        return json.dumps(call.arguments, ensure_ascii=False)
+    return ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in call.arguments.items())
