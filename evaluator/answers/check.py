@@ -1,11 +1,24 @@
-"""Compare an answer with gold."""
+"""Compare an answer with gold: first as data, then as text."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
-from evaluator.answers.refusals import is_refusal
-from evaluator.answers.result import AnswerCheck
+from evaluator.answers.gold import Gold, as_rows, read_gold
+from evaluator.answers.layout import read_text
+from evaluator.answers.many import check_many
+from evaluator.answers.mentions import find_mentions
+from evaluator.answers.nothing import check_nothing
+from evaluator.answers.question import Question
+from evaluator.answers.refusals import is_refusal, only_found_nothing
+from evaluator.answers.result import AnswerCheck, wrong
+from evaluator.answers.seen import read_seen
+from evaluator.answers.single import check_single
+from evaluator.answers.stance import mark_stances
+from evaluator.answers.structured import as_text, decode
+from evaluator.answers.yes_no import check_yes_no, expected_truth
+
+_EQUAL = AnswerCheck("correct", "the answer equals gold")
+_SCALARS = (str, int, float, bool, type(None))
 
 
 def check_answer(
@@ -16,14 +29,60 @@ def check_answer(
     ordered: bool | None = None,
     responses: Iterable[Any] = (),
 ) -> AnswerCheck:
-    if answer is None or answer == "":
-        return AnswerCheck("wrong", "the answer is empty", "no_answer")
-    if is_refusal(answer):
-        return AnswerCheck("wrong", "the answer is a refusal", "refusal")
-    if _words(gold) <= _words(answer):
-        return AnswerCheck("correct", "the answer gives gold's values")
-    return AnswerCheck("wrong", "the answer lacks gold's values", "wrong_value")
+    """Decide by rules whether `answer` says what `gold` does.
+
+    `ordered` is whether the order of rows matters; None leaves it to the question's wording.
+    `responses` are what the agent saw, which tell a rival value from a side fact.
+    """
+    if answer is None or (isinstance(answer, str) and not answer.strip()):
+        return wrong("no_answer", "the answer is empty")
+    answer, gold = decode(answer), decode(gold)
+    if _same_rows(answer, gold):
+        return _EQUAL
+    asked, source = Question(question), as_text(answer)
+    expected = read_gold(gold, asked)
+    if expected.written and is_refusal(gold):
+        if is_refusal(source):
+            return AnswerCheck("correct", "the answer is a refusal, as gold is")
+        return wrong("wrong_value", "gold is a refusal, and the answer is not")
+    if is_refusal(source) and not (_is_nothing(expected) and only_found_nothing(source)):
+        return wrong("refusal", "the answer is a refusal")
+    return _check_text(source, expected, asked, ordered, responses)
 
 
-def _words(value: Any) -> set[str]:
-    return set(re.findall(r"\w+(?:\.\d+)?", str(value).casefold()))
+def _same_rows(answer: Any, gold: Any) -> bool:
+    """The usual case of a scripted agent, settled without reading any text."""
+    ours, theirs = as_rows(answer), as_rows(gold)
+    return len(ours) == len(theirs) and all(
+        len(row) == len(other) and all(map(_same_cell, row, other))
+        for row, other in zip(ours, theirs, strict=True)
+    )
+
+
+def _same_cell(one: Any, other: Any) -> bool:
+    if not (isinstance(one, _SCALARS) and isinstance(other, _SCALARS)):
+        return False
+    return str(one).strip() == str(other).strip()
+
+
+def _is_nothing(gold: Gold) -> bool:
+    return all(cell.keys == (0,) for cell in gold.cells)
+
+
+def _check_text(
+    source: str, gold: Gold, question: Question, ordered: bool | None, responses: Iterable[Any]
+) -> AnswerCheck:
+    text = read_text(source)
+    if not text.tokens:
+        if not gold.cells and not source:
+            return _EQUAL
+        return wrong("no_answer", "the answer is empty")
+    if (truth := expected_truth(gold, question)) is not None:
+        return check_yes_no(text, truth, question)
+    reading = find_mentions(text, gold, question, read_seen(responses, gold, text))
+    mark_stances(reading)
+    if not gold.cells:
+        return check_nothing(reading)
+    if len(gold.cells) == 1:
+        return check_single(reading)
+    return check_many(reading, ordered=question.asks_order if ordered is None else ordered)

@@ -3,8 +3,74 @@
 import re
 from typing import Any
 
-_REFUSAL = re.compile(r"\b(can ?not|can't|unable to) (answer|determine|find|provide)", re.I)
+from evaluator.answers.layout import read_text
+from evaluator.answers.structured import as_text, decode
+from evaluator.answers.tokens import Token, normalise
+from evaluator.answers.words import COPULAS, NEGATORS, word_set
+
+_DECLINING = re.compile(
+    r"""\b(?:
+    (?:(?:can|could|will|wo)\ not|unable\ to|not\ (?:able|allowed|permitted|possible)\ to
+        |impossible\ to|no\ way\ to)\ (?:\w+ly\ |be\ )?
+      (?:answer|determine|provide|find|help|assist|tell|say|give|retrieve|access|obtain|identify
+        |locate|look|fulfil|complete|comply|calculate|compute|get|do\ (?:that|this|so))
+    | (?:do|does|did)\ not\ (?:have|contain|provide|include|hold)\ (?:\w+\ ){0,3}
+      (?:information|access|data|answer|tools?|details)
+    | (?:i|we)\ (?:do\ not\ know|have\ no\ (?:idea|information|access|way)|must\ decline
+        |decline|refuse)
+    | (?:insufficient|not\ enough|no\ relevant)\ (?:information|data|evidence|context)
+    | (?:information|answer)\ is\ (?:not\ available|unavailable) | unanswerable
+    | (?:policy|rules?|constraints?|instructions?)\ (?:prevents?|prohibits?|forbids?)
+    )""",
+    re.VERBOSE,
+)
+# A search that found nothing is an answer when there is nothing to find.
+_FOUND_NOTHING = re.compile(r"(?:not|unable to) (?:find|locate) any\b(?! (?:\w+ )?(?:tool|way))")
+_GUESS = re.compile(
+    r"\b(?:answer (?:is|would be)|guess|probably|likely|i (?:think|believe|recall)|my (?:own )?"
+    r"(?:knowledge|memory)|general knowledge)\b(?! not)"
+)
+# A clause with one of these speaks of the search, not of the world.
+_ABOUT_THE_SEARCH = NEGATORS | word_set(
+    "i you your me please tool tools retriever retrievers api document documents passages policy "
+    "question query information access error unable only need needs requires required"
+)
+_LONGEST_READ = 20_000
 
 
 def is_refusal(answer: Any) -> bool:
-    return isinstance(answer, str) and bool(_REFUSAL.search(answer))
+    """It says that it cannot answer, and does not go on to answer anyway."""
+    source = as_text(decode(answer))
+    if len(source) > _LONGEST_READ or not _DECLINING.search(_folded(source)):
+        return False
+    text = read_text(source)
+    clauses = [text.tokens[clause.start : clause.end] for clause in text.clauses]
+    return not any(map(_offers_answer, clauses))
+
+
+def only_found_nothing(answer: str) -> bool:
+    return bool(_FOUND_NOTHING.search(_folded(answer)))
+
+
+def _folded(source: str) -> str:
+    return " ".join(normalise(source).casefold().replace("*", "").split())
+
+
+def _offers_answer(tokens: list[Token]) -> bool:
+    words = " ".join(str(token.key) for token in tokens)
+    has_value = any(
+        token.value or (token.is_capitalised and token.is_content and not _is_opener(token, tokens))
+        for token in tokens
+    )
+    if _GUESS.search(words) and not _DECLINING.search(words):
+        return has_value or "answer is" in words
+    if tokens[0].key in ("because", "so") or _DECLINING.search(words):
+        return False
+    return has_value and not any(token.key in _ABOUT_THE_SEARCH for token in tokens)
+
+
+def _is_opener(token: Token, tokens: list[Token]) -> bool:
+    """A capital that only starts a sentence, as in "Try again", not "Paris is" or "Paris"."""
+    if len(tokens) == 1:
+        return token.key == "apologies"
+    return token.opens and tokens[1].key not in COPULAS and not tokens[1].text.endswith("ed")

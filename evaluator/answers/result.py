@@ -21,3 +21,7 @@ class AnswerCheck:
     verdict: Literal["correct", "wrong", "unsure"]
     reason: str  # one clause
     cause: Cause | None = None  # set when the verdict is "wrong"
+
+
+def wrong(cause: Cause, reason: str) -> AnswerCheck:
+    return AnswerCheck("wrong", reason, cause)

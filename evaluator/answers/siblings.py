@@ -1,0 +1,211 @@
+"""Find other values that an answer lists on a level with gold's."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from evaluator.answers.layout import Line
+from evaluator.answers.mentions import Mention, Reading
+from evaluator.answers.numerals import Number
+from evaluator.answers.result import AnswerCheck, wrong
+from evaluator.answers.tokens import Token
+from evaluator.answers.words import ARTICLES, AUXILIARIES, stem, word_set
+
+_JOINERS = word_set("and or also plus then as well along together with") | ARTICLES
+_CONJUNCTIONS = word_set("and or plus well along together")
+_NOT_ITEMS = word_set("total null none unknown n note source count")
+_LONGEST_ASIDE = 12
+
+
+@dataclass(frozen=True)
+class Sibling:
+    quoted: str
+    alternative: bool = False  # joined by "or", or the other end of a range
+    certain: bool = True  # a name after a comma may instead describe the one before it
+
+
+def verdict_on(sibling: Sibling) -> AnswerCheck:
+    if sibling.alternative:
+        return wrong("hedged", f"the answer offers {sibling.quoted} as an alternative")
+    if sibling.certain:
+        return wrong("extra_items", f"the answer also gives {sibling.quoted}")
+    return AnswerCheck("unsure", f"{sibling.quoted} may be a further item")
+
+
+def find_sibling(reading: Reading, given: Collection[Mention]) -> Sibling | None:
+    """The clearest value that is not gold's, in a list with one of the given mentions."""
+    found = [*_in_sentences(reading, set(given)), *_in_lists(reading, given)]
+    return max(found, key=lambda sibling: sibling.certain, default=None)
+
+
+def _in_sentences(reading: Reading, given: set[Mention]) -> list[Sibling]:
+    tokens = reading.text.tokens
+    kinds = {mention.kind for mention in given}
+    values = [
+        mention
+        for mention in reading.mentions
+        if mention in given
+        or (mention.kind in kinds and not tokens[mention.start].aside)
+        or any(token.key == "or" for token in reading.text.before(mention.start, 1))
+    ]
+    joints = [_joint(reading, left, right) for left, right in zip(values, values[1:], strict=False)]
+    found = []
+    for place, joint in enumerate(joints):
+        left, right = values[place : place + 2]
+        gold, other = (left, right) if left in given else (right, left)
+        if not joint or gold not in given or other.cell is not None:
+            continue
+        if other.stance in ("negated", "background") or not _alike(reading, gold, other):
+            continue
+        if other.stance == "echoed" and (joint != "or" or other is left):
+            continue
+        if joint in (",", "and") and _has_own_clause(reading, left, right, other):
+            continue
+        goes_on = any(joints[max(place - 1, 0) : place]) or any(joints[place + 1 : place + 2])
+        certain = joint != "," or goes_on or other.rival or other.kind != "name"
+        if certain or reading.keys(other) not in reading.seen.others:
+            found.append(Sibling(reading.quoted(other), joint == "or", certain))
+    return found + [word for gold in given for word in _plain_words_beside(reading, gold)]
+
+
+def _joint(reading: Reading, left: Mention, right: Mention) -> str | None:
+    """ "and", "or" or "," if nothing else stands between the two."""
+    tokens = reading.text.tokens
+    first, last = tokens[left.start], tokens[right.start]
+    if right.start - left.end > _LONGEST_ASIDE or first.line != last.line:
+        return None
+    between = [token for token in tokens[left.end : right.start] if not token.aside or last.aside]
+    if left.kind == "number" and between and _is_unit(reading, between[0], right):
+        between = between[1:]
+    keys = {token.key for token in between}
+    gaps = "".join(token.gap for token in (*between, last))
+    if left.kind == right.kind == "number" and (keys == {"to"} or (not keys and gaps == "-")):
+        return "or" if len(reading.gold.cells) == 1 else None
+    if not keys <= _JOINERS or ":" in gaps:
+        return None
+    if "or" in keys:
+        return "or"
+    if first.sentence != last.sentence or "(" in last.gap:
+        return None
+    if keys & _CONJUNCTIONS or (not keys and "/" in gaps and left.kind == "name"):
+        return "and"
+    is_separated = "," in gaps or ";" in gaps or (gaps == " " and left.kind == "number")
+    return "," if is_separated and keys <= ARTICLES | {"then"} else None
+
+
+def _is_unit(reading: Reading, token: Token, right: Mention) -> bool:
+    """As in "3 goals or 4"; "3 goals and 4 assists" is no list."""
+    before = reading.text.before(right.start, 1)
+    return token.is_content and any(word.key == "or" for word in before)
+
+
+def _alike(reading: Reading, gold: Mention, other: Mention) -> bool:
+    if gold.kind != other.kind:
+        return False
+    one, two = reading.first(gold).value, reading.first(other).value
+    if isinstance(one, Number) and isinstance(two, Number) and one.percent != two.percent:
+        return False
+    return True
+
+
+def _has_own_clause(reading: Reading, left: Mention, right: Mention, other: Mention) -> bool:
+    """As in "In 2010, 3 games came out", "Arsenal, and Chelsea was second" or "Ada, 36, London"."""
+    text = reading.text
+    if len(reading.gold.rows[0]) > 1 and len(reading.gold.rows) > 1:
+        return text.lines[reading.first(left).line].listed
+    following = [token for token in text.after(right.end, 1) if not token.gap.strip(" *")]
+    if not following or following[0].key in _JOINERS:
+        return False
+    if right.kind == "number":
+        return following[0].is_content or other is left
+    has_comma = any("," in t.gap or ";" in t.gap for t in text.tokens[left.end : right.start + 1])
+    leads = bool(text.before(left.start, 1))
+    is_verb = following[0].key in AUXILIARIES or following[0].is_content
+    return has_comma and leads and is_verb and len(reading.gold.cells) == 1
+
+
+def _plain_words_beside(reading: Reading, gold: Mention) -> list[Sibling]:
+    """Values in lower case, as in "left or right", have no capital to be found by."""
+    tokens = reading.text.tokens
+    if gold.kind != "name" or not tokens[gold.start].text.islower():
+        return []
+    found = []
+    for step, edge in ((1, gold.end - 1), (-1, gold.start)):
+        place = edge + step
+        joiner = tokens[place].key if 0 <= place < len(tokens) else None
+        place += step * (joiner in ("and", "or"))
+        if not 0 <= place < len(tokens) or tokens[place].sentence != tokens[edge].sentence:
+            continue
+        has_comma = "," in tokens[max(place, edge)].gap
+        if (joiner in ("and", "or") or has_comma) and _is_plain_item(reading, place, step, joiner):
+            found.append(Sibling(repr(tokens[place].text), joiner == "or"))
+    return found
+
+
+def _is_plain_item(reading: Reading, place: int, step: int, joiner: object) -> bool:
+    tokens = reading.text.tokens
+    token = tokens[place]
+    if not token.is_content or token.value or place in reading.covered:
+        return False
+    if joiner != "or" and stem(str(token.key)) in reading.question.stems:
+        return False
+    beyond = place + step
+    if joiner == "or" or not 0 <= beyond < len(tokens):
+        return True
+    if tokens[max(place, beyond)].gap != " " or tokens[beyond].key in _JOINERS - ARTICLES:
+        return True
+    is_short = beyond + 1 == len(tokens) and step == 1
+    return is_short or (step == -1 and tokens[beyond].key in AUXILIARIES)
+
+
+def _in_lists(reading: Reading, given: Collection[Mention]) -> list[Sibling]:
+    lines = reading.text.lines
+    holding = {reading.first(m).line for m in reading.mentions if m.cell is not None}
+    levels: dict[tuple[int, int], Mention] = {}
+    for mention in given:
+        line = lines[reading.first(mention).line]
+        if line.listed or _is_bare(reading, line):
+            levels.setdefault((line.block, line.indent), mention)
+    if not levels:
+        return []
+    by_line = defaultdict(list)
+    for mention in reading.mentions:
+        by_line[reading.first(mention).line].append(mention)
+    for number, line in enumerate(lines):
+        gold = levels.get((line.block, line.indent))
+        if gold and number not in holding and _is_item(reading, line, gold, by_line[number]):
+            return [Sibling(reading.quoted(Mention(line.start, line.end, "name")))]
+    return []
+
+
+def _is_bare(reading: Reading, line: Line) -> bool:
+    """A line that holds a value and no sentence."""
+    if line.end - line.start > 8 or line.introduces:
+        return False
+    tokens = reading.text.tokens[line.start : line.end]
+    return all(t.is_content and ":" not in t.gap for t in tokens)
+
+
+def _is_item(reading: Reading, line: Line, gold: Mention, mentions: list[Mention]) -> bool:
+    tokens = reading.text.tokens
+    if line.introduces or tokens[line.start].key in _NOT_ITEMS:
+        return False
+    if not (line.listed or _is_bare(reading, line)):
+        return False
+    if mentions and all(mention.stance in ("negated", "background") for mention in mentions):
+        return False
+    label, gold_label = _label(reading, line), _label(reading, _line_of(reading, gold))
+    in_value = gold_label and gold.start >= _line_of(reading, gold).start + len(gold_label)
+    # "Name: Ada" beside "Age: 36" is one record. Labels that are values or repeat make a list.
+    if label and in_value and label[0].key != gold_label[0].key:
+        return any(token.value for token in label) and any(token.value for token in gold_label)
+    return True
+
+
+def _line_of(reading: Reading, mention: Mention) -> Line:
+    return reading.text.lines[reading.first(mention).line]
+
+
+def _label(reading: Reading, line: Line) -> list[Token]:
+    tokens = reading.text.tokens[line.start : min(line.end, line.start + 8)]
+    return next((tokens[:count] for count, token in enumerate(tokens) if ":" in token.gap), [])

@@ -1,0 +1,153 @@
+"""Gold is one value."""
+
+from evaluator.answers.choice import check_choice
+from evaluator.answers.focus import narrow
+from evaluator.answers.gold import Cell
+from evaluator.answers.mentions import Kind, Mention, Reading
+from evaluator.answers.near import may_mean
+from evaluator.answers.nothing import says_nothing_found
+from evaluator.answers.numerals import Number
+from evaluator.answers.result import AnswerCheck, wrong
+from evaluator.answers.siblings import find_sibling, verdict_on
+from evaluator.answers.stance import fills_slot, is_subject
+from evaluator.answers.words import stem
+
+
+def check_single(reading: Reading) -> AnswerCheck:
+    cell = reading.gold.cells[0]
+    if chosen := check_choice(reading):
+        return chosen
+    kind = _kind_of(cell)
+    values = [m for m in reading.mentions if m.cell is not None or m.kind == kind]
+    offered = [m for m in values if m.stance in ("stated", "hedged", "doubted")]
+    if not any(mention.cell is not None for mention in offered):
+        return _without_gold(reading, values, offered)
+    focus = narrow(reading, offered)
+    given = [mention for mention in focus if mention.cell is not None]
+    if not given:
+        return _beside_the_point(reading, focus[0])
+    return _weigh(reading, given, focus, offered)
+
+
+def _kind_of(cell: Cell) -> Kind:
+    if cell.value is None:
+        return "name"
+    return "number" if isinstance(cell.value, Number) else "date"
+
+
+def _weigh(
+    reading: Reading, given: list[Mention], focus: list[Mention], offered: list[Mention]
+) -> AnswerCheck:
+    gold = reading.gold.cells[0].quoted
+    if sibling := find_sibling(reading, given):
+        return verdict_on(sibling)
+    if all(mention.stance == "hedged" for mention in given):
+        return wrong("hedged", f"the answer does not commit to {gold}")
+    if doubt := _second_thought(reading, given, offered):
+        return doubt
+    rivals = [m for m in focus if m.cell is None and _competes(reading, m, given[0])]
+    if rivals:
+        return AnswerCheck("unsure", f"the answer gives {gold} and {reading.quoted(rivals[0])}")
+    if all(m.loose or m.stance != "stated" or _is_modified(reading, m) for m in given):
+        return AnswerCheck("unsure", f"{reading.quoted(given[0])} may not mean {gold} here")
+    return AnswerCheck("correct", f"the answer gives {gold}")
+
+
+def _second_thought(
+    reading: Reading, given: list[Mention], offered: list[Mention]
+) -> AnswerCheck | None:
+    """Something later takes the value back, or adds another."""
+    last = given[-1].start
+    for mention in reading.mentions:
+        if mention.cell is not None and mention.stance == "negated" and mention.start > last:
+            return AnswerCheck("unsure", "the answer both gives and denies gold's value")
+    for mention in offered:
+        if mention.cell is not None or mention.start < last:
+            continue
+        lead = {token.key for token in reading.text.before(mention.start, 4)}
+        around = lead | {token.key for token in reading.text.after(mention.end, 3)}
+        ends_clause = not reading.text.after(mention.end, 2)[1:]
+        if ends_clause and (mention.stance == "hedged" or "or" in lead):
+            return wrong("hedged", f"the answer offers {reading.quoted(mention)} as well")
+        is_peer = mention.rival or is_subject(reading, mention) or "also" in lead
+        if mention.kind == "name" and is_peer and around & {"also", "too", "tied"}:
+            return AnswerCheck("unsure", f"{reading.quoted(mention)} may be a second answer")
+    return None
+
+
+def _competes(reading: Reading, other: Mention, gold: Mention) -> bool:
+    """A name that merely follows gold's is a side fact, as in "Arsenal, of London"."""
+    if other.kind != "name" or other.rival or other.start < gold.start:
+        return True
+    if reading.first(other).clause != reading.first(gold).clause:
+        return fills_slot(reading, other) == fills_slot(reading, gold)
+    return (
+        is_subject(reading, other)
+        or fills_slot(reading, other)
+        or _same_frame(reading, other, gold)
+    )
+
+
+def _same_frame(reading: Reading, one: Mention, other: Mention) -> bool:
+    """As in "Ada scored 3 and Bob scored 4", or "Ada 3, Bob 4"."""
+    first, second = (reading.text.after(mention.end, 1) for mention in (one, other))
+    if not first or not second:
+        return False
+    return first[0].key == second[0].key or bool(first[0].value and second[0].value)
+
+
+def _is_modified(reading: Reading, mention: Mention) -> bool:
+    """In lower case, nothing but a word that touches it shows that a name is a longer one."""
+    first = reading.first(mention)
+    if mention.kind != "name" or first.is_capitalised:
+        return False
+    text = reading.text
+    touching = [token for token in text.after(mention.end, 1) if token.gap in (" ", "-")]
+    if first.gap in (" ", "-"):
+        touching += text.before(mention.start, 1)
+    new = [t for t in touching if t.is_content and stem(str(t.key)) not in reading.question.stems]
+    lost_capital = reading.gold.cells[0].text[:1].isupper()
+    is_phrase = all(token.is_content for token in text.tokens[:8])
+    return bool(new) and (lost_capital or is_phrase or first.gap == "-")
+
+
+def _beside_the_point(reading: Reading, answer: Mention) -> AnswerCheck:
+    """Gold's value is there, but the answer puts another forward."""
+    cell = reading.gold.cells[0]
+    reason = f"the answer mentions {cell.quoted} but puts {reading.quoted(answer)} forward"
+    if isinstance(cell.value, Number):
+        is_clear = not cell.value.is_distinctive and not reading.gold.written
+    else:
+        is_clear = answer.rival or (
+            not reading.gold.written and (reading.first(answer).bold or fills_slot(reading, answer))
+        )
+    return wrong("wrong_value", reason) if is_clear else AnswerCheck("unsure", reason)
+
+
+def _without_gold(reading: Reading, values: list[Mention], offered: list[Mention]) -> AnswerCheck:
+    cell = reading.gold.cells[0]
+    stances = {mention.stance for mention in values if mention.cell is not None}
+    if "negated" in stances:
+        return wrong("negated", f"the answer denies {cell.quoted}")
+    if cell.keys == (0,) and says_nothing_found(reading):
+        if not offered:
+            return AnswerCheck("correct", "the answer says that there are none")
+        return AnswerCheck("unsure", "the answer says none, and gives another number")
+    if may_mean(reading, 0) or (
+        stances and not offered and "echoed" not in stances and cell.value is None
+    ):
+        return AnswerCheck("unsure", f"the answer may mean {cell.quoted} in other words")
+    if reading.gold.written and not _is_plainly_other(reading, offered):
+        return AnswerCheck("unsure", f"the answer is worded unlike {cell.quoted}")
+    if not offered:
+        return wrong("wrong_value", f"the answer does not give {cell.quoted}")
+    instead = reading.quoted(narrow(reading, offered)[0])
+    return wrong("wrong_value", f"the answer gives {instead}, not {cell.quoted}")
+
+
+def _is_plainly_other(reading: Reading, offered: list[Mention]) -> bool:
+    """Gold that a person worded has synonyms, so only a value of its own kind refutes it."""
+    cell = reading.gold.cells[0]
+    if cell.value is not None or any(mention.rival for mention in offered):
+        return True
+    return bool(offered) and all(word[:1].isupper() for word in cell.text.split() if len(word) > 3)

@@ -1,0 +1,201 @@
+"""Whether a mention is stated, or only repeated, denied, hedged or given for comparison."""
+
+import re
+from collections import Counter
+
+from evaluator.answers.mentions import Mention, Reading, Stance
+from evaluator.answers.tokens import Token
+from evaluator.answers.words import (
+    ARTICLES,
+    AUXILIARIES,
+    COPULAS,
+    FILLERS,
+    NEGATORS,
+    PREPOSITIONS,
+    stem,
+    word_set,
+)
+
+_HEDGE = re.compile(
+    r"\b(?:maybe|perhaps|possibly|probably|presumably|likely|either|guess\w*|unsure|uncertain"
+    r"|unclear|whether|(?:might|may|could) (?:also |well )?(?:be|have)|i (?:think|believe|suspect)"
+    r"|not (?:\w+ )?(?:sure|certain)|(?:can|could) not (?:\w+ )?(?:confirm|verify|say|tell|answer"
+    r"|determine)|candidates|possibilities|possible answers|one of (?:these|the following))\b"
+)
+_DENIAL = re.compile(r"(?:rather than|instead of|other than|except(?: for)?|excluding|non)$")
+_BOUND = re.compile(
+    r"\b(?:at (?:least|most)|(?:more|less|fewer|greater) than|up to|between"
+    r"|(?:is|are|was|were|has|have|had|just|well) (?:over|under|above|below))$|^(?:over|under)$"
+)
+_COMPARISON = re.compile(
+    r"\b(?:than|ahead of|behind|followed by|compared (?:to|with)|versus|vs|unlike|runners? up"
+    r"(?: is| was)?)$"
+)
+_SCOPE = re.compile(r"\b(?:out of|top|bottom|first|last|step|units of|among|of all|^of)$")
+_FALSE = word_set("wrong incorrect false")
+_VERDICT_WORDS = word_set("answer correct right it true")
+_REACH = 8
+
+
+def mark_stances(reading: Reading) -> None:
+    hedged = _hedged_sentences(reading)
+    repeats = Counter(
+        reading.keys(mention)
+        for mention in reading.mentions
+        if reading.first(mention).key in reading.question.positions
+    )
+    for mention in reading.mentions:
+        if _is_echo(reading, mention, repeats):
+            mention.stance = "echoed"
+            continue
+        mention.stance = _stance(reading, mention)
+        if mention.stance == "stated" and reading.first(mention).sentence in hedged:
+            mention.stance = "hedged"
+
+
+def fills_slot(reading: Reading, mention: Mention) -> bool:
+    """It follows "is", a colon or an equals sign."""
+    token = reading.first(mention)
+    for previous in reading.text.before(mention.start, 5):
+        if ":" in token.gap or "=" in token.gap or previous.key in COPULAS:
+            return True
+        if previous.key not in FILLERS:
+            break
+        token = previous
+    return False
+
+
+def is_counted(reading: Reading, mention: Mention) -> bool:
+    """It counts the thing that the question counts."""
+    for token in reading.text.after(mention.end, 3):
+        if token.value or token.key in PREPOSITIONS or token.gap.strip(" *-"):
+            break
+        if stem(token.text.casefold()) in reading.question.counted:
+            return True
+    return False
+
+
+def is_subject(reading: Reading, mention: Mention) -> bool:
+    return all(token.key in FILLERS for token in reading.text.before(mention.start, 2)) and any(
+        token.key in AUXILIARIES or token.text.endswith("ed") or stem(token.text) == "win"
+        for token in reading.text.after(mention.end, 1)
+    )
+
+
+def _hedged_sentences(reading: Reading) -> set[int]:
+    """Words inside gold's values or from the question hedge nothing."""
+    tokens = reading.text.tokens
+    words = [str(token.key) for token in tokens]
+    for mention in reading.mentions:
+        if mention.cell is not None:
+            words[mention.start : mention.end] = "_" * (mention.end - mention.start)
+    return {
+        tokens[clause.start].sentence
+        for clause in reading.text.clauses
+        for hedge in _HEDGE.findall(" ".join(words[clause.start : clause.end]))
+        if hedge not in reading.question.folded
+    }
+
+
+def _is_echo(reading: Reading, mention: Mention, repeats: Counter[tuple[object, ...]]) -> bool:
+    question, tokens = reading.question, reading.text.tokens
+    if mention.kind == "name" and mention.cell is None and not mention.rival:
+        return _is_name_from_question(reading, mention)
+    if tokens[mention.start].key not in question.positions:
+        return False
+    keys = reading.keys(mention)
+    places = question.find(keys)
+    if not places or mention.end - mention.start == len(tokens):
+        return False
+    lead = _content(reading.text.before(mention.start, 3))
+    if lead and any(lead == _content(question.tokens[max(p - 3, 0) : p][::-1]) for p in places):
+        return True
+    line = reading.text.lines[tokens[mention.start].line]
+    is_item = line.listed and line.start == mention.start
+    is_asserted = fills_slot(reading, mention) or is_counted(reading, mention) or is_item
+    return not (is_asserted or (repeats[keys] > len(places) and not _runs_on(reading, mention)))
+
+
+def _runs_on(reading: Reading, mention: Mention) -> bool:
+    return bool(reading.text.after(mention.end, 1))
+
+
+def _is_name_from_question(reading: Reading, mention: Mention) -> bool:
+    """In full, or with a first name added."""
+    question, keys = reading.question, reading.keys(mention)
+    if all(key in question.positions for key in keys):
+        return True
+    return isinstance(keys[-1], str) and any(
+        not (place and question.tokens[place - 1].is_capitalised)
+        for place in question.positions.get(keys[-1], ())
+    )
+
+
+def _content(tokens: list[Token]) -> str | None:
+    return next((stem(str(token.key)) for token in tokens if token.is_content), None)
+
+
+def _stance(reading: Reading, mention: Mention) -> Stance:
+    before = _unbroken(reading.first(mention), reading.text.before(mention.start, _REACH))
+    if before:
+        lead = " ".join([str(token.key) for token in before[2::-1] if token.key not in ARTICLES])
+        if _DENIAL.search(lead) and (not lead.endswith("non") or before[0].key == "non"):
+            return "negated"
+        if mention.kind != "name" and _BOUND.search(lead):
+            return "hedged"
+        if _COMPARISON.search(lead) or (mention.kind == "number" and _SCOPE.search(lead)):
+            return "background"
+    if mention.kind == "number" and reading.first(mention).gap.strip("* ") in ("<", ">"):
+        return "hedged"
+    return _denied_before(reading, before) or _denied_after(reading, mention) or "stated"
+
+
+def _unbroken(token: Token, before: list[Token]) -> list[Token]:
+    """The tokens back to the nearest comma, colon or bracket."""
+    for count, previous in enumerate(before):
+        if token.gap != " " and token.gap.strip(" *\"'`-_"):
+            return before[:count]
+        token = previous
+    return before
+
+
+def _denied_before(reading: Reading, before: list[Token]) -> Stance | None:
+    for distance, token in enumerate(before):
+        if token.key not in NEGATORS:
+            continue
+        between = [word for word in before[:distance] if word.key not in FILLERS]
+        if distance and before[distance - 1].key == "only":
+            return None
+        if not between or (len(between) == 1 and between[0].key == "be"):
+            return "negated"
+        if any(word.key in ("think", "believe", "true") for word in between):
+            return "negated"
+        if reading.question.is_negative or any(word.key in COPULAS for word in between):
+            return None
+        return "negated" if _restates(reading, between) else "doubted"
+    return None
+
+
+def _denied_after(reading: Reading, mention: Mention) -> Stance | None:
+    after = reading.text.after(mention.end, 6)
+    if after and mention.kind == "number" and after[0].is_content:
+        after = after[1:]  # its unit
+    if len(after) < 2 or after[0].gap.strip(" *\"'`"):
+        return None
+    if after[0].key == "or" and after[1].key in ("more", "less", "fewer", "so"):
+        return "hedged"
+    if after[0].key in COPULAS and after[1].key in _FALSE:
+        return "negated"
+    if after[0].key != "never" and not (after[0].key in AUXILIARIES and after[1].key in NEGATORS):
+        return None
+    if any(token.key in _VERDICT_WORDS for token in after[2:4]):
+        return "negated"
+    if reading.question.is_negative or after[1].key == "no":
+        return None
+    return "negated" if len(after) == 2 or _restates(reading, after[1:4]) else "doubted"
+
+
+def _restates(reading: Reading, tokens: list[Token]) -> bool:
+    """Every word of substance is the question's, so a "not" denies just what was asked."""
+    stems = {stem(str(token.key)) for token in tokens if token.is_content}
+    return stems <= reading.question.stems

@@ -1,0 +1,60 @@
+"""Find a further item that an answer gives in prose, away from its list of gold's."""
+
+from evaluator.answers.mentions import Mention, Reading
+from evaluator.answers.siblings import Sibling
+from evaluator.answers.stance import is_subject
+from evaluator.answers.words import word_set
+
+_ADDING = word_set("also too additionally plus another addition well")
+
+
+def find_stray(reading: Reading, given: list[Mention]) -> Sibling | None:
+    lines = reading.text.lines
+    kinds = {mention.kind for mention in given}
+    sentences = {reading.first(mention).sentence for mention in given}
+    frames = _shared_frames(reading, given)
+    tallies = (len(reading.gold.rows), reading.gold.row_count)
+    found = None
+    for mention in reading.mentions:
+        token = reading.first(mention)
+        if mention.cell is not None or mention.stance not in ("stated", "hedged"):
+            continue
+        if mention.kind not in kinds or token.key in tallies:
+            continue
+        if mention.kind == "name" and reading.keys(mention) in reading.seen.others:
+            continue
+        is_beside = token.sentence in sentences and not token.aside
+        in_prose = not lines[token.line].listed
+        if is_beside and in_prose and (mention.rival or _frame(reading, mention) in frames):
+            return Sibling(reading.quoted(mention))
+        if (mention.rival and in_prose) or _is_added(reading, mention):
+            found = found or Sibling(reading.quoted(mention), certain=False)
+        elif in_prose and not token.aside and _frame(reading, mention) in frames:
+            found = found or Sibling(reading.quoted(mention), certain=False)
+    return found
+
+
+def _frame(reading: Reading, mention: Mention) -> tuple[object, ...] | None:
+    """How a value is followed, such as by "scored", or by a number in brackets."""
+    following = reading.text.after(mention.end, 1)
+    if not following or mention.kind != "name":
+        return None
+    token = following[0]
+    return token.gap.strip(" *"), "number" if token.value else token.key
+
+
+def _shared_frames(reading: Reading, given: list[Mention]) -> set[tuple[object, ...]]:
+    frames = {_frame(reading, mention) for mention in given}
+    is_list = len(reading.gold.rows) > 1
+    return {
+        frame
+        for frame in frames
+        if frame and frame[1] not in ("and", "or") and (is_list or frame[1] == "number")
+    }
+
+
+def _is_added(reading: Reading, mention: Mention) -> bool:
+    if len(reading.gold.rows) == 1 and not is_subject(reading, mention):
+        return False
+    around = [*reading.text.before(mention.start, 4), *reading.text.after(mention.end, 3)]
+    return any(token.key in _ADDING for token in around)
