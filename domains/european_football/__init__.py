@@ -1,1 +1,69 @@
-"""Sources of the built-in sample domain."""
+"""The built-in sample domain, compiled on first use from the sources in this folder."""
+
+import errno
+import hashlib
+from importlib.metadata import version
+from pathlib import Path
+
+from domains.catalog import BUILT_IN, cache_folder
+from domains.errors import InputError
+from domains.pack import Pack
+
+__all__ = ["ensure_built"]
+
+_SOURCES = Path(__file__).parent
+_SOURCE_SUFFIXES = {".csv", ".jsonl", ".py", ".sql", ".yaml"}
+_READ_ONLY = {errno.EACCES, errno.EPERM, errno.EROFS}
+
+
+def ensure_built(folder: Path) -> Pack:
+    """The built-in pack. A read-only folder serves the one it has, or else the cache does."""
+    try:
+        try:
+            return _up_to_date(folder)
+        except OSError as error:
+            if error.errno not in _READ_ONLY:
+                raise
+        return _whole_pack(folder) or _up_to_date(cache_folder() / BUILT_IN)
+    except OSError as error:
+        raise InputError(
+            f"Cannot build {BUILT_IN} in {folder}: {error}. Choose a writable folder with --data."
+        ) from error
+
+
+def _up_to_date(folder: Path) -> Pack:
+    wanted = _source_version()
+    if pack := _whole_pack(folder, wanted):
+        return pack
+
+    from filelock import FileLock
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".build.lock"):
+        if pack := _whole_pack(folder, wanted):  # built by another process while this one waited
+            return pack
+
+        from domains.european_football.build import build
+
+        build(folder, wanted)
+        return Pack(folder)
+
+
+def _whole_pack(folder: Path, source_version: str | None = None) -> Pack | None:
+    try:
+        pack = Pack(folder)
+    except InputError:
+        return None  # missing or damaged, and nothing that cannot be built again
+    has_database = pack.database_path is not None and pack.database_path.is_file()
+    is_wanted = source_version in (None, pack.manifest.source_version)
+    return pack if has_database and is_wanted else None
+
+
+def _source_version() -> str:
+    """The compiler counts as a source: a checkout changes without a new release number."""
+    digest = hashlib.sha256()
+    for folder in (_SOURCES, _SOURCES.with_name("compiler")):
+        for path in sorted(folder.rglob("*")):
+            if path.suffix in _SOURCE_SUFFIXES:
+                digest.update(path.read_bytes())
+    return f"{version('vakra-mcp')}+{digest.hexdigest()[:16]}"

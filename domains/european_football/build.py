@@ -1,0 +1,46 @@
+"""Compile the built-in pack, with the compiler that users get."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+
+from domains.catalog import BUILT_IN
+from domains.compiler import compile_domain
+from domains.european_football.database import write_database
+
+_SOURCES = Path(__file__).parent
+_TOPIC = "Sports & Athletics"
+_DESCRIPTION = (
+    "Sample data about European football. The leagues, clubs and grounds are real; "
+    "the seasons, results, ratings, capacities and prices are not to be taken as fact."
+)
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # the C one is several times as fast
+
+
+def build(folder: Path, source_version: str) -> None:
+    """The caller holds the folder's lock. The pack is replaced last, and vouches for the rest."""
+    database, draft = folder / "sample.sqlite", folder / "sample.sqlite.draft"
+    draft.unlink(missing_ok=True)  # left by a killed build
+    write_database(draft)
+    draft.replace(database)
+    with TemporaryDirectory(prefix="vakra-football-") as scratch:
+        questions = Path(scratch) / "questions.json"
+        questions.write_text(
+            json.dumps({"topic": _TOPIC, "description": _DESCRIPTION, "questions": _questions()})
+        )
+        compile_domain(
+            BUILT_IN,
+            database=database,
+            questions=questions,
+            documents=_SOURCES / "documents.jsonl",
+            folder=folder,
+            generate=False,
+            source_version=source_version,
+        )
+
+
+def _questions() -> list[object]:
+    files = sorted((_SOURCES / "questions").glob("*.yaml"))
+    return [entry for file in files for entry in yaml.load(file.read_bytes(), _LOADER)]
