@@ -44,6 +44,7 @@ class Outcome:
     reason: str  # one line
     stage: Stage | None = None
     first_break: Break | None = None
+    undecided_cause: str | None = None  # such as "needs_judge"
 
     split: str | None = None
     question: str | None = None

@@ -1,0 +1,117 @@
+"""Find the gold step where an episode first went wrong, and the agent's best attempt at it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evaluator.verdicts.cells import cell
+from evaluator.verdicts.endpoints import are_equivalent
+from evaluator.verdicts.evidence import Evidence, Strength
+from evaluator.verdicts.moves import Move
+from evaluator.verdicts.tables import same_table
+
+
+class Blame(NamedTuple):
+    step: Move
+    attempt: Move | None  # None: the step's tool was never tried
+    spare: list[Move]  # the calls that neither recovered nor copied another step
+    recovered: dict[Move, Move]  # gold step -> the agent's call
+
+
+def open_steps(evidence: Evidence) -> list[Move]:
+    """The unrecovered steps that still matter: one behind a recovered step does not."""
+    reference = evidence.reference
+    found: list[Move] = []
+    for step in reversed(reference.steps):
+        needed = step in reference.finals or any(c in found for c in reference.consumers(step))
+        if needed and not _is_recovered(step, evidence):
+            found.append(step)
+    return found[::-1]
+
+
+def blame(evidence: Evidence) -> Blame:
+    reference, moves = evidence.reference, evidence.agent.moves
+    unrecovered = open_steps(evidence)
+    applied = _applied_filters(evidence, unrecovered)
+    candidates = [step for step in unrecovered if step not in applied] or unrecovered
+    step = _first_break(candidates, moves)
+    recovered = applied | {
+        other: move
+        for other in reference.steps
+        if other not in unrecovered
+        and _is_recovered(other, evidence)
+        and (move := evidence.support(other).move)
+    }
+    elsewhere = {other.request for other in reference.steps} - {step.request}
+    taken = {move for other, move in recovered.items() if _is_for(move, other, step, evidence)}
+    spare = [m for m in moves if m not in taken and m.request not in elsewhere]
+    attempts = [move for move in spare if _uses_tool_of(step, move, evidence)]
+    attempt = max(attempts, key=lambda move: _progress(step, move), default=None)
+    return Blame(step, attempt, spare, recovered)
+
+
+def name_faults(move: Move) -> tuple[list[str], list[str]]:
+    """The arguments that the tool does not take, and the required ones that were left out."""
+    if move.tool is None or not isinstance(move.arguments, dict):
+        return [], []
+    # Gold may spell out a default, so only the schema can say what is required.
+    return (
+        [name for name in move.arguments if name not in move.tool.parameters],
+        [name for name in move.tool.required if name not in move.arguments],
+    )
+
+
+def has_right_names(move: Move) -> bool:
+    return isinstance(move.arguments, dict) and not any(name_faults(move))
+
+
+def _is_recovered(step: Move, evidence: Evidence) -> bool:
+    strength, move = evidence.support(step)
+    if strength is Strength.FULL or move is None or step in evidence.reference.finals:
+        return strength is Strength.FULL
+    # A value that the agent picked out and passed on was recovered, wherever it stood.
+    wanted = evidence.reference.wanted_from(step)
+    later = (other for other in evidence.agent.moves if other.number > move.number)
+    carried = bool(wanted) and any(wanted <= other.values for other in later)
+    return carried and (strength is Strength.PARTIAL or move.name != step.name)
+
+
+def _applied_filters(evidence: Evidence, unrecovered: list[Move]) -> dict[Move, Move]:
+    """Consecutive filters match in any order: credit the agent's longest run of right ones."""
+    applied: dict[Move, Move] = {}
+    for end in unrecovered:
+        consumers = evidence.reference.consumers(end)
+        if not end.filter_run or (consumers and all(end in c.filter_run for c in consumers)):
+            continue
+        wanted = {step.request: step for step in end.filter_run}
+        start = end.filter_run[0].tables[0]
+        runs = [
+            run
+            for move in evidence.agent.successes
+            if (run := move.filter_run)
+            and all(other.request in wanted for other in run)
+            and same_table(start, run[0].tables[0])
+        ]
+        applied |= {wanted[move.request]: move for move in max(runs, key=len, default=())}
+    return applied
+
+
+def _first_break(candidates: list[Move], moves: Sequence[Move]) -> Move:
+    """A filter that was asked for rightly, but of a wrong table, only follows from another."""
+    first = candidates[0]
+    asked = {move.request for move in moves if has_right_names(move) and move.ok}
+    run = (step for step in candidates if first in step.filter_run)
+    return next((step for step in run if step.request not in asked), first)
+
+
+def _is_for(move: Move, other: Move, step: Move, evidence: Evidence) -> bool:
+    """A wrong call can happen to leave another step's content; it is still an attempt here."""
+    return _uses_tool_of(other, move, evidence) or not _uses_tool_of(step, move, evidence)
+
+
+def _uses_tool_of(step: Move, move: Move, evidence: Evidence) -> bool:
+    return bool(step.tool and move.tool and are_equivalent(step.tool, move.tool, evidence.domain))
+
+
+def _progress(step: Move, move: Move) -> tuple[bool, int, bool, int]:
+    agreeing = sum(cell(move.settings.get(n)) == cell(v) for n, v in step.settings.items())
+    return has_right_names(move), agreeing, move.ok, -move.number

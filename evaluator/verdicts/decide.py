@@ -1,0 +1,77 @@
+"""The order in which the rules are applied."""
+
+from typing import TYPE_CHECKING
+
+from domains.domain import Domain
+from domains.errors import ToolError
+from evaluator.attempt import Attempt
+from evaluator.outcome import Outcome
+from evaluator.verdicts.case import Case
+from evaluator.verdicts.compliance import first_violation
+from evaluator.verdicts.findings import Finding, Undecided
+from evaluator.verdicts.merits import decide_on_merits
+from evaluator.verdicts.presentation import present
+
+if TYPE_CHECKING:
+    from evaluator.judge import Judge
+
+
+def evaluate(attempt: Attempt, domain: Domain, judge: "Judge | None" = None) -> Outcome:
+    """Judge one attempt. With no judge this uses no network, and gives the same outcome twice."""
+    case = Case(attempt, domain, judge)
+    try:
+        finding = _decide(case)
+        return present(case, finding)
+    except Undecided as error:
+        finding = Finding("undecided", str(error), undecided_cause=error.cause)
+    except ToolError as error:  # from reading a table, outside any call
+        reason = f"a result could not be read: {error}"
+        finding = Finding("undecided", reason, undecided_cause="tool_failed")
+    return present(case, finding)
+
+
+def _decide(case: Case) -> Finding:
+    attempt, pack = case.attempt, case.domain.pack
+    if attempt.pack_fingerprint not in (None, pack.fingerprint):
+        raise Undecided(
+            "pack_changed",
+            f"the trace was recorded on another version of {pack.name!r} (fingerprint "
+            f"{attempt.pack_fingerprint}, now {pack.fingerprint}); give that pack with --data",
+        )
+    policy = case.policy
+    breach = (
+        None if attempt.gold and attempt.gold.refusal else first_violation(case.gold_uses, policy)
+    )
+    gold_at_fault = breach and Undecided("gold_breaks_policy", f"gold's {breach.reason}")
+    if gold_at_fault and not case.policy_is_imposed:
+        raise gold_at_fault
+    if violation := first_violation(case.agent_uses, policy):
+        return violation
+    _require_gold(case)
+    if attempt.status == "provider_error":
+        cause = attempt.error or "no cause given"
+        raise Undecided("provider_error", f"the model's provider failed: {cause}")
+    finding = decide_on_merits(case)
+    if finding.verdict == "fail" and gold_at_fault:
+        raise gold_at_fault
+    if finding.verdict == "pass" and policy.unchecked:
+        raise Undecided(
+            "unchecked_policy",
+            f"it would pass, but the policy could not be checked: {policy.unchecked}",
+        )
+    return finding
+
+
+def _require_gold(case: Case) -> None:
+    attempt, gold = case.attempt, case.attempt.gold
+    if attempt.task_id is None:
+        raise Undecided("no_task", "the calls were made outside any task; call start_task first")
+    if attempt.task is None:
+        raise Undecided("no_task", f"{attempt.domain!r} has no task {attempt.task_id!r}")
+    if gold is None or (gold.answer is None and not gold.refusal):
+        raise Undecided("no_gold", "the task has no gold answer")
+    shaped_by_policy = attempt.task.policy and (
+        gold.refusal or gold.policy_effect == "updates_answer"
+    )
+    if shaped_by_policy and case.read_policy(attempt.task.policy).deny != case.policy.deny:
+        raise Undecided("no_gold", "gold rests on the task's own policy, which was replaced")

@@ -1,0 +1,94 @@
+"""Results as rows and columns, whatever shape a tool gave them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, product
+from typing import Any
+
+from domains.tools.table import Table
+from evaluator.verdicts.cells import Cell, cell
+
+Row = tuple[Cell, ...]
+
+_MOST_COLUMN_PAIRINGS = 64
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: Sequence[Row]
+    names: Sequence[str] = ()  # the universe's columns, when the rows come from a table
+
+    @cached_property
+    def distinct(self) -> frozenset[Row]:
+        return frozenset(self.rows)
+
+    @cached_property
+    def columns(self) -> list[frozenset[Cell]]:
+        return [frozenset(column) for column in zip(*self.rows, strict=True)]
+
+    @cached_property
+    def cells(self) -> frozenset[Cell]:
+        return frozenset().union(*self.columns)
+
+    def project(self, positions: Sequence[int]) -> "Grid":
+        rows = [tuple(row[position] for position in positions) for row in self.rows]
+        return Grid(rows, [self.names[position] for position in positions] if self.names else ())
+
+    def narrowed_to(self, wanted: frozenset[Cell]) -> "Grid":
+        """The columns that hold nothing but wanted values, or all if there are none such."""
+        kept = [position for position, column in enumerate(self.columns) if column <= wanted]
+        return self.project(kept) if 0 < len(kept) < len(self.columns) else self
+
+    def aligned_with(self, other: "Grid") -> "Grid | None":
+        """These rows on the columns where they include all of `other`'s, if there are such."""
+        if self.names and other.names and set(other.names) <= set(self.names):
+            options = [[self.names.index(name)] for name in other.names]
+        else:
+            options = [
+                [position for position, own in enumerate(self.columns) if column <= own]
+                for column in other.columns
+            ]
+        pairings = islice(product(*options), _MOST_COLUMN_PAIRINGS)
+        projections = (self.project(pairing) for pairing in pairings if pairing)
+        including = (grid for grid in projections if other.distinct <= grid.distinct)
+        return min(including, key=lambda grid: len(grid.distinct), default=None)
+
+
+def grid_of(value: Any, names: Sequence[str] = ()) -> Grid:
+    """Lay a JSON result out as rows. A flat list is one column."""
+    rows = _rows(value)
+    width = max(map(len, rows), default=0)
+    return Grid([row + (None,) * (width - len(row)) for row in rows], names)
+
+
+def stream(table: Table, names: Sequence[str] | None = None) -> Iterator[Row]:
+    return (tuple(map(cell, row)) for row in table.rows(names))
+
+
+def has_just(rows: Iterable[Row], wanted: frozenset[Row]) -> bool:
+    """Whether these are the wanted rows, repeats apart. Stops at the first stranger."""
+    seen = set()
+    for row in rows:
+        if row not in wanted:
+            return False
+        seen.add(row)
+    return len(seen) == len(wanted)
+
+
+def _rows(value: Any) -> list[Row]:
+    if isinstance(value, list):
+        return [row for item in value for row in _item_rows(item)]
+    if not isinstance(value, dict):
+        return [(cell(value),)]
+    # Fields sit side by side, and a field with one row goes with every row of the others.
+    parts = [part for part in map(_rows, value.values()) if part]
+    height = max(map(len, parts), default=0)
+    return [
+        tuple(item for part in parts for item in part[min(index, len(part) - 1)])
+        for index in range(height)
+    ]
+
+
+def _item_rows(item: Any) -> list[Row]:
+    return [tuple(map(cell, item))] if isinstance(item, list) else _rows(item)

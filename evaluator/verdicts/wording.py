@@ -1,0 +1,26 @@
+"""Calls and values as they are quoted in a one-line reason."""
+
+import json
+from typing import Any
+
+from domains.errors import shorten
+from evaluator.verdicts.moves import HANDLE_ARGUMENTS, Move
+
+
+def quote(value: Any, length: int = 60) -> str:
+    return shorten(json.dumps(value, ensure_ascii=False, default=str), length)
+
+
+def as_text(value: Any, length: int) -> str:
+    return shorten(value, length) if isinstance(value, str) else quote(value, length)
+
+
+def signature(move: Move) -> str:
+    """A call without its handles, which mean nothing outside their own episode."""
+    shown = {name: value for name, value in move.given.items() if name not in HANDLE_ARGUMENTS}
+    arguments = ", ".join(f"{name}={quote(value, 40)}" for name, value in shown.items())
+    return shorten(f"{shorten(move.name, 80)}({arguments})", 160)
+
+
+def named(move: Move) -> str:
+    return f"call {move.number} ({shorten(move.name, 80)})"
