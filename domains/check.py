@@ -1,7 +1,8 @@
 """Replay a domain's gold, and say where it does not give its own answer."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +10,13 @@ from domains.domain import Domain
 from domains.errors import ToolError, shorten
 from domains.limits import json_cell
 from domains.model import Gold, Task
+from domains.official.checksums import verify
 from domains.replay import Step, replay
-from domains.rows import Rows, same_rows
+from domains.rows import Rows, mentions, same_rows
 from domains.toolbox import Toolbox
 from policies import PolicyError, parse_policy
+
+_VERDICTS = ("yes", "no", "true", "false")
 
 
 @dataclass(frozen=True)
@@ -31,24 +35,36 @@ class Checked:
     notes: list[str] = field(default_factory=list)  # what could not be checked
 
 
-def check_domain(domain: Domain, on_progress: Callable[[], None] = lambda: None) -> Checked:
-    pack = domain.pack
-    checked = Checked(pack.name)
+def check_domain(domain: Domain) -> Checked:
+    checked = Checked(domain.pack.name)
     if domain.published:
-        from domains.official.checksums import verify
-
         checked.mismatches += (Mismatch(None, None, problem) for problem in verify(domain))
-    for task in _by_universe(domain):
-        gold = pack.gold(task)
-        if gold and gold.calls:
-            checked.replayed += 1
-            steps = replay(Toolbox.for_task(domain, task), gold.calls)
-            if reason := gold_problem(domain, task, gold, steps):
-                checked.mismatches.append(Mismatch(task.id, task.capability, reason))
+    try:
+        domain.database.rows("SELECT count(*) FROM sqlite_master")
+    except ToolError as error:
+        if domain.published:  # importing the tools without their database is normal
+            checked.notes.append(f"No gold was replayed. {error}")
         else:
-            checked.without_calls += 1
-        on_progress()
+            checked.mismatches.append(Mismatch(None, None, str(error)))
+        return checked
+    for task in _by_universe(domain):
+        _check_task(domain, task, checked)
     return checked
+
+
+def _check_task(domain: Domain, task: Task, checked: Checked) -> None:
+    gold = domain.pack.gold(task)
+    if not gold or not gold.calls:
+        checked.without_calls += 1
+        return
+    steps = replay(Toolbox.for_task(domain, task), gold.calls)
+    if failed := next((s for s in steps if _searches(s) and s.result.error == "unavailable"), None):
+        note = f"Gold that searches documents was not replayed. {failed.result.text}"
+        checked.notes = list(dict.fromkeys([*checked.notes, note]))
+        return
+    checked.replayed += 1
+    if reason := gold_problem(domain, task, gold, steps):
+        checked.mismatches.append(Mismatch(task.id, task.capability, reason))
 
 
 def gold_problem(domain: Domain, task: Task, gold: Gold, steps: Sequence[Step]) -> str | None:
@@ -59,7 +75,9 @@ def gold_problem(domain: Domain, task: Task, gold: Gold, steps: Sequence[Step]) 
     if breach := policy_breach(domain, task.policy, steps):
         return breach
     try:
-        return _differs_from_sql(domain, gold, steps) if gold.sql else None
+        if gold.sql:
+            return _differs_from_sql(domain, gold, steps)
+        return _unsupported(domain, task, gold, steps)
     except ToolError as error:
         return f"The answer cannot be computed: {error}"
 
@@ -112,6 +130,38 @@ def _differs_from_sql(domain: Domain, gold: Gold, steps: Sequence[Step]) -> str 
     if not same_rows(found, expected, ordered=ordered):
         return f"The calls give {_show(found)}, but the SQL gives {_show(expected)}."
     return None
+
+
+def _unsupported(domain: Domain, task: Task, gold: Gold, steps: Sequence[Step]) -> str | None:
+    """With no SQL to compare with, the answer's values must at least be in the results."""
+    if gold.refusal or (domain.published and any(map(_searches, steps))):
+        return None  # the published answer is then prose, written from the passages
+    cells = {cell for step in steps for cell in _cells(step)} - {None, ""}
+    text = "\n".join([task.question, *map(str, cells)])
+    numbers = [cell for cell in cells if isinstance(cell, int | float)]
+    for value in leaves(gold.answer):
+        if value in cells or value is None or str(value).lower() in _VERDICTS:
+            continue
+        if isinstance(value, str):
+            is_there = mentions(text, value) or any(mentions(value, cell) for cell in cells)
+        else:  # an author may work a number out from the results
+            is_there = not domain.published or mentions(text, value)
+            is_there = is_there or any(math.isclose(value, n, rel_tol=1e-4) for n in numbers)
+        if not is_there:
+            return f"No call gives {shorten(repr(value), 80)}, which is in the gold answer."
+    return None
+
+
+def _cells(step: Step) -> Iterator[Any]:
+    if step.result.table is None:
+        return leaves(step.result.value)
+    if step.tool and step.tool.operation == "retrieve":
+        return (json_cell(cell) for row in step.result.table.rows() for cell in row)
+    return iter(())
+
+
+def _searches(step: Step) -> bool:
+    return step.tool is not None and step.tool.family == "retriever"
 
 
 def _by_universe(domain: Domain) -> list[Task]:

@@ -1,6 +1,7 @@
-"""Compare the rows of two results."""
+"""Compare results: rows with rows, and a value with a text."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,18 @@ def same_rows(first: Rows, second: Rows, *, ordered: bool = False) -> bool:
         len(one) == len(other) and all(map(_same_value, one, other))
         for one, other in zip(first, second, strict=True)
     )
+
+
+def mentions(text: str, value: object) -> bool:
+    """Whether the text states the value as a whole word or number, in any letter case."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, int | float):
+        text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
+        zeros = "0*" if isinstance(value, float) else r"(\.0+)?"
+        return bool(re.search(rf"(?<!\d)(?<!\d\.){re.escape(str(value))}{zeros}(?!\.?\d)", text))
+    wanted = " ".join(str(value).casefold().split())
+    return bool(re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", " ".join(text.casefold().split())))
 
 
 def _same_value(one: Any, other: Any) -> bool:

@@ -1,6 +1,7 @@
 """Compile one domain: questions to tools, tools to a draft, and verified tasks to the pack."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Literal
 
 from domains.compiler.documents import read_documents
 from domains.compiler.endpoints import ToolSet
+from domains.compiler.multihop import compose
+from domains.compiler.policy_variants import policy_variants
 from domains.compiler.query import parse_query
 from domains.compiler.questions import Entry, Questions, read_questions
 from domains.compiler.report import Problem, Rejected, Report
@@ -62,6 +65,10 @@ def compile_domain(
         draft = write_pack(Path(scratch), manifest, endpoints=endpoints, universes=universes)
         maker = TaskMaker(Domain(draft, database=database), tools, passages, hints=hints)
         made = build.make_tasks(items, maker)
+        if generate:
+            made += [variant for pair in made for variant in policy_variants(*pair, asked.topic)]
+            made += compose(items, schema, maker)
+    _require_unique_ids(made)
     report = build.finish(made)
     if not endpoints and not made:
         first = report.problems[0]
@@ -172,6 +179,13 @@ def _require_sound(item: Item, same_id: Item | None) -> None:
     for query, answer in item.results:
         if answer.flaw:
             raise Rejected(answer.flaw + (f" In: {query.text}" if item.entry.steps else ""))
+
+
+def _require_unique_ids(made: list[Made]) -> None:
+    """An author's id, such as "7-rest", may be one that another entry's task was given."""
+    for id, uses in Counter(task.id for task, _ in made).most_common(1):
+        if uses > 1:
+            raise InputError(f"Two tasks would have the id {id!r}. Change one entry's id.")
 
 
 def _reference(database: Path, folder: Path) -> str:

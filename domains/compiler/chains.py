@@ -70,9 +70,7 @@ class Chain:
                 self._value(rows, output)
 
     def _selected(self, select: Node) -> _Rows:
-        layout = lay_out(select, self._scope)
-        if layout.shape != self._layout.shape:
-            raise NoChain("a subquery over other tables")
+        layout = lay_out(select, self._scope).within(self._layout)
         rows = replace(self._start, layout=layout)
         for condition in self._scope.filters(select):
             rows = self._filter(rows, condition)

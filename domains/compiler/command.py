@@ -96,12 +96,8 @@ def _compile(
 ) -> Report:
     folder = pack_folder(name, data)
     if name == BUILT_IN or _is_imported(folder):
-        kind = "built-in" if name == BUILT_IN else "imported"
-        raise InputError(
-            f"{name!r} is the name of an {kind} domain. Choose another name.".replace(
-                "an built", "the built"
-            )
-        )
+        kind = "the built-in" if name == BUILT_IN else "an imported"
+        raise InputError(f"{name!r} is the name of {kind} domain. Choose another name.")
     if documents:
         from domains.embedding import embed
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from domains.compiler.examples import describe_parameter
+from domains.compiler.examples import describe_parameters
 from domains.compiler.labels import label, subject
 from domains.compiler.naming import candidate_names
 from domains.compiler.phrases import Phrases
@@ -18,7 +18,7 @@ from domains.compiler.questions import ToolText
 from domains.compiler.report import Rejected
 from domains.compiler.schema import Column, Schema
 from domains.compiler.scope import Field, conditions
-from domains.compiler.words import listed, plural, snake, spaced
+from domains.compiler.words import adds_words, listed, plural, snake, spaced
 from domains.model import Endpoint, Parameter
 from domains.shapes import Cell, Each, Fields, Shape
 from domains.tools.vocabularies import TABLE_TOOL_NAMES
@@ -92,11 +92,11 @@ class ToolSet:
         for tool in self._tools.values():
             for query in tool.queries:
                 old = previous.get(query.template)
-                if old and not tool.name and old not in self._taken:
-                    # An override that was since removed is not among the candidates.
-                    if old in islice(candidate_names(query), _REMEMBERED_CANDIDATES):
-                        tool.name = old
-                        self._taken.add(old)
+                # An override that was since removed is not among the candidates.
+                candidates = islice(candidate_names(query), _REMEMBERED_CANDIDATES)
+                if old and not tool.name and old not in self._taken and old in candidates:
+                    tool.name = old
+                    self._taken.add(old)
         for tool in self._tools.values():
             if not tool.name:
                 tool.name = next(
@@ -107,11 +107,11 @@ class ToolSet:
     def _endpoint(self, tool: _Tool, description: str) -> Endpoint:
         query = tool.queries[0]
         parameters = []
+        texts = describe_parameters(query, self._schema, tool.secrets, self._used_values)
         for name, found in query.parameters.items():
             types = {other.parameters[name].type for other in tool.queries}
-            text = describe_parameter(found, query, self._schema, tool.secrets, self._used_values)
             value_type = "number" if "number" in types else found.type
-            parameters.append(Parameter(name=name, type=value_type, description=text))
+            parameters.append(Parameter(name=name, type=value_type, description=texts[name]))
         shape, empty = _shape(query, _result_keys(tool))
         return Endpoint(
             name=str(tool.name),
@@ -130,7 +130,7 @@ def _describe(tool: _Tool) -> str:
     notes = [
         f"{found.label.capitalize()}: {found.column.meaning}."
         for found in _explained_fields(query)
-        if _adds_words(found.column.meaning, sentence)
+        if adds_words(found.column.meaning, f"{sentence} {found.column.table}")
     ]
     tables = dict.fromkeys(spaced(table.name) for table in query.tree.find_all(exp.Table))
     source = [f"Uses the {listed(list(tables))} data."] if tables else []
@@ -142,11 +142,6 @@ def _explained_fields(query: Query) -> list[Field]:
     parts = [*query.select.expressions, query.tree.args.get("order")]
     fields = (found for part in parts if part for found in query.scope.fields_in(part))
     return [found for found in dict.fromkeys(fields) if not found.label.endswith(" id")]
-
-
-def _adds_words(note: str, text: str) -> bool:
-    known = f"{text} the of a an for in is that this unique identifier".lower()
-    return any(word.removesuffix("s") not in known for word in re.findall(r"\w+", note.lower()))
 
 
 def _spell_out(tool: _Tool) -> str:
@@ -176,7 +171,7 @@ def _result_keys(tool: _Tool) -> list[str]:
     if any(output.is_star for output in outputs):
         stems = [snake(spaced(column)) for column in tool.columns]
     else:
-        stems = [snake(o.alias and spaced(o.alias) or label(o, query.scope)) for o in outputs]
+        stems = [snake(spaced(o.alias) if o.alias else label(o, query.scope)) for o in outputs]
     keys: list[str] = []
     for stem in stems:
         numbered = (f"{stem}_{number}" for number in range(2, len(stems) + 2))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from sqlglot import exp
@@ -11,8 +12,9 @@ from domains.compiler.literals import Input, Value
 from domains.compiler.phrases import Phrases
 from domains.compiler.query import Query
 from domains.compiler.schema import Column, Schema
-from domains.compiler.words import mentions
+from domains.compiler.words import adds_words
 from domains.database import quote
+from domains.rows import mentions
 
 _ROLES = {
     "!=": "{}, to leave out",
@@ -28,34 +30,38 @@ _ROLES = {
     "glob": "A pattern for {}, where * is any text and ? is one character",
 }
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([ T]\d\d:\d\d(:\d\d)?(\.0+)?)?")
+_PLACEHOLDERS = (0, "0", "N/A", "NA", "None", "Unknown", "unknown", "null")
 _MADE_UP_DATES = ("2001-02-03 04:05:06", "1998-11-12 13:14:15")
 
 
-def describe_parameter(
-    found: Input,
-    query: Query,
-    schema: Schema,
-    secrets: Sequence[Any],
-    used_values: Mapping[Column, list[Any]],
-) -> str:
-    field = query.scope.field(found.operand) if found.operand else None
+def describe_parameters(
+    query: Query, schema: Schema, secrets: Sequence[Any], used_values: Mapping[Column, list[Any]]
+) -> dict[str, str]:
+    """`secrets` may not be shown. Other questions' `used_values` stand in for missing rows."""
+    texts: dict[str, str] = {}
+    shown: list[Value] = []
+    for name, found in query.parameters.items():
+        candidates = _candidates(found, query, schema, used_values)
+        examples = list(islice((c for c in candidates if not _gives_away(c, secrets)), 5))
+        if examples:
+            # Zero and a placeholder show no format, and a second bound should not repeat the first.
+            shown.append(min(examples, key=lambda value: (value in _PLACEHOLDERS, value in shown)))
+        last = f"Example: {shown[-1]!r}" if examples else _format_of(str(found.value))
+        sentences = [*_meaning(found, query), last]
+        texts[name] = " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
+    return texts
+
+
+def _meaning(found: Input, query: Query) -> list[str]:
     if found.operand is None:
-        text = "How many rows to return"
-    else:
-        text = _ROLES.get(found.test, "{}").format(Phrases(query).value(found.operand))
-    sentences = [text]
-    if field:
-        meaning = field.column.meaning
-        if not set(re.findall(r"\w+", meaning.lower())) <= {*text.lower().split(), "of", "the"}:
-            sentences = [f"{text} ({meaning})"]
-        sentences += filter(None, [field.column.values_note])
-    candidates = _candidates(found, query, schema, used_values)
-    example = next((c for c in candidates if not _gives_away(c, secrets)), None)
-    if example is None:
-        sentences.append(_format_of(str(found.value)))
-    else:
-        sentences.append(f"Example: {example!r}")
-    return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
+        return ["How many rows to return"]
+    text = _ROLES.get(found.test, "{}").format(Phrases(query).value(found.operand))
+    field = query.scope.field(found.operand)
+    if field is None:
+        return [text]
+    if adds_words(field.column.meaning, f"{text} {field.column.table}"):
+        text += f" ({field.column.meaning})"
+    return [text, field.column.values_note] if field.column.values_note else [text]
 
 
 def _candidates(

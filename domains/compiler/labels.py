@@ -80,7 +80,12 @@ def label(node: Node, scope: Scope) -> str:
     inner = next((n for n in node.iter_expressions() if n.find(exp.Column, exp.Star)), None)
     if inner is None:
         return "details" if node.is_star else "value"
-    suffixes = {exp.Length: "length", exp.Substring: "part", exp.Case: "check", exp.If: "check"}
+    suffixes: dict[type[Node], str] = {
+        exp.Length: "length",
+        exp.Substring: "part",
+        exp.Case: "check",
+        exp.If: "check",
+    }
     return merged(label(inner, scope), suffixes.get(type(node), ""))
 
 
@@ -160,6 +165,19 @@ def bare(node: Node) -> Node:
     return node
 
 
+def average_of(node: Node) -> Node | None:
+    """The x of `SUM(x) / COUNT(...)`."""
+    if not isinstance(node, exp.Div):
+        return None
+    total, count = bare(node.this), bare(node.expression)
+    is_plain_count = isinstance(count, exp.Count) and not count.find(exp.Distinct, exp.If)
+    return (
+        total.this
+        if is_plain_count and isinstance(total, exp.Sum) and not counted_rows(total)
+        else None
+    )
+
+
 def is_percentage(node: Node) -> bool:
     factors = (side for product in node.find_all(exp.Mul) for side in product.iter_expressions())
     return bool(node.find(exp.Div)) and any(literal_value(side) == 100 for side in factors)
@@ -179,7 +197,7 @@ def _arithmetic_label(node: Node, scope: Scope) -> str:
     if len(sides) == 1:
         return first
     if isinstance(node, exp.Div):
-        if first.startswith("total ") and counted_rows(sides[1]):
+        if average_of(node):
             return merged("average", first.removeprefix("total "))
         if first == last:
             return f"{first.removesuffix(' count')} ratio"

@@ -52,7 +52,7 @@ def _heads(query: Query) -> list[str]:
         ranking = f"per {entity(scope.term(select, group.expressions[0]), scope)}"
     if len(outputs) == 1 and (counted := counted_rows(outputs[0])):
         return [f"count {plural(counted_noun(counted, scope))} {ranking}"]
-    many = not query.gives_one_row and not _is_lookup(query)
+    many = query.gives_a_list
     verb = "list" if many else "get"
     labels = [label(output, scope) for output in outputs]
     fields = scope.fields_in(outputs[0])
@@ -96,23 +96,10 @@ def _ranking(query: Query) -> str:
                 noun = plural(noun.removesuffix(" count"))
             return f"with {merged(word, noun)}"
         for condition in scope.filters(select):
-            if isinstance(condition, exp.EQ) and isinstance(condition.expression, exp.Subquery):
-                if isinstance(first_select(condition.expression).expressions[0], exp.Max | exp.Min):
-                    return f"with {label(condition.expression, scope)}"
+            inner = first_select(condition.expression) if isinstance(condition, exp.EQ) else None
+            if isinstance(inner, exp.Select) and isinstance(inner.selects[0], exp.Max | exp.Min):
+                return f"with {label(inner, scope)}"
     return ""
-
-
-def _is_lookup(query: Query) -> bool:
-    """Whether it reads the properties of one thing that the caller names."""
-    fields = query.scope.fields_in(query.select.expressions[0])
-    for found in query.parameters.values():
-        field = query.scope.field(found.operand) if found.operand and found.test == "=" else None
-        if field and (field.column.is_key or field.label.endswith(("name", "title"))):
-            relations = query.scope.relations(query.select)
-            others_are_lookups = all(r.is_looked_up for r in relations if r is not field.relation)
-            if fields and others_are_lookups:
-                return True
-    return False
 
 
 def _conditions(query: Query) -> list[str]:
@@ -126,8 +113,8 @@ def _conditions(query: Query) -> list[str]:
     wordings = [
         f"by {' and '.join(full)}",
         f"by {' and '.join(short)}",
-        f"by {' '.join(short)}",
-        *(f"by {' '.join(short[:kept])}" for kept in range(len(short) - 1, 0, -1)),
+        f"by {merged(*short)}",
+        *(f"by {' and '.join(short[:kept])}" for kept in range(len(short) - 1, 0, -1)),
     ]
     wordings = list(dict.fromkeys(wordings))
     # Repeated, so that a shorter head is tried before the conditions are given up.

@@ -1,9 +1,12 @@
 """Say in English exactly what a query returns, so that look-alike tools can be told apart."""
 
+import re
+
 from sqlglot import exp
 
 from domains.compiler.labels import (
     AGGREGATE_WORDS,
+    average_of,
     bare,
     branches,
     counted_noun,
@@ -18,7 +21,8 @@ from domains.compiler.labels import (
 from domains.compiler.literals import COMPARISONS, literal_value
 from domains.compiler.query import Query
 from domains.compiler.scope import Field, Node, Relation, aggregates, conjuncts
-from domains.compiler.words import listed, plural, spaced
+from domains.compiler.words import listed, plural, spaced, with_unit
+from domains.rows import mentions
 
 _VERBS = {
     "=": "is",
@@ -82,13 +86,12 @@ class Phrases:
         self._open: set[int] = set()  # a recursive query names itself
 
     def sentence(self) -> str:
-        text = self.result(self._query.tree)
-        if text.startswith("the number of ") and len(self._query.select.expressions) == 1:
-            if counted_rows(self._query.select.expressions[0]):
-                return f"Count the {text.removeprefix('the number of ')}."
+        text, outputs = self.result(self._query.tree), self._query.select.expressions
+        if text.startswith("the number of ") and len(outputs) == 1 and counted_rows(outputs[0]):
+            return f"Count the {text.removeprefix('the number of ')}."
         if text.startswith("whether "):
             return f"Tell {text}."
-        return f"{'Get' if self._query.gives_one_row else 'List'} {text}."
+        return f"{'List' if self._query.gives_a_list else 'Get'} {text}."
 
     def result(self, node: Node) -> str:
         node = node.unnest()
@@ -107,16 +110,17 @@ class Phrases:
     def value(self, node: Node) -> str:
         found = self._scope.resolve(bare(node))
         if isinstance(found, Field):
-            return f"the {found.label}"
+            return f"the {with_unit(found.label)}"
         node = bare(found)
         if name := self._query.name_of(node):
             return f"`{name}`"
         if (value := literal_value(node)) is not None:
             return "the current time" if value == "now" else repr(value)
         if isinstance(node, exp.Subquery | exp.Query):
-            return f"({self.result(node)})"
-        if isinstance(node, exp.AggFunc) and (text := self._aggregate(node)):
-            return text
+            text = self.result(node)
+            return f"({text})" if re.search(r" where |,", text) else text
+        if isinstance(node, exp.AggFunc) and (aggregate := self._aggregate(node)):
+            return aggregate
         if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
             return f"whether {self.condition(node)}"
         if isinstance(node, exp.Case | exp.If):
@@ -162,7 +166,8 @@ class Phrases:
                 _VERBS | _TIME_VERBS if is_time(label(node.this, self._scope)) else _VERBS
             )
             return f"{self.value(node.this)} {verbs_by_test[test]} {self.value(node.expression)}"
-        return f"{self._function(node) if isinstance(node, exp.Predicate) else self.value(node)} is set"
+        describe = self._function if isinstance(node, exp.Predicate) else self.value
+        return f"{describe(node)} is set"
 
     def _clause(self, node: Node) -> str:
         text = self.condition(node)
@@ -174,47 +179,67 @@ class Phrases:
         )
 
     def _outputs(self, select: Node) -> str:
-        values = [self.value(output) for output in select.expressions]
-        values[1:] = [
-            text.removeprefix("the ") if self._scope.field(output) else text
-            for output, text in zip(select.expressions[1:], values[1:], strict=True)
-        ]
-        if select.args.get("distinct") and values[0].startswith("the "):
+        """What is returned, and of what: "the titles", but "the length of each film"."""
+        outputs = select.expressions
+        values = [self.value(output) for output in outputs]
+        is_field = [bool(self._scope.field(output)) for output in outputs]
+        owner = self._owner(select)
+        is_list = select is self._query.select and self._query.gives_a_list
+        is_distinct = bool(select.args.get("distinct"))
+        if is_list and is_field == [True] and (is_distinct or not owner or owner in values[0]):
+            values[0] = plural(values[0])
+        if is_distinct and values[0].startswith("the "):
             values[0] = f"the distinct {values[0].removeprefix('the ')}"
-        return listed(values)
+        for position in range(1, len(values)):
+            if is_field[position - 1] and is_field[position]:
+                values[position] = values[position].removeprefix("the ")
+        is_involved = any(" where " in value or "," in value for value in values)
+        text = "; and ".join(values) if is_involved else listed(values)
+        if not owner or mentions(text, owner) or mentions(text, plural(owner)):
+            return text
+        if any(map(aggregates, outputs)):
+            return f"{text} of the {plural(owner)}"
+        if is_list and is_distinct:
+            return f"{text} of the {plural(owner)}"
+        return f"{text} of {'each' if is_list else 'the'} {owner}"
+
+    def _owner(self, select: Node) -> str | None:
+        """Whose values these are: the colour is that of a superhero, not that of a colour."""
+        outputs = select.expressions
+        if select.args.get("group") or not self._scope.relations(select):
+            return None
+        if any(counted_rows(call) for output in outputs for call in aggregates(output)):
+            return None
+        if select is self._query.select and self._query.looked_up:
+            return self._query.looked_up.noun
+        order = select.args.get("order") if select.args.get("limit") else None
+        fields = [f for node in (*outputs, order) if node for f in self._scope.fields_in(node)]
+        for field in fields:
+            if not field.label.startswith(field.relation.noun) or field is fields[-1]:
+                return field.relation.noun
+        return subject(select, self._scope)
 
     def _rows(self, select: Node) -> str:
         sources = self._scope.sources(select)
         text = ""
-        if self._scope.relations(select) and not select.args.get("group"):
-            noun = self._owner(select)
-            if not any(aggregates(output) for output in select.expressions):
-                limit = select.args.get("limit")
-                text = f" of {'the' if limit and limit.expression.name == '1' else 'each'} {noun}"
-            elif not any(counted_rows(a) for e in select.expressions for a in aggregates(e)):
-                text = f" over all {plural(noun)}"
         if inner := [self.result(s) for s in sources if not isinstance(s, Relation)]:
             text += f" from ({listed(inner)})"
         if filters := self._scope.filters(select):
-            text += f"{',' if select.find(exp.If) else ''} where {self._all_of(filters)}"
+            has_own = any(output.find(exp.Predicate) for output in select.expressions)
+            text += f"{', among those' if has_own else ''} where {self._all_of(filters)}"
         return text
 
-    def _owner(self, select: Node) -> str:
-        """Whose values a query lists: "the colour of each superhero", not "of each colour"."""
-        fields = self._scope.fields_in(select.expressions[0])
-        if fields and fields[0].label != fields[0].relation.noun:
-            return fields[0].relation.noun
-        return subject(select, self._scope)
-
     def _groups(self, select: Node) -> str:
-        text = ""
-        if group := select.args.get("group"):
-            terms = [entity(self._scope.term(select, e), self._scope) for e in group.expressions]
-            text = f", {'taking' if select.args.get('limit') else 'for each'} {listed(terms)}"
-            if select.args.get("limit"):
-                text = f", for the {listed(terms)}"
+        group, scope = select.args.get("group"), self._scope
+        terms = [entity(scope.term(select, e), scope) for e in group.expressions] if group else []
+        text = f", for each {listed(terms)}" if terms else ""
+        if terms and (select.args.get("limit") or not any(map(aggregates, select.expressions))):
+            is_output = terms == [entity(output, scope) for output in select.expressions]
+            text = "" if is_output and not scope.filters(select) else f", for the {listed(terms)}"
         if having := conjuncts(select.args.get("having")):
-            text += f" where {self._all_of(having)}"
+            text += f" for which {self._all_of(having)}"
+        elif not select.args.get("limit") and not text.startswith(", for each"):
+            return ", without repeats" if terms else ""
         return text
 
     def _ranking(self, select: Node) -> str:
@@ -262,6 +287,8 @@ class Phrases:
             if part.startswith(f"{whole} where "):
                 return f"the percentage of {part.removeprefix('the number of ')}"
             return f"{part}, as a percentage of {whole}"
+        if (averaged := average_of(node)) and not branches(averaged):
+            return f"the average {self.value(averaged).removeprefix('the ')}"
         sides = [
             f"({self.value(side)})"
             if type(bare(side)) in _OPERATORS and type(bare(side)) is not type(node)

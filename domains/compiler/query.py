@@ -15,7 +15,6 @@ from domains.compiler.literals import Input, Value, find_inputs, read_quoted_str
 from domains.compiler.report import Rejected
 from domains.compiler.schema import Schema
 from domains.compiler.scope import (
-    Field,
     Node,
     Relation,
     Scope,
@@ -68,6 +67,23 @@ class Query:
             return False
         return not self.tree.args.get("from_") or any(map(aggregates, self.tree.expressions))
 
+    @cached_property
+    def looked_up(self) -> Relation | None:
+        """The one thing that the caller names, if the query only reads its properties."""
+        relations = self.scope.relations(self.select)
+        for found in self.parameters.values():
+            field = self.scope.field(found.operand) if found.operand and found.test == "=" else None
+            is_only_test = sum(other.operand is found.operand for other in self.names) == 1
+            if field and field.identifies and field.relation in relations and is_only_test:
+                others = (relation for relation in relations if relation is not field.relation)
+                if all(relation.is_looked_up for relation in others):
+                    return field.relation
+        return None
+
+    @property
+    def gives_a_list(self) -> bool:
+        return not self.gives_one_row and not self.looked_up
+
     def name_of(self, node: Node) -> str | None:
         return next((name for found, name in self.names.items() if found.node is node), None)
 
@@ -95,9 +111,9 @@ class Query:
             return f":{name}:{found.type == 'string'}{found.template}"
         if isinstance(node, exp.Alias | exp.Paren):
             return self._canonical(node.this)
-        if isinstance(node, exp.Column) and isinstance(field := self.scope.resolve(node), Field):
-            if any(self.scope.relations(s).count(field.relation) for s in _enclosing(node)):
-                return f"{field.relation.name}.{field.column.name}"
+        field = self.scope.field(node)
+        if field and any(field.relation in self.scope.relations(s) for s in _enclosing(node)):
+            return f"{field.relation.name}.{field.column.name}"
         if isinstance(node, exp.EQ):
             return "=".join(
                 sorted(f"({self._canonical(side)})" for side in node.iter_expressions())

@@ -41,6 +41,13 @@ class Field:
             return merged(self.relation.noun, label)
         return label
 
+    @property
+    def identifies(self) -> bool:
+        """Whether a value is likely to pick out one row."""
+        names = (self.relation.noun, "full", "official full")
+        is_name = self.label in (f"{noun} {word}" for noun in names for word in ("name", "title"))
+        return self.column.is_key or is_name
+
 
 class Scope:
     def __init__(self, tree: Node, schema: Schema) -> None:

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from domains.check import gold_problem, leaves, policy_breach
+from domains.check import gold_problem, policy_breach
 from domains.compiler.chains import Chain
 from domains.compiler.endpoints import ToolSet
 from domains.compiler.query import Query
 from domains.compiler.questions import Entry, Step
 from domains.compiler.report import Rejected
 from domains.compiler.soundness import Answer
-from domains.compiler.words import mentions
 from domains.domain import Domain
 from domains.errors import ToolError, did_you_mean
 from domains.model import Call, Document, Gold, PolicyEffect, Task, Vocabulary
 from domains.replay import replay
+from domains.rows import mentions
 from domains.toolbox import Toolbox
 from policies import PolicyError, parse_policy
 
@@ -124,6 +124,10 @@ class TaskMaker:
     def call(self, query: Query) -> Call:
         return Call(name=self._tools.name_of(query), arguments=query.arguments)
 
+    def shows_as_example(self, tool: str, value: Any) -> bool:
+        [found] = (found for found in self._domain.rest_tools if found.name == tool)
+        return any(p["description"].endswith(f" {value!r}.") for p in found.parameters.values())
+
     def verified(self, task: Task, gold: Gold) -> Made:
         steps = replay(Toolbox.for_task(self._domain, task), gold.calls)
         if problem := gold_problem(self._domain, task, gold, steps):
@@ -195,17 +199,4 @@ def _spelled_out_gold(item: Item, calls: tuple[Call, ...]) -> Gold:
     answer = last.supplies if entry.answer is None else entry.answer
     if answer is None:
         raise Rejected("It has no answer. Add 'answer', or 'supplies' to its last step.")
-    _require_support(answer, item, calls)
     return Gold(calls=calls, answer=answer)
-
-
-def _require_support(answer: Any, item: Item, calls: tuple[Call, ...]) -> None:
-    """A number or a yes may be worked out from the results, but a name must be in them."""
-    cells = [cell for _, result in item.results for row in result.rows for cell in row]
-    cells += [call.supplies for call in calls if call.supplies is not None]
-    passages = [passage.text for call in calls for passage in call.passages]
-    seen = "\n".join(map(str, [*cells, *passages, item.entry.question]))
-    for value in leaves(answer):
-        if isinstance(value, str) and value.lower() not in ("yes", "no"):
-            if not mentions(seen, value) and not any(mentions(value, cell) for cell in cells):
-                raise Rejected(f"No step gives {value!r}, which is in its answer.")

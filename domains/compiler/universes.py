@@ -1,7 +1,7 @@
 """Find the joined table that a query's chain starts from."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
@@ -27,6 +27,16 @@ class Layout:
     def shape(self) -> tuple[list[str], list[tuple[str, str]]]:
         """Equal for two layouts of the same join."""
         return [source.prefix or source.table for source in self.sources], sorted(self.joins)
+
+    def within(self, outer: "Layout") -> "Layout":
+        """A subquery's columns in the outer universe: it reads that join, or one table of it."""
+        if self.shape == outer.shape:
+            return self
+        tables = [source.table for source in outer.sources]
+        if len(self.sources) > 1 or tables.count(self.sources[0].table) != 1:
+            raise NoChain("a subquery over other tables")
+        own = {field.column: field for field in self.columns}
+        return replace(outer, columns=tuple(own.get(f.column, f) for f in outer.columns))
 
     def universe(self, id: str, vocabulary: Vocabulary) -> Universe:
         return Universe(id=id, vocabulary=vocabulary, sources=self.sources, joins=self.joins)

@@ -40,7 +40,8 @@ def singular(noun: str) -> str:
 
 
 def plural(noun: str) -> str:
-    head, preposition, rest = noun.partition(" of ")
+    cut = re.search(r"(?<=\w) (of|in|per|for|to|on|at|by|against)\b", noun)
+    head, rest = (noun[: cut.start()], noun[cut.start() :]) if cut else (noun, "")
     *first, last = head.split()
     if last in _IRREGULAR:
         last = _IRREGULAR[last]
@@ -52,7 +53,11 @@ def plural(noun: str) -> str:
         last += "es"
     elif last.isascii() and len(last) > 1:
         last += "s"
-    return " ".join([*first, last]) + preposition + rest
+    return " ".join([*first, last]) + rest
+
+
+def with_unit(noun: str) -> str:
+    return re.sub(r"(?<! in)(?<! per) (cm|kg|km|mm|lbs|usd|eur|inches)$", r" in \1", noun)
 
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
@@ -60,18 +65,12 @@ def listed(items: Sequence[str], conjunction: str = "and") -> str:
     return f"{', '.join(rest)} {conjunction} {last}" if rest else last
 
 
+def adds_words(note: str, text: str) -> bool:
+    """Whether a column's description says anything that the text does not."""
+    known = f"{text} the of a an for in is that this unique identifier identifying number".lower()
+    return any(word.removesuffix("s") not in known for word in re.findall(r"\w+", note.lower()))
+
+
 def merged(*phrases: str) -> str:
     """Join phrases without saying a word twice: "eye colour" and "colour" is "eye colour"."""
     return " ".join(dict.fromkeys(" ".join(phrases).split()))
-
-
-def mentions(text: str, value: object) -> bool:
-    """Whether the text states the value as a whole word or number, in any letter case."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, int | float):
-        text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
-        zeros = "0*" if isinstance(value, float) else r"(\.0+)?"
-        return bool(re.search(rf"(?<!\d)(?<!\d\.){re.escape(str(value))}{zeros}(?!\.?\d)", text))
-    wanted = " ".join(str(value).casefold().split())
-    return bool(re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", " ".join(text.casefold().split())))

@@ -1,0 +1,156 @@
+"""Compose capability 3 tasks: one question's single result is the next one's argument."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from domains.compiler.query import Query, parse_query
+from domains.compiler.report import Rejected
+from domains.compiler.rewording import Referring, as_instruction, referring_back
+from domains.compiler.schema import Column, Schema
+from domains.compiler.soundness import Answer, find_answer
+from domains.compiler.tasks import Item, Made, TaskMaker, short_hash, sql_gold
+from domains.database import quote
+from domains.model import Task
+from domains.rows import mentions
+
+MOST_HOPS = 5
+
+# These spread the tasks over many questions, and keep the work in step with their number.
+_TASKS_FROM_ONE_START = 3
+_TRIES_FROM_ONE_START = 15
+_USES_OF_ONE_ENDING = 3
+_LONGEST_ANSWER = 50
+
+
+@dataclass(frozen=True, eq=False)
+class _Ending:
+    """A question that can take one of its values from an earlier hop."""
+
+    item: Item
+    parameter: str
+    wording: Referring
+
+
+@dataclass(frozen=True)
+class _Path:
+    queries: tuple[Query, ...]
+    texts: tuple[str, ...]  # each hop as a question
+    values: tuple[Any, ...]  # the results of all hops but the last
+    answer: Answer
+
+    @property
+    def column(self) -> Column | None:
+        """The column of its result, if another hop can follow."""
+        query = self.queries[-1]
+        if len(self.answer.rows) == 1 == len(self.answer.columns) and as_instruction(
+            self.texts[-1]
+        ):
+            field = query.scope.field(query.select.expressions[0])
+            return field.column if field else None
+        return None
+
+    @property
+    def question(self) -> str:
+        first, *middle = (str(as_instruction(text)) for text in self.texts[:-1])
+        steps = [first[0].upper() + first[1:], *(f"Then {step}" for step in middle)]
+        return ". ".join([*steps, self.texts[-1][0].upper() + self.texts[-1][1:]])
+
+
+def compose(items: list[Item], schema: Schema, maker: TaskMaker) -> Iterator[Made]:
+    # A question that needs its hint, or that its author kept to some capabilities, is left alone.
+    usable = [
+        i for i in items if i.entry.is_plain and i.entry.capabilities is None and not i.unstated
+    ]
+    endings = _endings(usable)
+    paths = [_Path((i.query,), (i.entry.question.strip(),), (), i.answer) for i in usable]
+    asked: set[str] = set()
+    for _ in range(MOST_HOPS - 1):
+        uses: Counter[_Ending] = Counter()
+        starts, paths = paths, []
+        for start in starts:
+            longer = _extensions(start, endings, uses, schema)
+            for path in islice(longer, _TASKS_FROM_ONE_START):
+                if path.question not in asked:
+                    asked.add(path.question)
+                    with suppress(Rejected):
+                        yield _task(path, maker)
+                        paths.append(path)
+
+
+def _endings(items: list[Item]) -> dict[Column, list[_Ending]]:
+    endings = defaultdict(list)
+    for item in items:
+        for name, found in item.query.parameters.items():
+            field = item.query.scope.field(found.operand) if found.operand else None
+            wording = field and referring_back(item.entry.question, found.value, field)
+            if field and wording and found.test == "=":
+                endings[field.column].append(_Ending(item, name, wording))
+    return endings
+
+
+def _extensions(
+    start: _Path, endings: dict[Column, list[_Ending]], uses: Counter[_Ending], schema: Schema
+) -> Iterator[_Path]:
+    column = start.column
+    if column is None or column not in endings:
+        return
+    value = start.answer.value
+    keys = {query.key for query in start.queries}
+    fitting = [
+        ending
+        for ending in endings[column]
+        if uses[ending] < _USES_OF_ONE_ENDING
+        and ending.item.query.key not in keys
+        and _follows(start, ending)
+    ]
+    fitting.sort(key=lambda ending: (uses[ending], short_hash(start.texts, ending.wording.text)))
+    sql = f"SELECT count(*) FROM {quote(column.table)} WHERE {quote(column.name)} = ?"
+    has_namesakes = schema.database.rows(sql, [value])[0][0] > 1
+    for ending in fitting[:_TRIES_FROM_ONE_START]:
+        if ending.wording.names_a_row and has_namesakes:
+            continue  # "that player" is one player, but the name would find several
+        with suppress(Rejected):
+            query = parse_query(ending.item.query.text_with(ending.parameter, value), schema)
+            path = _Path(
+                (*start.queries, query),
+                (*start.texts, ending.wording.text),
+                (*start.values, value),
+                find_answer(query, schema.database),
+            )
+            if query.key == ending.item.query.key and _is_worth_asking(path):
+                uses[ending] += 1
+                yield path
+
+
+def _follows(start: _Path, ending: _Ending) -> bool:
+    """Whether "that film" plainly means the last hop's result, and nothing before it."""
+    noun, last = ending.wording.noun, start.texts[-1]
+    is_introduced = last.lower().startswith("who") or noun.split()[-1].lower() in last.lower()
+    return is_introduced and not any(mentions(text, f"that {noun}") for text in start.texts)
+
+
+def _is_worth_asking(path: _Path) -> bool:
+    """Nothing hidden is in the question, and a guess or a round trip does not answer it."""
+    answer = path.answer
+    if answer.flaw or len(answer.rows) > _LONGEST_ANSWER or not any(answer.rows[0]):
+        return False
+    cells = [cell for row in answer.rows for cell in row]
+    hidden = [*path.values, *(cell for cell in cells if isinstance(cell, str))]
+    return (
+        len(set(path.values)) == len(path.values)
+        and not any(cell in path.values for cell in cells)
+        and not any(mentions(path.question, value) for value in hidden)
+    )
+
+
+def _task(path: _Path, maker: TaskMaker) -> Made:
+    question = path.question
+    task = Task(id=f"{short_hash(question)}-hops", capability=3, question=question, generated=True)
+    calls = tuple(maker.call(query) for query in path.queries)
+    if any(maker.shows_as_example(c.name, v) for c, v in zip(calls[1:], path.values, strict=True)):
+        raise Rejected("A tool's description gives a hidden value away.")
+    return maker.verified(task, sql_gold(calls, path.queries[-1], path.answer, path.texts[-1]))
