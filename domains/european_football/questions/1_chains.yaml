@@ -83,6 +83,16 @@
     attendance DESC LIMIT 1
   capabilities: [1]
 
+- question: What is the lowest defence width among the Ligue 1 teams?
+  sql: SELECT MIN(defence_width) FROM teams WHERE league_name = 'Ligue 1'
+  capabilities: [1]
+
+- question: What was the highest attendance at a goalless Serie A match of the 2022/2023 sample
+    season?
+  sql: SELECT MAX(attendance) FROM matches WHERE league_name = 'Serie A' AND season = '2022/2023'
+    AND home_goals = 0 AND away_goals = 0
+  capabilities: [1]
+
 - question: Which teams won at least 8 matches, lost at most 3, scored more than 24 goals and
     conceded fewer than 20 in the 2022/2023 sample season?
   sql: SELECT team_name FROM standings WHERE wins >= 8 AND losses <= 3 AND goals_for > 24 AND
