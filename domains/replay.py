@@ -9,7 +9,8 @@ from typing import Any
 from domains.errors import ToolError
 from domains.model import Call
 from domains.toolbox import Result, Toolbox
-from domains.tools.tool import Schema, Tool
+from domains.tools.signature import Schema
+from domains.tools.tool import Tool
 
 SET_UP_CALLS = ("get_data", "initialize_active_data")
 

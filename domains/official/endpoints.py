@@ -1,6 +1,7 @@
 """Read a FastAPI module of the benchmark as endpoint rows. It is parsed, never imported or run."""
 
 import ast
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,15 @@ from domains.text_files import read_text
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Query = tuple[str, list[Binding]]
 
-_TYPES: dict[str, Any] = {"str": "string", "int": "integer", "float": "number"}
+_TYPES: dict[str, Any] = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _FETCHED = {"fetchone": syntax.ROW, "fetchall": syntax.ALL_ROWS}
 
 
 def read_endpoints(path: Path) -> list[Endpoint]:
     """One for each GET route, in file order. What cannot be read has a `problem`."""
     try:
-        module = ast.parse(read_text(path))
+        with warnings.catch_warnings(action="ignore"):  # some SQL has stray backslashes
+            module = ast.parse(read_text(path))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"{path} is not valid Python ({error}). Restore that file.") from error
     endpoints: dict[str, Endpoint] = {}

@@ -82,7 +82,7 @@ def read_bindings(node: ast.expr, parameters: Collection[str], known: Variables)
             case ast.Call(
                 func=ast.Attribute(value=ast.Name(id=name), attr="split"),
                 args=[ast.Constant(value=",")],
-            ) if name in parameters and "split" in Binding.model_fields:
+            ) if name in parameters:
                 return name
         raise Unsupported(node)
 

@@ -56,11 +56,7 @@ def sql_problem(endpoint: Endpoint, database: Database) -> str | None:
     """Why an endpoint's SQL cannot run on this database. It is compiled, and reads no rows."""
     sql = endpoint.sql.replace(REPEATED_PLACEHOLDER, "?")
     bindings = endpoint.bindings or ()
-    count = (
-        sql.count("?")
-        if any(getattr(binding, "split", None) for binding in bindings)
-        else len(bindings)
-    )
+    count = sql.count("?") if any(binding.split for binding in bindings) else len(bindings)
     try:
         database.rows(f"EXPLAIN {sql}", [None] * count)
     except ToolError as error:
@@ -80,7 +76,7 @@ def _statement(endpoint: Endpoint, arguments: dict[str, Any]) -> tuple[str, Valu
     for binding in endpoint.bindings:
         if binding.parameter is None:
             bound.append(binding.template.format_map(values))
-        elif getattr(binding, "split", None):
+        elif binding.split:
             items = _split(endpoint, binding, values[binding.parameter] or "")
             sql = sql.replace(REPEATED_PLACEHOLDER, ",".join("?" * len(items)), 1)
             bound += items
@@ -95,9 +91,7 @@ def _split(endpoint: Endpoint, binding: Binding, text: str) -> list[Any]:
     if REPEATED_PLACEHOLDER not in endpoint.sql and len(items) != needed:
         raise invalid_value(f"{binding.parameter} must hold {needed} comma-separated values.")
     try:
-        return [
-            int(item) if getattr(binding, "split", None) == "integer" else item for item in items
-        ]
+        return [int(item) if binding.split == "integer" else item for item in items]
     except ValueError as error:
         message = f"{binding.parameter} must hold comma-separated integers, not {shorten(text)!r}."
         raise invalid_value(message) from error
