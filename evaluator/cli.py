@@ -18,6 +18,7 @@ from evaluator.pipeline.scope import Shard
 from evaluator.pipeline.workers import score_jobs
 from evaluator.report.gate import shortfalls
 from evaluator.report.summary import Summary, summarise
+from evaluator.report.wording import alarms
 from tracestore import Entry
 
 if TYPE_CHECKING:
@@ -95,12 +96,12 @@ def evaluate(
         for scored in _with_progress(score_jobs(plan.jobs, data, judge), len(plan.jobs)):
             results.add(scored)
         summary = summarise(results)
-        _print(results, summary, as_json=as_json, in_full=episode is not None)
-        if html:
-            from evaluator.report.page import write_page
-
-            write_page(html, summary, results)
-            _note(f"Wrote {html}")
+        _warn_of(alarms(summary))
+        try:
+            _print(results, summary, as_json=as_json, in_full=episode is not None)
+        finally:  # also when the output is piped to head
+            if html:
+                _write_page(html, summary, results)
     if fail_under is not None and (reasons := shortfalls(summary, fail_under)):
         _note("\n".join(reasons))
         raise typer.Exit(1)
@@ -118,10 +119,16 @@ def _judge(url: str | None, model: str | None) -> "Judge | None":
 
 def _check_page_path(path: Path) -> None:
     """Before the scoring, which can be long."""
-    if path.is_dir():
-        raise InputError(f"--html {path} is a folder. Name a file, such as report.html.")
-    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--html would overwrite {path}. Name a file that ends in .html.")
+    is_page = path.is_file() and path.suffix.lower() in (".html", ".htm")
+    if path.exists() and not is_page:
+        raise InputError(f"--html would replace {path}. Name a file, such as report.html.")
+
+
+def _write_page(path: Path, summary: Summary, results: Results) -> None:
+    from evaluator.report.page import write_page
+
+    write_page(path, summary, results)
+    _note(f"Wrote {path}")
 
 
 def _check_gate(threshold: float, request: Request, plan: Plan) -> None:

@@ -37,7 +37,7 @@ class Plan:
     def scored_runs(self) -> list[str]:
         """The runs that have tasks, and so an accuracy."""
         with_tasks = {ref.run for ref in self.episodes() if ref.task.id is not None}
-        with_tasks |= {task.run for task in self.results.unattempted}
+        with_tasks |= {task.run for task in self.results.expected}
         return [run for run in self.results.runs if run in with_tasks]
 
     def keep(self, wanted: Callable[[EpisodeRef], bool]) -> None:
@@ -49,10 +49,10 @@ def make_plan(request: Request, results: Results) -> Plan:
     plan = _find(request, results)
     results.runs = select_runs([ref.run for ref in plan.episodes()], request.runs)
     plan.keep(lambda ref: ref.run in results.runs)
-    expected = [task for task in results.unattempted if task.run in results.runs]
+    expected = [task for task in results.expected if task.run in results.runs]
     seen = {ref.task for ref in plan.episodes()} | {task.task for task in expected}
     task_set = TaskSet(request.tasks, seen, request.data)
-    for run, touched in _touched(plan.jobs, request).items():
+    for run, touched in _touched(plan, request).items():
         expected += task_set.expected(run, touched)
     expected = [task for task in dict.fromkeys(expected) if task_set.holds(task.task)]
     plan.keep(lambda ref: task_set.holds(ref.task))
@@ -62,9 +62,8 @@ def make_plan(request: Request, results: Results) -> Plan:
         _keep_episode(plan, request.episode)
         expected = []
     plan.keep(lambda ref: request.shard.holds(ref.task))
-    # Other shards' tasks stay listed, so a shard that is never merged cannot raise the score.
-    attempted = {(ref.run, ref.task) for ref in plan.episodes()}
-    results.unattempted = [task for task in expected if (task.run, task.task) not in attempted]
+    # Other shards' tasks stay expected, so a shard that is never merged cannot raise the score.
+    results.expected = expected
     return plan
 
 
@@ -102,13 +101,17 @@ def _is_attempt(entry: Entry) -> bool:
     return any(call.family != "control" for call in trace.calls)
 
 
-def _touched(jobs: list[Job], request: Request) -> dict[str, set[TaskRef]]:
-    """The tasks of each run that is measured on packs. With --gold, each item is an episode."""
+def _touched(plan: Plan, request: Request) -> dict[str, set[TaskRef]]:
+    """The tasks of each run whose task set is to be looked up in the packs.
+
+    With --gold each item is already an episode, and saved results bring their own task set.
+    """
+    refs = [ref_of_job(job) for job in plan.jobs if isinstance(job, Entry) or not request.gold]
+    refs += plan.results.refs() if request.tasks else ()
     touched: dict[str, set[TaskRef]] = {}
-    for job in jobs:
-        run, task, _ = ref_of_job(job)
-        if task.id is not None and (isinstance(job, Entry) or not request.gold):
-            touched.setdefault(run, set()).add(task)
+    for ref in refs:
+        if ref.task.id is not None:
+            touched.setdefault(ref.run, set()).add(ref.task)
     return touched
 
 

@@ -33,8 +33,8 @@ def task_of(outcome: Outcome) -> TaskRef:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Unattempted:
-    """A task that a run is measured on, and has no episode of."""
+class ExpectedTask:
+    """A task that a run is measured on."""
 
     run: str
     domain: str
@@ -73,7 +73,7 @@ class Results:
 
     def __init__(self) -> None:
         self.problems: list[str] = []  # input that could not be read
-        self.unattempted: list[Unattempted] = []
+        self.expected: list[ExpectedTask] = []
         self.runs: list[str] = []  # in the order to report them; the first is the baseline
         self._stored: dict[EpisodeRef, _Stored] = {}
         self._file = SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
@@ -102,6 +102,10 @@ class Results:
     def outcomes(self) -> list[Outcome]:
         """Without their calls."""
         return [self._stored[ref].outcome for ref in self.refs()]
+
+    def unattempted(self) -> list[ExpectedTask]:
+        attempted = {(ref.run, ref.task) for ref in self._stored}
+        return [task for task in self.expected if (task.run, task.task) not in attempted]
 
     def text(self, outcome: Outcome) -> str:
         """The episode's JSON entry, in ASCII."""

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from domains.errors import InputError
 from domains.text_files import detect_encoding, read_text
-from evaluator.pipeline.results import Results, Scored, Unattempted, outcome_from, to_json
+from evaluator.pipeline.results import ExpectedTask, Results, Scored, outcome_from, to_json
 
 FORMAT_VERSION = 1
 
@@ -21,7 +21,7 @@ def json_report(results: Results, summary: object) -> Iterator[str]:
     yield f'{{"results_format": {FORMAT_VERSION},\n"summary": {to_json(summary, indent=2)}'
     lists = {
         "episodes": map(results.text, results.outcomes()),
-        "unattempted": map(to_json, results.unattempted),
+        "unattempted": map(to_json, results.unattempted()),
     }
     for name, entries in lists.items():
         yield f',\n"{name}": ['
@@ -46,7 +46,7 @@ def read_saved(path: Path, results: Results) -> None:
         for entry in saved["episodes"]:
             started_at = entry["started_at"] and str(entry["started_at"])
             results.add(Scored.of(outcome_from(entry), started_at))
-        results.unattempted += TypeAdapter(list[Unattempted]).validate_python(saved["unattempted"])
+        results.expected += TypeAdapter(list[ExpectedTask]).validate_python(saved["unattempted"])
         results.problems += TypeAdapter(list[str]).validate_python(saved["summary"]["problems"])
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise InputError(

@@ -12,7 +12,7 @@ from domains.catalog import domain_names, open_pack
 from domains.errors import InputError, did_you_mean, shorten
 from domains.pack import Pack, TaskKey
 from domains.selection import select_tasks, selected_names
-from evaluator.pipeline.results import TaskRef, Unattempted
+from evaluator.pipeline.results import ExpectedTask, TaskRef
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,12 @@ class TaskSet:
     def holds(self, task: TaskRef) -> bool:
         return self._names is None or task.id in self._names or task.split in self._names
 
-    def expected(self, run: str, touched: Collection[TaskRef]) -> Iterator[Unattempted]:
+    def expected(self, run: str, touched: Collection[TaskRef]) -> Iterator[ExpectedTask]:
         """The tasks that a run should have an episode of, given those that it has."""
         pack = cache(lambda domain: open_pack(domain, self._data))
         for task in self._expected(touched):
             key = _key(task)
-            yield Unattempted(
+            yield ExpectedTask(
                 run=run,
                 domain=task.domain,
                 capability=key.capability,

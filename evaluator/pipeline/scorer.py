@@ -5,12 +5,12 @@ import traceback
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from domains.domain import Domain, open_domain
 from domains.errors import InputError, shorten
 from evaluator.attempt import Attempt
-from evaluator.outcome import Outcome
+from evaluator.outcome import Break, Outcome
 from evaluator.pipeline.results import EpisodeRef, Scored, TaskRef
 from evaluator.verdicts import attempt_from_trace, evaluate
 from tracestore import Entry, Trace, TraceError, load_traces
@@ -43,22 +43,23 @@ class Scorer:
 
     def _score(self, job: Job, source: Trace | Attempt | TraceError) -> Scored:
         if isinstance(source, TraceError):
-            return _undecided(job, str(source))
+            return _undecided(job, "damaged_trace", str(source))
         try:
             with self._lock:
                 domain = self._open(ref_of_job(job).task.domain)
             if isinstance(domain, str):
-                return _undecided(job, domain)
+                return _unpredicted(job) or _undecided(job, "no_domain", domain)
             if isinstance(source, Trace):
                 source = attempt_from_trace(source, domain.pack)
             return Scored.of(evaluate(source, domain, self._judge), _started_at(job))
         except InputError as error:
-            return _undecided(job, str(error))
+            return _undecided(job, "bad_input", str(error))
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             return _undecided(
                 job,
-                f"A bug in vakra-eval, not the agent's fault: {shorten(repr(error))} at "
+                "evaluator_bug",
+                f"a bug in vakra-eval, not the agent's fault: {shorten(repr(error))} at "
                 f"{Path(place.filename).name}:{place.lineno}. Please report it.",
             )
 
@@ -86,7 +87,24 @@ def _started_at(job: Job) -> str | None:
     return job.episode.started_at if isinstance(job, Entry) else None
 
 
-def _undecided(job: Job, reason: str) -> Scored:
+def _undecided(job: Job, cause: str, reason: str) -> Scored:
+    return _scored(job, verdict="undecided", undecided_cause=cause, reason=" ".join(reason.split()))
+
+
+def _unpredicted(job: Job) -> Scored | None:
+    """A gold item with no prediction fails, and it takes no pack to see that."""
+    if isinstance(job, Entry) or job.status or not job.gold:
+        return None
+    return _scored(
+        job,
+        verdict="fail",
+        stage="tool_selection" if job.gold.calls else "final_response",
+        first_break=Break(cause="no_prediction"),
+        reason="there is no prediction for this task",
+    )
+
+
+def _scored(job: Job, **verdict: Any) -> Scored:
     run, task, id = ref_of_job(job)
     outcome = Outcome(
         episode_id=id,
@@ -95,7 +113,6 @@ def _undecided(job: Job, reason: str) -> Scored:
         task_id=task.id,
         capability=task.capability,
         split=task.split,
-        verdict="undecided",
-        reason=" ".join(reason.split()),
+        **verdict,
     )
     return Scored.of(outcome, _started_at(job))

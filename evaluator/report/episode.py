@@ -17,6 +17,7 @@ def print_episodes(outcomes: Iterable[Outcome]) -> None:
 
 def _print_episode(screen: Screen, outcome: Outcome) -> None:
     first = outcome.first_break
+    call, step = wording.marked(outcome)
     verdict = f"fail at {outcome.stage}" if outcome.stage else outcome.verdict
     task = f"Task {outcome.task_id}" if outcome.task_id else "Outside any task"
     screen.gap()
@@ -30,9 +31,9 @@ def _print_episode(screen: Screen, outcome: Outcome) -> None:
         Expected=first.expected if first else None,
         Actual=first.actual if first else None,
     )
-    _calls(screen, "The agent's calls", outcome.agent_calls, first.call if first else None)
+    _calls(screen, "The agent's calls", outcome.agent_calls, call)
     if outcome.gold_calls:
-        _calls(screen, "Gold's calls", outcome.gold_calls, first.step if first else None)
+        _calls(screen, "Gold's calls", outcome.gold_calls, step)
     _fields(
         screen,
         Answer="(none)" if outcome.answer is None else outcome.answer,

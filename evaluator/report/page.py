@@ -63,6 +63,7 @@ def _asset(name: str) -> str:
 def _episode(outcome: Outcome) -> dict[str, Any]:
     """Worded here, so the page's script only filters and shows text."""
     first = outcome.first_break
+    call, step = wording.marked(outcome)
     facts = {
         "Policy": outcome.policy,
         "Cause": wording.cause(outcome),
@@ -79,11 +80,12 @@ def _episode(outcome: Outcome) -> dict[str, Any]:
         "question": _text(outcome.question),
         "reason": outcome.reason,
         "facts": {name: _text(text) for name, text in facts.items() if text},
-        "calls": _calls(outcome.agent_calls, first.call if first else None),
-        "gold": _calls(outcome.gold_calls, first.step if first else None),
+        "calls": _calls(outcome.agent_calls, call),
+        "gold": _calls(outcome.gold_calls, step),
         "answer": _text(outcome.answer),
         "goldAnswer": _text(outcome.gold_answer),
-        "answerBroke": outcome.stage == "final_response",
+        "answerBroke": outcome.verdict == "fail" and call is None,  # or came too early
+        "goldAnswerMissed": outcome.stage == "final_response",
         "about": " · ".join(filter(None, about)),
     }
 
@@ -96,7 +98,7 @@ def _facets(outcome: Outcome) -> dict[str, str]:
         "run": wording.title(outcome) if in_task else "outside any task",
         "verdict": outcome.verdict,
         "stage": outcome.stage and wording.label(outcome.stage),
-        "cause": first and wording.label(first.cause),
+        "cause": wording.cause_name(outcome),
         "bottleneck": first and first.bottleneck and wording.label(first.bottleneck),
         "capability": outcome.capability and wording.capability(outcome.capability),
         "hops": outcome.hops is not None and wording.plural(outcome.hops, "hop"),

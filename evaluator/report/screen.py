@@ -1,7 +1,7 @@
 """Lay text out for a terminal. Nothing that passes through here is read as markup."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -11,6 +11,7 @@ from domains.command import printable
 
 _NARROWEST, _WIDEST = 60, 120
 
+Rows = Sequence[Sequence[str]]
 Part = str | tuple[str, str]  # text, or text and its style
 
 
@@ -46,23 +47,28 @@ class Screen:
         for index, line in enumerate(lines or [""]):
             self.line(*(lead if index == 0 else [" " * indent]), (line, style))
 
-    def table(self, head: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> None:
-        """The first `left` columns are text, and the rest numbers."""
-        cells = [
-            [_clean(cell) for cell in row] for row in (head, *([f"  {r[0]}", *r[1:]] for r in rows))
+    def table(self, head: Sequence[str], rows: Rows, text_columns: Collection[int] = (0,)) -> None:
+        self.tables({head[0]: rows}, head[1:], text_columns)
+
+    def tables(
+        self, tables: Mapping[str, Rows], head: Sequence[str], text_columns: Collection[int]
+    ) -> None:
+        """Tables by title, with their columns in line. Those that are not text are numbers."""
+        blocks = [
+            [[title, *head], *([f"  {_clean(name)}", *rest] for name, *rest in rows)]
+            for title, rows in tables.items()
         ]
-        widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-        first, *others = (
-            [
-                _pad(cell, width, to_left=column < left)
-                for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-            ]
-            for row in cells
-        )
-        self.gap()
-        self.line((first[0], "bold"), "  ", ("  ".join(first[1:]), "dim"))
-        for row in others:
-            self.line("  ".join(row))
+        columns = zip(*(row for block in blocks for row in block), strict=True)
+        widths = [max(map(cell_len, column)) for column in columns]
+        for block in blocks:
+            heading, *rows = (
+                [_pad(cell, widths[i], to_left=i in text_columns) for i, cell in enumerate(row)]
+                for row in block
+            )
+            self.gap()
+            self.line((heading[0], "bold"), "  ", ("  ".join(heading[1:]), "dim"))
+            for row in rows:
+                self.line("  ".join(row))
 
 
 def _clean(text: str) -> str:

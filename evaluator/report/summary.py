@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any, get_args
 
+from domains.model import PolicyEffect
 from evaluator.outcome import Bottleneck, Outcome, Stage
-from evaluator.pipeline.results import Results, Unattempted, task_of
+from evaluator.pipeline.results import ExpectedTask, Results, task_of
 from evaluator.report.comparison import Comparison, compare
 from evaluator.report.score import STAGES, Score, grouped, mean, pass_rate, score
 from evaluator.report.statistics import pass_all_k, pass_at_k
 
 _CONFUSIONS = 10
+_POLICY_CLASSES = ("no_policy", *get_args(PolicyEffect), "unknown")
 _COSTS = ("prompt_tokens", "completion_tokens", "seconds")
 
 
@@ -82,6 +84,7 @@ class RunSummary:
     funnel: dict[str, int]  # "episodes", then how many got past each stage
     trials: list[Trials]
     causes: list[Cause]
+    undecided_causes: dict[str, int]
     bottlenecks: dict[str, int]
     confused_tools: list[Confusion]
     policy_failures: dict[str, int]
@@ -103,8 +106,8 @@ class Summary:
 def summarise(results: Results) -> Summary:
     outcomes = results.outcomes()
     groups = grouped((o for o in outcomes if o.task_id is not None), lambda o: (o.run, o.split))
-    unattempted: dict[tuple[str, str | None], list[Unattempted]] = {}
-    for task in results.unattempted:
+    unattempted: dict[tuple[str, str | None], list[ExpectedTask]] = {}
+    for task in results.unattempted():
         unattempted.setdefault((task.run, task.split), []).append(task)
     keys = sorted({*groups, *unattempted}, key=lambda k: (results.runs.index(k[0]), k[1] or ""))
     baselines: dict[str | None, list[Outcome]] = {}
@@ -123,11 +126,13 @@ def summarise(results: Results) -> Summary:
 
 
 def _summarise_run(
-    run: str, split: str | None, outcomes: list[Outcome], unattempted: list[Unattempted]
+    run: str, split: str | None, outcomes: list[Outcome], unattempted: list[ExpectedTask]
 ) -> RunSummary:
     tasks = list(grouped(outcomes, task_of).values())
     rates = [pass_rate(trials) for trials in tasks] + [0.0] * len(unattempted)
     breaks = [outcome.first_break for outcome in outcomes if outcome.first_break]
+    undecided = [outcome.undecided_cause for outcome in outcomes]
+    by_policy = _split_by(outcomes, policy_class)
     return RunSummary(
         run=run,
         split=split,
@@ -138,10 +143,11 @@ def _summarise_run(
         by_domain=_split_by(outcomes, lambda outcome: outcome.domain),
         by_vocabulary=_split_by(outcomes, lambda outcome: outcome.vocabulary),
         by_hops=_split_by(outcomes, lambda outcome: outcome.hops),
-        by_policy=_split_by(outcomes, policy_class),
+        by_policy={name: by_policy[name] for name in _POLICY_CLASSES if name in by_policy},
         funnel=_funnel([outcome.funnel for outcome in outcomes if outcome.funnel is not None]),
         trials=_trials(tasks),
         causes=_causes(outcomes),
+        undecided_causes=dict(Counter(filter(None, undecided)).most_common()),
         bottlenecks=_count((b.bottleneck for b in breaks), get_args(Bottleneck)),
         confused_tools=_confusions(outcomes),
         policy_failures=_count(
@@ -173,8 +179,8 @@ def _funnel(depths: list[int]) -> dict[str, int]:
     return {name: sum(depth >= level for depth in depths) for level, name in enumerate(names)}
 
 
-def _leaderboard(tasks: list[list[Outcome]], unattempted: list[Unattempted]) -> Leaderboard:
-    items: list[tuple[Outcome | Unattempted, float]] = [(task, 0.0) for task in unattempted]
+def _leaderboard(tasks: list[list[Outcome]], unattempted: list[ExpectedTask]) -> Leaderboard:
+    items: list[tuple[Outcome | ExpectedTask, float]] = [(task, 0.0) for task in unattempted]
     items += [(max(trials, key=lambda t: t.multi_source), pass_rate(trials)) for trials in tasks]
     rates: dict[int, list[float]] = {capability: [] for capability in (1, 2, 3, 4)}
     for task, rate in items:

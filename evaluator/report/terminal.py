@@ -1,6 +1,5 @@
 """The default report: where episodes broke, then the tables that have something to say."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from evaluator.outcome import Outcome
@@ -11,28 +10,36 @@ from evaluator.report.screen import Screen
 from evaluator.report.summary import RunSummary, Summary
 from evaluator.report.wording import label, percent, plural
 
-_EXAMPLES = 3  # reasons shown for each stage
+_EXAMPLES = 3  # reasons shown for each stage of a lone run
 _ENOUGH_TASKS = 30  # below this, finer tables are noise
-_LISTED = 8
-_WIDEST_ID = 16
+_LISTED = 6
+_WIDEST_ID = 20
 _STAGE_COLUMNS = ("policy", "tool", "names", "values", "answer")
 
 
 def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
+    """Several runs are each told briefly, so that their comparison stays in view."""
     screen = Screen()
+    lone = len({run.run for run in summary.runs}) <= 1
     groups = grouped((o for o in outcomes if o.task_id is not None), lambda o: (o.run, o.split))
     for run in summary.runs:
         _headline(screen, run)
-        _breaks(screen, run, groups.get((run.run, run.split), []))
+        _breaks(screen, run, groups.get((run.run, run.split), []), _EXAMPLES if lone else 1)
         _tables(screen, run)
+        if lone and run.score.tasks >= _ENOUGH_TASKS:
+            _finer_tables(screen, run)
+            _findings(screen, run)
     for comparison in summary.comparisons:
         _comparison(screen, comparison)
     if outside := [outcome for outcome in outcomes if outcome.task_id is None]:
         screen.gap()
         screen.line((f"Outside any task: {plural(len(outside), 'episode')}, not scored", "bold"))
-        _reasons(screen, sorted(outside, key=lambda outcome: outcome.verdict != "fail"), "  ")
+        shown = _examples(outside, _EXAMPLES)
+        _reasons(screen, shown, outside, _id_width(shown))
     screen.gap()
-    screen.line(("See one episode with --episode ID, or all of them with --html FILE.", "dim"))
+    one_run = "" if lone else "one run with --run NAME, "
+    hint = f"See {one_run}one episode with --episode ID, or all of them with --html FILE."
+    screen.paragraph(hint, style="dim")
 
 
 def _headline(screen: Screen, run: RunSummary) -> None:
@@ -47,86 +54,102 @@ def _headline(screen: Screen, run: RunSummary) -> None:
         screen.paragraph(note)
 
 
-def _breaks(screen: Screen, run: RunSummary, outcomes: list[Outcome]) -> None:
+def _breaks(screen: Screen, run: RunSummary, outcomes: list[Outcome], examples: int) -> None:
     groups = grouped(outcomes, lambda outcome: outcome.stage or outcome.verdict)
-    names = [name for name in (*STAGES, "undecided") if name in groups]
-    if names:
-        screen.gap()
-        screen.line(("Where episodes broke", "bold"))
-    for name in names:
-        causes = [f"{label(c.cause)} {c.episodes:,}" for c in run.causes if c.stage == name]
-        many = len(groups[name]) > _EXAMPLES
-        screen.paragraph(
-            f"({', '.join(causes)})" if many and causes else "",
-            (f"  {name}", "yellow" if name == "undecided" else "red"),
-            f": {len(groups[name]):,} ",
-            style="dim",
-        )
-        _reasons(screen, groups[name], "    ")
+    shown = {n: _examples(groups[n], examples) for n in (*STAGES, "undecided") if n in groups}
+    if not shown:
+        return
+    width = max(map(_id_width, shown.values()))
+    screen.gap()
+    screen.line(("Where episodes broke", "bold"))
+    for name in shown:
+        count = f": {len(groups[name]):,}  "
+        room = screen.width - len(f"  {name}{count}")
+        causes = wording.causes(run, name) if len(groups[name]) > len(shown[name]) else {}
+        colour = "yellow" if name == "undecided" else "red"
+        screen.line((f"  {name}", colour), count, (_fitting(causes, room), "dim"))
+        _reasons(screen, shown[name], groups[name], width)
 
 
-def _reasons(screen: Screen, outcomes: list[Outcome], indent: str) -> None:
-    """A few reasons, from the commonest causes, each said once."""
-    repeats = Counter(outcome.reason for outcome in outcomes)
-    distinct = [same[0] for same in grouped(outcomes, lambda outcome: outcome.reason).values()]
-    if len(distinct) > _EXAMPLES:
-        by_cause = grouped(outcomes, lambda o: o.first_break.cause if o.first_break else o.reason)
-        distinct = [same[0] for same in sorted(by_cause.values(), key=len, reverse=True)]
-    shown = distinct[:_EXAMPLES]
-    width = max(len(_short_id(outcome)) for outcome in shown)
+def _fitting(causes: dict[str, int], room: int) -> str:
+    """As many of the commonest as fit on the line."""
+    for kept in range(len(causes), 0, -1):
+        text = f"({_counts(dict(list(causes.items())[:kept]))}{', ...' * (kept < len(causes))})"
+        if len(text) <= room:
+            return text
+    return ""
+
+
+def _examples(outcomes: list[Outcome], most: int) -> list[Outcome]:
+    """Each reason once, or when those are too many, one of each of the commonest causes."""
+    groups = list(grouped(outcomes, lambda outcome: outcome.reason).values())
+    if len(groups) > most:
+        groups = sorted(grouped(outcomes, wording.cause_name).values(), key=len, reverse=True)
+    return [group[0] for group in groups[:most]]
+
+
+def _reasons(screen: Screen, shown: list[Outcome], among: list[Outcome], id_width: int) -> None:
     for outcome in shown:
-        others = repeats[outcome.reason] - 1
+        others = sum(other.reason == outcome.reason for other in among) - 1
         reason = f"{outcome.reason} (and {others:,} more)" if others else outcome.reason
-        screen.paragraph(reason, indent, (f"{_short_id(outcome):{width}}  ", "dim"), max_lines=4)
+        screen.paragraph(reason, (f"    {_short_id(outcome):{id_width}}  ", "dim"), max_lines=5)
+
+
+def _id_width(outcomes: list[Outcome]) -> int:
+    return max(len(_short_id(outcome)) for outcome in outcomes)
 
 
 def _short_id(outcome: Outcome) -> str:
     """What --episode takes."""
-    name = outcome.task_id
-    return name if name and len(name) <= _WIDEST_ID else (name or outcome.episode_id)[:12]
+    name = outcome.task_id or outcome.episode_id
+    return name if len(name) <= _WIDEST_ID else name[:12]
 
 
 def _tables(screen: Screen, run: RunSummary) -> None:
-    deep = run.score.tasks >= _ENOUGH_TASKS
-    for heading, scores in wording.breakdowns(run).items():
-        if deep or heading == "capability":
-            _scores(screen, f"By {heading}", scores)
+    rows = [
+        [wording.capability(number), *_accuracy(s), *(str(n or "-") for n in s.stages.values())]
+        for number, s in run.by_capability.items()
+    ]
+    if rows:
+        screen.table(["By capability", "passed", "rate", "95% CI", *_STAGE_COLUMNS], rows)
     if len(run.trials) > 1:
         rows = [
             [f"k = {t.k}", f"{t.tasks:,}", percent(t.pass_at_k), percent(t.pass_all_k)]
             for t in run.trials
         ]
         screen.table(["Over trials", "tasks", "pass@k", "pass^k"], rows)
-    if "prompt_tokens" in run.usage or "completion_tokens" in run.usage:
+    if run.usage.keys() - {"seconds"}:
         rows = [
             [label(name), *(wording.amount(name, v) for v in (s.mean, s.median, s.p95, s.total))]
             for name, s in run.usage.items()
         ]
         screen.table(["Per episode", "mean", "median", "p95", "total"], rows)
-    if deep:
-        _findings(screen, run)
 
 
-def _scores(screen: Screen, heading: str, scores: Mapping[str, Score]) -> None:
-    head = [heading, "passed", "", "95% CI", *_STAGE_COLUMNS]
-    rows = [
-        [
-            name,
-            f"{score.passed}/{score.episodes}",
-            f"{score.accuracy:.0%}",
-            wording.interval(score),
-            *(str(count or "-") for count in score.stages.values()),
-        ]
-        for name, score in scores.items()
-    ]
-    screen.table(head, rows)
+def _finer_tables(screen: Screen, run: RunSummary) -> None:
+    tables = {
+        f"By {heading}": [[name, *_accuracy(s), _usual_stage(s)] for name, s in scores.items()]
+        for heading, scores in wording.breakdowns(run).items()
+        if heading != "capability"
+    }
+    screen.tables(tables, ["passed", "rate", "95% CI", "broke most at"], text_columns=(0, 4))
+
+
+def _accuracy(score: Score) -> list[str]:
+    return [f"{score.passed}/{score.episodes}", percent(score.accuracy, 0), wording.interval(score)]
+
+
+def _usual_stage(score: Score) -> str:
+    return max(STAGES, key=score.stages.__getitem__) if score.failed else "-"
 
 
 def _findings(screen: Screen, run: RunSummary) -> None:
     entered, *passed = run.funnel.values()
     stages = zip(_STAGE_COLUMNS[1:], passed, strict=True)
     funnel = " > ".join(f"{name} {count / entered:.0%}" for name, count in stages if entered)
-    confused = [f"{c.called} for {c.expected} ({c.episodes})" for c in run.confused_tools[:2]]
+    repeated = [pair for pair in run.confused_tools[:2] if pair.episodes > 1]
+    confused = [f"{pair.called} for {pair.expected} ({pair.episodes})" for pair in repeated]
+    seconds = run.usage.get("seconds") if len(run.usage) == 1 else None  # else in its table
     lines = {
         "Bottlenecks": _counts(run.bottlenecks),
         "Confused tools": "; ".join(confused),
@@ -134,8 +157,9 @@ def _findings(screen: Screen, run: RunSummary) -> None:
         "Refusals": _counts(run.refusals),
         "Side claims": run.with_unsupported_claims
         and f"{plural(run.with_unsupported_claims, 'answer')} with a claim that nothing supports",
+        "Latency": seconds and f"median {seconds.median:,.2f} s, p95 {seconds.p95:,.2f} s",
         "Judge": run.judged and f"decided {plural(run.judged, 'episode')}",
-        "Funnel": funnel and f"{funnel} (the benchmark's, over whole trajectories)",
+        "Funnel": funnel,
         "Leaderboard": f"{run.leaderboard.overall * 100:.1f} (unofficial; tasks not run count 0)",
     }
     screen.gap()
@@ -159,7 +183,7 @@ def _comparison(screen: Screen, comparison: Comparison) -> None:
             screen.paragraph(_task_list(flips), (f"  {name:8}", "dim"))
     if comparison.moves:
         rows = [[m.before, m.after, f"{m.tasks:,}"] for m in comparison.moves[:_LISTED]]
-        screen.table(["Moved from", "to", "tasks"], rows, left=2)
+        screen.table(["Moved from", "to", "tasks"], rows, text_columns=(0, 1))
 
 
 def _task_list(flips: list[Flip]) -> str:

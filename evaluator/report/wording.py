@@ -5,7 +5,7 @@ import json
 from evaluator.outcome import Outcome, ShownCall
 from evaluator.report.comparison import Comparison
 from evaluator.report.score import Score
-from evaluator.report.summary import RunSummary, costs
+from evaluator.report.summary import RunSummary, Summary, costs
 
 _CAPABILITIES = {1: "API chaining", 2: "tool selection", 3: "multi-hop", 4: "multi-source"}
 _LABELS = {
@@ -17,6 +17,10 @@ _LABELS = {
     "unknown": "effect not known",
     "look_alike_tool": "look-alike tool",
     "cross_source_alignment": "cross-source alignment",
+}
+_SERIOUS = {
+    "pack_changed": "recorded on another version of the pack",
+    "evaluator_bug": "because of a bug in vakra-eval",
 }
 
 
@@ -33,9 +37,10 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def percent(rate: float) -> str:
+def percent(rate: float, places: int = 1) -> str:
     """Never rounded to all or to nothing."""
-    return f"{min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate:.1%}"
+    step = 0.01 / 10**places
+    return f"{min(max(rate, step), 1 - step) if 0 < rate < 1 else rate:.{places}%}"
 
 
 def interval(score: Score) -> str:
@@ -68,6 +73,13 @@ def breakdowns(run: RunSummary) -> dict[str, dict[str, Score]]:
     }
 
 
+def causes(run: RunSummary, stage: str) -> dict[str, int]:
+    """The causes of one stage, or of "undecided", commonest first."""
+    if stage == "undecided":
+        return run.undecided_causes
+    return {cause.cause: cause.episodes for cause in run.causes if cause.stage == stage}
+
+
 def bounds(run: RunSummary) -> str | None:
     score = run.score
     if not score.undecided:
@@ -86,6 +98,16 @@ def coverage(run: RunSummary) -> str | None:
         f"Attempted {attempted:,} of {plural(tasks, 'task')}; "
         f"over all of them, accuracy is {percent(run.coverage.accuracy)}."
     )
+
+
+def alarms(summary: Summary) -> list[str]:
+    """Causes of undecided episodes that must not go unseen among commoner ones."""
+    return [
+        f"Run {title(run)} has {plural(count, 'undecided episode')}, {why}."
+        for run in summary.runs
+        for cause, why in _SERIOUS.items()
+        if (count := run.undecided_causes.get(cause))
+    ]
 
 
 def finding(comparison: Comparison) -> str:
@@ -114,6 +136,11 @@ def place(outcome: Outcome) -> str:
     return ", ".join(str(part) for part in parts if part)
 
 
+def cause_name(outcome: Outcome) -> str | None:
+    name = outcome.first_break.cause if outcome.first_break else outcome.undecided_cause
+    return name and label(name)
+
+
 def cause(outcome: Outcome) -> str | None:
     if not (first := outcome.first_break):
         return None
@@ -125,6 +152,12 @@ def cause(outcome: Outcome) -> str | None:
         outcome.policy_failure and f"a {outcome.policy_failure} failure",
     )
     return ", ".join(str(part) for part in parts if part)
+
+
+def marked(outcome: Outcome) -> tuple[int | None, int | None]:
+    """Which of the agent's calls and of gold's to point at. A wrong answer is no call's fault."""
+    first = outcome.first_break
+    return (first.call, first.step) if first and outcome.stage != "final_response" else (None, None)
 
 
 def cost(outcome: Outcome) -> str:

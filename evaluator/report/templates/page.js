@@ -88,7 +88,7 @@ function detail(episode) {
     facts.length && element("dl", "facts", ...facts),
     element("div", "sides",
       side("Agent", episode.calls, episode.answer, episode.answerBroke, "first break"),
-      side("Gold", episode.gold, episode.goldAnswer, episode.answerBroke, "expected")),
+      side("Gold", episode.gold, episode.goldAnswer, episode.goldAnswerMissed, "expected")),
     element("p", "note", episode.about));
 }
 
@@ -96,13 +96,23 @@ function side(heading, calls, answer, answerBroke, flag) {
   const step = (broke, ...content) => element("div", broke ? "step broke" : "step",
     broke && element("span", "flag", flag), ...content);
   const node = element("div", heading.toLowerCase(), element("h3", "", heading));
-  calls.forEach((call, index) => node.append(step(call.broke && !answerBroke,
+  calls.forEach((call, index) => node.append(step(call.broke,
     element("p", "", element("span", "number", `${index + 1}`), element("b", "", call.tool),
-      `(${call.arguments})`),
-    element("p", call.failed ? "response failed" : "response", call.response))));
+      "(", element("wbr"), `${call.arguments})`),
+    call.response && response(call))));
   if (!calls.length) node.append(element("p", "note", "No calls."));
   node.append(step(answerBroke,
     element("p", "", element("span", "number", "answer"), answer ?? "(none)")));
+  return node;
+}
+
+function response(call) {
+  const node = element("p", call.failed ? "response failed" : "response", call.response);
+  if (!call.broke) {
+    node.classList.add("folded");
+    node.tabIndex = 0;
+    node.addEventListener("focus", () => node.classList.remove("folded"));
+  }
   return node;
 }
 

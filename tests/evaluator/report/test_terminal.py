@@ -1,0 +1,85 @@
+import os
+import subprocess
+import sys
+import unicodedata
+
+import pytest
+
+from evaluator.report.score import STAGES
+from tests.evaluator.pipeline.trains import MIXED, Station, vakra_eval
+from tests.evaluator.report.made_up import hostile_outcome, outcome, save
+
+
+@pytest.fixture(scope="module")
+def station(tmp_path_factory):
+    station = Station(tmp_path_factory.mktemp("station"))
+    station.record(MIXED, usage={"prompt_tokens": 1200, "completion_tokens": 30})
+    return station
+
+
+def test_the_summary_leads_with_each_break_and_its_reason(station):
+    out = station.evaluate().out
+    assert out.startswith("Run one (train): 2 of 6 episodes passed, 33.3% (95% interval 10-70%)")
+    breaks, tables = " ".join(out.split()).split("By capability")
+    for episode in station.report()["episodes"][1:5]:
+        assert f"{episode['stage']}: 1 {episode['task_id']} {episode['reason']}" in breaks
+    assert "2 tool selection 1/4 25% 5-70% - 1 1 1 -" in tables
+    assert "prompt tokens 1,200 1,200 1,200 7,200" in tables
+
+
+def test_one_episode_by_its_task_or_the_start_of_its_id(station):
+    out = station.evaluate("--episode", "t1").out
+    assert out.startswith("Task t1: fail at tool_selection")
+    assert '>  1  get_driver_by_train(train="train 1")' in out
+    assert '>  1  get_town_by_train(train="train 1")' in out
+    assert "1,200 prompt tokens" in out
+    id = station.report()["episodes"][1]["episode_id"]
+    assert station.evaluate("--episode", id[:8]).out == out
+
+
+def test_a_large_report_is_short_and_fits_80_columns(tmp_path):
+    endings = ["pass", "undecided", *STAGES]
+    outcomes = [
+        outcome(
+            f"{n:036}",
+            endings[(n + len(run)) % 7],
+            run=run,
+            reason=f"Reason {n} " + "is long " * 60,
+            domain=("world_development_indicators", "trains")[n % 2],
+            capability=n % 4 + 1,
+            hops=n % 3 + 1,
+            policy_effect=(None, "updates_answer")[n % 2],
+            funnel=n % 5,
+        )
+        for run in ("old", "newer")
+        for n in range(1050)
+    ]
+    path = save(tmp_path / "results.json", outcomes)
+    for options, starts in [
+        (["--run", "old"], ["By hops", "By policy", "By domain", "Funnel", "Leaderboard"]),
+        ([], ["Run old", "Run newer:", "Run newer against old", "Moved from"]),
+    ]:
+        lines = vakra_eval(path, *options).out.splitlines()
+        assert [line for line in lines if len(line) > 80 or line != line.rstrip()] == []
+        assert len(lines) < 130
+        assert [s for s in starts if not any(line.startswith(s) for line in lines)] == []
+
+
+@pytest.mark.parametrize("options", [[], ["--episode", "t1"]])
+def test_agents_text_stays_text(tmp_path, options):
+    outcomes = [hostile_outcome(f"t{n}") for n in range(40)]
+    outcomes += [hostile_outcome(), hostile_outcome(None), hostile_outcome(ending="pass", run="b")]
+    out = vakra_eval(save(tmp_path / "results.json", outcomes), *options).out
+    assert "\\x1b[2J\\x9b\\u202e[bold" in out
+    assert {c for c in out if unicodedata.category(c).startswith("C")} == {"\n"}
+
+
+def test_a_terminal_without_unicode(tmp_path):
+    path = save(tmp_path / "results.json", [outcome("t", "policy", reason="It said 東京.")])
+    ran = subprocess.run(
+        [sys.executable, "-m", "evaluator", path],
+        env={**os.environ, "PYTHONIOENCODING": "ascii"},
+        capture_output=True,
+        check=True,
+    )
+    assert b"It said \\u6771\\u4eac." in ran.stdout
