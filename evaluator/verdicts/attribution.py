@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from evaluator.verdicts.cells import cell
 from evaluator.verdicts.endpoints import are_equivalent
-from evaluator.verdicts.evidence import Evidence, Strength
+from evaluator.verdicts.evidence import Evidence
+from evaluator.verdicts.matching import Strength
 from evaluator.verdicts.moves import Move
 from evaluator.verdicts.tables import same_table
 
@@ -17,33 +18,45 @@ class Blame(NamedTuple):
     recovered: dict[Move, Move]  # gold step -> the agent's call
 
 
-def open_steps(evidence: Evidence) -> list[Move]:
+def open_steps(evidence: Evidence, *, by_chance: bool = True) -> list[Move]:
     """The unrecovered steps that still matter: one behind a recovered step does not."""
     reference = evidence.reference
     found: list[Move] = []
     for step in reversed(reference.steps):
         needed = step in reference.finals or any(c in found for c in reference.consumers(step))
-        if needed and not _is_recovered(step, evidence):
+        if needed and not _recoverer(step, evidence, by_chance):
             found.append(step)
     return found[::-1]
 
 
 def blame(evidence: Evidence) -> Blame:
+    """An agent may pass through the right table by chance, and spoil it with its next call."""
+    found = _blame(evidence, by_chance=True)
+    step, attempt = found.step, found.attempt
+    inputs = [found.recovered[table].number for table in step.tables if table in found.recovered]
+    if not inputs or (attempt and attempt.request != step.request):
+        return found
+    literal = _blame(evidence, by_chance=False)
+    if literal.attempt:
+        spoilt = literal.attempt.number > min(inputs)
+    else:
+        spoilt = attempt is not None and any(
+            min(inputs) < move.number < attempt.number for move in literal.spare
+        )
+    return literal if spoilt else found
+
+
+def _blame(evidence: Evidence, *, by_chance: bool) -> Blame:
     reference, moves = evidence.reference, evidence.agent.moves
-    unrecovered = open_steps(evidence)
+    unrecovered = open_steps(evidence, by_chance=by_chance)
     applied = _applied_filters(evidence, unrecovered)
-    candidates = [step for step in unrecovered if step not in applied] or unrecovered
-    step = _first_break(candidates, moves)
+    step = _first_break([s for s in unrecovered if s not in applied] or unrecovered, moves)
     recovered = applied | {
-        other: move
-        for other in reference.steps
-        if other not in unrecovered
-        and _is_recovered(other, evidence)
-        and (move := evidence.support(other).move)
+        other: move for other in reference.steps if (move := _recoverer(other, evidence, by_chance))
     }
     elsewhere = {other.request for other in reference.steps} - {step.request}
     taken = {move for other, move in recovered.items() if _is_for(move, other, step, evidence)}
-    spare = [m for m in moves if m not in taken and m.request not in elsewhere]
+    spare = [move for move in moves if move not in taken and move.request not in elsewhere]
     attempts = [move for move in spare if _uses_tool_of(step, move, evidence)]
     attempt = max(attempts, key=lambda move: _progress(step, move), default=None)
     return Blame(step, attempt, spare, recovered)
@@ -64,15 +77,17 @@ def has_right_names(move: Move) -> bool:
     return isinstance(move.arguments, dict) and not any(name_faults(move))
 
 
-def _is_recovered(step: Move, evidence: Evidence) -> bool:
+def _recoverer(step: Move, evidence: Evidence, by_chance: bool) -> Move | None:
     strength, move = evidence.support(step)
-    if strength is Strength.FULL or move is None or step in evidence.reference.finals:
-        return strength is Strength.FULL
+    if move is None or (step.result.table and not by_chance and move.plan != step.plan):
+        return None
+    if strength is Strength.FULL or step in evidence.reference.finals:
+        return move if strength is Strength.FULL else None
     # A value that the agent picked out and passed on was recovered, wherever it stood.
     wanted = evidence.reference.wanted_from(step)
     later = (other for other in evidence.agent.moves if other.number > move.number)
     carried = bool(wanted) and any(wanted <= other.values for other in later)
-    return carried and (strength is Strength.PARTIAL or move.name != step.name)
+    return move if carried and (strength is Strength.PARTIAL or move.name != step.name) else None
 
 
 def _applied_filters(evidence: Evidence, unrecovered: list[Move]) -> dict[Move, Move]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import tracestore
 from domains.domain import Domain
-from domains.model import Call
+from domains.model import Call, Vocabulary
 from domains.replay import resolve_name
 from domains.toolbox import Toolbox
 from evaluator.attempt import Attempt
@@ -14,7 +14,7 @@ from evaluator.verdicts.compliance import Use
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.findings import Undecided
 from evaluator.verdicts.playback import replay_claims, replay_trace
-from evaluator.verdicts.reference import Reference, known_text, reference_for
+from evaluator.verdicts.reference import Reference, reference_for
 from evaluator.verdicts.trajectory import Trajectory
 from policies import Policy, PolicyError, Source, parse_policy
 
@@ -51,6 +51,13 @@ class Case:
         return task is None or (task.policy or "").strip() != (self.attempt.policy or "").strip()
 
     @cached_property
+    def vocabulary(self) -> Vocabulary | None:
+        universe = (
+            self._toolbox.universe if self.attempt.capability == 1 and self.attempt.task else None
+        )
+        return universe.vocabulary if universe else None
+
+    @cached_property
     def agent_uses(self) -> list[Use]:
         if self.attempt.recorded is None:
             return self._uses(self.attempt.claimed)
@@ -68,7 +75,7 @@ class Case:
                 moves = replay_claims(attempt.claimed, task, self.domain)
             else:
                 moves = replay_trace(self.recorded, task, self.domain)
-            self.agent = Trajectory(moves, known_text(task))
+            self.agent = Trajectory(moves, task)
         return self.agent
 
     def replay_gold(self) -> Reference:

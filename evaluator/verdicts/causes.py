@@ -11,7 +11,7 @@ from evaluator.verdicts.attribution import Blame, has_right_names, name_faults
 from evaluator.verdicts.cells import cell, cells_in, mentions
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.findings import Finding, Undecided
-from evaluator.verdicts.moves import HANDLE_ARGUMENTS, Move
+from evaluator.verdicts.moves import DATA_ARGUMENTS, HANDLE_ARGUMENTS, Move
 from evaluator.verdicts.wording import named, quote, signature
 
 _BOTTLENECKS: dict[str, Bottleneck] = {
@@ -46,6 +46,10 @@ def explain(blame: Blame, evidence: Evidence) -> Finding:
         actual_tool=shorten(move.name) if move else None,
     )
     return Finding("fail", reason, stage, found)
+
+
+def could_not_run(move: Move) -> Undecided:
+    return Undecided("tool_failed", f"{named(move)} could not run: {shorten(move.result.text)}")
 
 
 def _substitute(blame: Blame, evidence: Evidence) -> Move | None:
@@ -106,16 +110,14 @@ def _names(move: Move) -> tuple[str, str]:
 
 def _values(blame: Blame, move: Move, evidence: Evidence) -> tuple[str, str]:
     step = blame.step
-    if move.result.error == "unavailable":
-        raise Undecided("tool_failed", f"{named(move)} could not run: {shorten(move.result.text)}")
     if step.family == "retriever" and move.ok:
         return _search(step, move, evidence)
     if step.family != "retriever" and (difference := _first_difference(step, move)):
         name, actual, expected = difference
         cause = _kind_of_difference(step, name, actual, expected, evidence)
         return cause, f"{named(move)} has {name}={quote(actual)}; expected {quote(expected)}"
-    if move.result.error == "limit" and move.given:
-        raise Undecided("tool_failed", f"{named(move)} hit a limit: {shorten(move.result.text)}")
+    if move.result.error in ("unavailable", "limit"):
+        raise could_not_run(move)
     if step.tables:
         return "wrong_handle", _handle(blame, move)
     if not move.ok:
@@ -160,8 +162,8 @@ def _kind_of_difference(
     if _bare(actual) == _bare(expected) or cell(actual) == cell(expected):
         return "case_or_format"
     values = set(cells_in(expected))
-    if not values & step.values:
-        return "wrong_option" if step.family == "table" else "wrong_value"
+    if step.family == "table" and name not in (*DATA_ARGUMENTS, "tool_universe_id"):
+        return "wrong_option"
     sources = evidence.reference.trajectory.sources(step)
     if givers := [giver for value in values for giver in sources.get(value, ())]:
         across = any(giver.family == "retriever" for giver in givers)

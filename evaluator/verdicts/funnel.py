@@ -3,7 +3,8 @@
 from collections import Counter
 
 from evaluator.verdicts.attribution import has_right_names
-from evaluator.verdicts.evidence import Evidence, Strength
+from evaluator.verdicts.evidence import Evidence
+from evaluator.verdicts.matching import Strength
 from evaluator.verdicts.moves import Move
 
 

@@ -66,14 +66,14 @@ def stream(table: Table, names: Sequence[str] | None = None) -> Iterator[Row]:
     return (tuple(map(cell, row)) for row in table.rows(names))
 
 
-def has_just(rows: Iterable[Row], wanted: frozenset[Row]) -> bool:
-    """Whether these are the wanted rows, repeats apart. Stops at the first stranger."""
-    seen = set()
+def rows_with_just(rows: Iterable[Row], wanted: Grid) -> Grid | None:
+    """These rows without repeats, if they are the wanted ones. Stops at the first stranger."""
+    seen: dict[Row, None] = {}
     for row in rows:
-        if row not in wanted:
-            return False
-        seen.add(row)
-    return len(seen) == len(wanted)
+        if row not in wanted.distinct:
+            return None
+        seen[row] = None
+    return Grid(list(seen)) if len(seen) == len(wanted.distinct) else None
 
 
 def _rows(value: Any) -> list[Row]:

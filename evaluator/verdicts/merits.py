@@ -6,10 +6,11 @@ from typing import Any
 from evaluator.answers import AnswerCheck, check_answer, is_refusal
 from evaluator.verdicts.attribution import blame, open_steps
 from evaluator.verdicts.case import Case
-from evaluator.verdicts.causes import explain
+from evaluator.verdicts.causes import could_not_run, explain
 from evaluator.verdicts.endpoints import are_equivalent
-from evaluator.verdicts.evidence import Evidence, Strength
+from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.findings import Finding, Undecided
+from evaluator.verdicts.matching import Strength
 from evaluator.verdicts.moves import Move
 from evaluator.verdicts.reference import Reference
 from evaluator.verdicts.response import (
@@ -61,6 +62,8 @@ def _by_answer_alone(
         return Finding("pass", f"{named(holder)} holds the answer, and {check.reason}")
     if _judged_grounded(case, reference, agent):
         return Finding("pass", f"the judge finds the answer grounded, and {check.reason}")
+    if failed := next((move for move in agent.moves if move.result.error == "unavailable"), None):
+        raise could_not_run(failed)
     reason = f"no response holds the expected answer, {quote(gold)}"
     return failed_response("ungrounded_answer", reason, attempt, gold)
 
@@ -158,7 +161,7 @@ def _require_fair_answer(case: Case, evidence: Evidence) -> None:
     for step in reference.finals:
         table = step.result.table
         unreadable = table and len(reference.content(step).distinct) > len(step.shown.rows)
-        is_slot = step.operation == "retrieve"
+        is_slot = case.vocabulary == "slot"
         if table and unreadable and is_slot and case.domain.published:
             raise Undecided(
                 "unreadable_table",

@@ -17,7 +17,7 @@ HANDLE_ARGUMENTS = ("data_label", "data_label_1", "data_label_2")
 LIST_OPERATIONS = ("calculate", "unique", "truncate")  # these take values, and read no table
 
 # The arguments of table tools that hold data, unlike handles, columns and options.
-_DATA_ARGUMENTS = ("value", "input_1", "input_2", "unique_array", "truncate_array", "ranking_array")
+DATA_ARGUMENTS = ("value", "input_1", "input_2", "unique_array", "truncate_array", "ranking_array")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Move:
         }
         settings = {**self.tool.fixed, **settings}
         if settings.get("aggregation_operation") == "count" and not settings.get("distinct"):
-            settings.pop("key_name")  # every column has as many rows
+            settings.pop("key_name", None)  # every column has as many rows
         return settings
 
     @cached_property
@@ -74,7 +74,7 @@ class Move:
     def values(self) -> frozenset[Cell]:
         """The data among the arguments."""
         is_table_tool = self.family == "table"
-        names = [name for name in self.settings if not is_table_tool or name in _DATA_ARGUMENTS]
+        names = [name for name in self.settings if not is_table_tool or name in DATA_ARGUMENTS]
         return frozenset(cells_in([self.settings[name] for name in names])) - {None}
 
     @cached_property

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from domains.errors import shorten
-from domains.model import Call, PolicyEffect, Vocabulary
+from domains.model import Call, PolicyEffect
 from evaluator.answers import is_refusal, unsupported_claims
 from evaluator.outcome import Outcome, ShownCall
 from evaluator.verdicts.case import Case
@@ -37,7 +37,7 @@ def present(case: Case, finding: Finding) -> Outcome:
         undecided_cause=finding.undecided_cause,
         split=task.split if task else None,
         question=task.question if task else None,
-        vocabulary=_vocabulary(case),
+        vocabulary=case.vocabulary,
         hops=(1 if attempt.capability == 1 else len(gold_calls)) if gold_calls else None,
         multi_source=0 < searches < len(gold_calls),
         policy=case.policy.text,
@@ -54,14 +54,6 @@ def present(case: Case, finding: Finding) -> Outcome:
         usage=attempt.usage,
         seconds=attempt.seconds,
     )
-
-
-def _vocabulary(case: Case) -> Vocabulary | None:
-    task = case.attempt.task
-    if task is None or task.capability != 1:
-        return None
-    universe = task.universe or case.domain.pack.universe(task.universe_id)
-    return universe.vocabulary if universe else None
 
 
 def _policy_effect(case: Case) -> PolicyEffect | None:

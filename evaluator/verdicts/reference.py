@@ -12,7 +12,7 @@ from domains.errors import shorten
 from domains.model import Call, Gold, Task
 from domains.replay import Step, replay, resolve_name
 from domains.toolbox import Result, Toolbox
-from evaluator.verdicts.cells import Cell, cells_in, mentions
+from evaluator.verdicts.cells import Cell, cells_in
 from evaluator.verdicts.findings import Undecided
 from evaluator.verdicts.grids import Grid, stream
 from evaluator.verdicts.moves import Move, link
@@ -41,7 +41,7 @@ class Reference:
             for step, call in zip(self.steps, calls, strict=True)
             if call.supplies is not None
         }
-        self.trajectory = Trajectory(self.steps, known_text(task), self.supplies)
+        self.trajectory = Trajectory(self.steps, task, self.supplies)
         self.feeders = {step: self.trajectory.feeders(step) for step in self.steps}
         for step in self.steps:
             if step.family == "retriever":
@@ -93,16 +93,10 @@ class Reference:
         if following.family == "retriever":
             return
         unexplained = following.values - self.trajectory.sources(following).keys()
-        if values := {v for v in unexplained if not mentions(self.trajectory.question, v)}:
+        if values := {v for v in unexplained if not self.trajectory.was_told(v)}:
             self.supplies[step] = frozenset(values)
             self.trajectory.sources(following).update({value: [step] for value in values})
         self.feeders[following].append(step)
-
-
-def known_text(task: Task) -> str:
-    """What the agent is told, and so needs no call to learn."""
-    earlier = (f"{turn.question} {shorten(str(turn.answer), 2_000)}" for turn in task.history)
-    return " ".join([*earlier, task.question])
 
 
 def reference_for(task: Task, gold: Gold, domain: Domain) -> Reference:

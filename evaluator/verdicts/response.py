@@ -6,7 +6,7 @@ from evaluator.answers import AnswerCheck, check_answer
 from evaluator.attempt import Attempt
 from evaluator.outcome import Break
 from evaluator.verdicts.findings import Finding
-from evaluator.verdicts.grids import grid_of, has_just, stream
+from evaluator.verdicts.grids import grid_of, rows_with_just, stream
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move
 from evaluator.verdicts.passages import holds_values
 from evaluator.verdicts.reference import Reference
@@ -61,7 +61,7 @@ def holder_of_answer(reference: Reference, agent: Trajectory) -> Move | None:
         length = table.count if table else len(move.shown.rows)
         if not missing or (length != 1 and reference.answer_cells == {length}):
             return move
-        if table and has_just(stream(table), wanted.distinct):
+        if table and rows_with_just(stream(table), wanted):
             return move
     return None
 

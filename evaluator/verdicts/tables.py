@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from domains.tools.table import Table
-from evaluator.verdicts.grids import stream
 from evaluator.verdicts.moves import Move
 
 
@@ -21,8 +20,8 @@ def same_table(step: Move, move: Move) -> bool:
     needed = wanted.columns if step.operation == "retrieve" else filter(None, changed)
     if not names or not set(needed) <= set(names):
         return False
-    if step.operation == "sort":
-        pairs = zip(stream(wanted, names), stream(made, names), strict=True)
+    if step.operation == "sort" or wanted.order == made.order:
+        pairs = zip(wanted.rows(names), made.rows(names), strict=True)
         return all(first == second for first, second in pairs)
     return _digest(wanted, names) == _digest(made, names)
 
@@ -33,13 +32,18 @@ def shown_whole(move: Move, moves: Sequence[Move]) -> bool:
     if table is None:
         return not move.result.cut and move.operation != "read_rows"
     reached = 0 if move.operation == "get_data" else len(move.shown.rows)
-    pages = [m for m in moves if m.operation == "read_rows" and m.ok and move in m.tables]
-    for page in sorted(pages, key=lambda page: page.result.value["offset"]):
+    for page in sorted(pages_of(move, moves), key=lambda page: page.result.value["offset"]):
         if (offset := page.result.value["offset"]) <= reached:
             reached = max(reached, offset + len(page.shown.rows))
     return reached >= table.count
 
 
+def pages_of(move: Move, moves: Sequence[Move]) -> list[Move]:
+    return [
+        page for page in moves if move in page.tables and page.operation == "read_rows" and page.ok
+    ]
+
+
 def _digest(table: Table, names: Sequence[str]) -> int:
     """Equal for the same rows in any order. Hashing twice keeps swapped cells from cancelling."""
-    return sum(hash(repr(hash(row))) for row in stream(table, names))
+    return sum(hash(repr(hash(row))) for row in table.rows(names))

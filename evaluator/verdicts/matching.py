@@ -1,0 +1,163 @@
+"""Hold the content of one result against that of one gold step."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cached_property
+
+from domains.domain import Domain
+from evaluator.verdicts.cells import Cell, is_commonplace
+from evaluator.verdicts.endpoints import query_of
+from evaluator.verdicts.grids import Grid, Row, rows_with_just, stream
+from evaluator.verdicts.moves import LIST_OPERATIONS, Move
+from evaluator.verdicts.reference import Reference
+from evaluator.verdicts.routes import Route
+from evaluator.verdicts.tables import pages_of, shown_whole
+from evaluator.verdicts.trajectory import Trajectory
+
+
+class Strength(IntEnum):
+    NONE = 0
+    DOUBTFUL = 1  # it may be a coincidence
+    PARTIAL = 2  # the agent had a last step to do in its head: only a right answer shows it did
+    FULL = 3
+
+
+class Match:
+    def __init__(self, step: Move, reference: Reference, agent: Trajectory, domain: Domain) -> None:
+        self._step = step
+        self._reference = reference
+        self._agent = agent
+        self._domain = domain
+
+    @cached_property
+    def wanted(self) -> Grid:
+        return self._reference.content(self._step)
+
+    def strength(self, move: Move) -> Strength:
+        whole = shown_whole(move, self._agent.moves)
+        if move.operation == "get_data" and not whole:
+            return Strength.NONE
+        if self.wanted.cells <= {None}:
+            is_empty = move.shown.cells <= {None} and move.operation != "read_rows"
+            return Strength.FULL if is_empty and self._follows([move]) else Strength.NONE
+        strength = max(self._by_rows(move, whole), self._by_length(move))
+        if strength and self._is_echo(move):
+            return Strength.NONE
+        if strength is Strength.FULL and self._went_on_from(move):
+            return Strength.PARTIAL
+        return strength
+
+    def last_piece(self, read: list[Move]) -> Move | None:
+        """The last of several results that have gold's values between them."""
+        cells = self.wanted.cells - {None}
+        pieces = [move for move in read if cells & move.shown.cells and not self._is_echo(move)]
+        together = len(pieces) > 1 and len(cells) > 1 and cells <= _cells_of(pieces)
+        return pieces[-1] if together and self._follows(pieces) else None
+
+    def _by_rows(self, move: Move, whole: bool) -> Strength:
+        wanted, rows = self.wanted, self._rows_including_wanted(move, whole)
+        if rows is None:
+            return self._by_top_rows(move)
+        if rows.distinct == wanted.distinct and not move.result.cut:
+            if self._may_coincide(move):
+                return Strength.DOUBTFUL
+            reordered = self._reference.gold.ordered and _order(rows) != _order(wanted)
+            return Strength.PARTIAL if reordered else Strength.FULL
+        if not whole:
+            return Strength.NONE
+        if self._follows([move], _cells_of([move, *pages_of(move, self._agent.moves)])):
+            return Strength.FULL
+        return Strength.DOUBTFUL if all(map(is_commonplace, wanted.cells)) else Strength.PARTIAL
+
+    def _may_coincide(self, move: Move) -> bool:
+        is_lone_number = len(self.wanted.cells) == 1 and all(map(is_commonplace, self.wanted.cells))
+        return is_lone_number and not self._follows([move])
+
+    def _rows_including_wanted(self, move: Move, whole: bool) -> Grid | None:
+        wanted, table, shown = self.wanted, move.result.table, move.shown
+        if table and table.count > len(shown.rows):
+            if whole:
+                return Grid(list(stream(table)), shown.names).aligned_with(wanted)
+            names = wanted.names or (shown.names if len(shown.names) == 1 else ())
+            comparable = names and set(names) <= set(shown.names)
+            return rows_with_just(stream(table, names), wanted) if comparable else None
+        if rows := shown.aligned_with(wanted):
+            return rows
+        # A flat list does not say whether it is one row or one column.
+        flat = all(1 in (len(grid.rows), len(grid.columns)) for grid in (wanted, shown))
+        unnamed = not (wanted.names and shown.names)
+        return wanted if flat and unnamed and wanted.cells == shown.cells else None
+
+    def _by_top_rows(self, move: Move) -> Strength:
+        """The preview of a sorted table gives its top rows with no further call."""
+        top = Grid(move.shown.rows[: len(self.wanted.rows)], move.shown.names)
+        if not move.result.table or not top.aligned_with(self.wanted):
+            return Strength.NONE
+        if not any(fed.operation == "sort" for fed in self._agent.route([move])):
+            return Strength.NONE
+        return Strength.DOUBTFUL if self._may_coincide(move) else Strength.PARTIAL
+
+    def _by_length(self, move: Move) -> Strength:
+        """A list, when gold is its count."""
+        wanted, table = self.wanted, move.result.table
+        if len(wanted.rows) != 1 or len(wanted.columns) != 1:
+            return Strength.NONE
+        lengths = {table.count} if table else _lengths(move)
+        if (count := wanted.rows[0][0]) not in lengths or not self._counts():
+            return Strength.NONE
+        if self._follows([move]):
+            return Strength.FULL
+        return Strength.DOUBTFUL if count else Strength.NONE
+
+    def _counts(self) -> bool:
+        step = self._step
+        if step.tool and step.family == "rest":
+            return query_of(step.tool, self._domain).counts
+        return bool(step.settings.get("aggregation_operation") == "count")
+
+    def _is_echo(self, move: Move) -> bool:
+        """Whether the result only hands back what the agent itself put in."""
+        agent, cells = self._agent, self.wanted.cells
+        if move.family == "rest" and all(map(is_commonplace, cells)):
+            return False  # a count may well equal an id that was passed
+        if move.operation == "aggregate" or not cells <= move.shown.cells:
+            return False
+        typed = {v for fed in agent.route([move]) for v in fed.values - agent.sources(fed).keys()}
+        if move.operation not in LIST_OPERATIONS:
+            typed = {value for value in typed if not agent.was_told(value)}
+        golds = self._reference.trajectory
+        return cells <= typed.difference(
+            *(fed.values - golds.sources(fed).keys() for fed in golds.route([self._step]))
+        )
+
+    def _went_on_from(self, move: Move) -> bool:
+        """Whether a table only holds the evidence somewhere, and was not the agent's last word."""
+        wanted = self.wanted
+        if move.family != "table" or move.shown.distinct == wanted.distinct:
+            return False
+        if move.operation == "retrieve" and list(move.shown.names) == list(wanted.names):
+            return False
+        later = (other for other in self._agent.moves if other.number > move.number)
+        return any(not (other.ok and other.operation == "read_rows") for other in later)
+
+    def _follows(self, ends: list[Move], seen: Iterable[Cell] = ()) -> bool:
+        route = Route(self._agent.route(ends), self._reference, self._domain, seen)
+        return route.follows(self._step)
+
+
+def _order(grid: Grid) -> list[Row]:
+    return list(dict.fromkeys(grid.rows))
+
+
+def _cells_of(moves: Iterable[Move]) -> frozenset[Cell]:
+    return frozenset().union(*(move.shown.cells for move in moves))
+
+
+def _lengths(move: Move) -> set[int]:
+    """How many items a whole list has, with and without its repeats."""
+    value = move.result.value
+    parts = value.values() if isinstance(value, dict) else [value]
+    is_list = any(isinstance(part, list) for part in parts)
+    if not is_list or move.result.cut or move.operation == "read_rows":
+        return set()
+    return {len(move.shown.rows), len(move.shown.distinct)}

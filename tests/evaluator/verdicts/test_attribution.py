@@ -1,0 +1,514 @@
+"""A failure gets one stage, at its first real break."""
+
+import pytest
+
+from domains.model import Call
+from tests.evaluator.verdicts import zoo as z
+from tests.evaluator.verdicts.zoo import (
+    aggregate,
+    call,
+    chain,
+    play,
+    quiz,
+    retrieve,
+    search,
+    summary,
+    where,
+)
+
+LION = z.LIONS.gold.calls[0]
+MISNAMED = call("get_animals_by_species", kind="lion")
+ZEBRA = call("get_animals_by_species", species="zebra")
+OLD = quiz("Who is over 6?", [call("get_animals_older_than", age=6)], ["Ada", "Finn"])
+DIVIDE = z.RATIO.gold.calls[-1]
+ELDEST = quiz(
+    "Which lion is eldest?",
+    chain(where("species", "lion"), call("sort_data", key_name="age"), retrieve("name", limit=1)),
+    "Ada",
+    universe="slot",
+)
+RANKED = quiz(
+    "Rank the otters, heaviest first.",
+    chain(z.OTTERS, z.BY_WEIGHT, z.NAME),
+    ["Finn", "Dax", "Gus", "Cleo", "Edda"],
+    universe="slot",
+    ordered=True,
+)
+LIGHTEST_FIRST = call("sort_data", key_name="kg", ascending=True)
+
+
+def case(name, quiz, calls, expected, step, blamed):
+    return pytest.param(quiz, calls, (expected, step, blamed), id=name)
+
+
+@pytest.mark.parametrize(
+    ("quiz", "calls", "expected"),
+    [
+        case("no-call", z.LIONS, [], "tool_selection/stopped_early", 1, None),
+        case("invented-tool", z.LIONS, [call("get_lions")], "tool_selection/invented_tool", 1, 1),
+        case(
+            "look-alike",
+            z.LIONS,
+            [call("get_animals_by_pen", pen_id=12)],
+            "tool_selection/look_alike_tool",
+            1,
+            1,
+        ),
+        case(
+            "another-tool", z.LIONS, [call("get_youngest_age")], "tool_selection/wrong_tool", 1, 1
+        ),
+        case("invented-argument", z.LIONS, [MISNAMED], "argument_names/invented_argument", 1, 1),
+        case(
+            "missing-argument", z.LIONS, [call(LION.name)], "argument_names/missing_argument", 1, 1
+        ),
+        case(
+            "arguments-not-json",
+            z.LIONS,
+            [Call(name=LION.name, arguments="{species")],
+            "argument_names/malformed_arguments",
+            1,
+            1,
+        ),
+        case("wrong-entity", z.LIONS, [ZEBRA], "argument_values/wrong_entity", 1, 1),
+        case(
+            "letter-case",
+            z.LIONS,
+            [call(LION.name, species="Lion")],
+            "argument_values/case_or_format",
+            1,
+            1,
+        ),
+        case(
+            "number-as-text",
+            OLD,
+            [call("get_animals_older_than", age="6")],
+            "argument_values/case_or_format",
+            1,
+            1,
+        ),
+        case(
+            "wrong-value-gives-a-superset",
+            OLD,
+            [call("get_animals_older_than", age=4)],
+            "argument_values/wrong_value",
+            1,
+            1,
+        ),
+        case(
+            "furthest-attempt-is-last",
+            z.LIONS,
+            [MISNAMED, ZEBRA],
+            "argument_values/wrong_entity",
+            1,
+            2,
+        ),
+        case(
+            "furthest-attempt-is-first",
+            z.LIONS,
+            [ZEBRA, MISNAMED],
+            "argument_values/wrong_entity",
+            1,
+            1,
+        ),
+        case(
+            "hop-1-value-so-hop-2-never-came",
+            z.KEEPER,
+            [call(z.PEN_OF_ADA.name, name="Zed")],
+            "argument_values/wrong_entity",
+            1,
+            1,
+        ),
+        case(
+            "hop-1-value-carried-on",
+            z.KEEPER,
+            [call(z.PEN_OF_ADA.name, name="Dax"), call(z.KEEPER_OF_PEN.name, pen_id=12)],
+            "argument_values/wrong_entity",
+            1,
+            1,
+        ),
+        case(
+            "stopped-after-hop-1", z.KEEPER, [z.PEN_OF_ADA], "tool_selection/stopped_early", 2, None
+        ),
+        case(
+            "value-not-carried",
+            z.KEEPER,
+            [z.PEN_OF_ADA, call(z.KEEPER_OF_PEN.name, pen_id=1)],
+            "argument_values/value_not_carried",
+            2,
+            2,
+        ),
+        case(
+            "equivalent-tool",
+            z.KEEPER,
+            [z.PEN_OF_ADA, call("get_warden", enclosure_id=1)],
+            "argument_values/value_not_carried",
+            2,
+            2,
+        ),
+        case(
+            "repaired-hop-1-is-not-blamed",
+            z.KEEPER,
+            [call(z.PEN_OF_ADA.name), z.PEN_OF_ADA, call("get_keeper")],
+            "tool_selection/invented_tool",
+            2,
+            3,
+        ),
+        case(
+            "document-to-tool",
+            z.MASCOT_WEIGHT,
+            [z.MASCOT, call("get_weight_by_animal", name="Bo")],
+            "argument_values/value_not_carried_across_sources",
+            2,
+            2,
+        ),
+        case(
+            "tool-to-document",
+            z.BIRTHPLACE,
+            [z.KEEPER_OF_ADA, search("keeper born", "jonas")],
+            "argument_values/value_not_carried_across_sources",
+            2,
+            2,
+        ),
+        case(
+            "retrieval-missed",
+            z.BIRTHPLACE,
+            [z.KEEPER_OF_ADA, search("Imani", "hours")],
+            "argument_values/retrieval_missed",
+            2,
+            2,
+        ),
+        case(
+            "another-retriever",
+            z.BIRTHPLACE,
+            [z.KEEPER_OF_ADA, search("Imani", "hours", tool="query_farm")],
+            "tool_selection/look_alike_tool",
+            2,
+            2,
+        ),
+    ],
+)
+def test_endpoints_and_documents(zoo, quiz, calls, expected):
+    outcome = play(zoo, quiz, calls, "Zorro")
+    assert (summary(outcome), outcome.first_break.step, outcome.first_break.call) == expected
+    assert outcome.first_break.hop == outcome.first_break.step
+
+
+@pytest.mark.parametrize(
+    ("quiz", "calls", "expected"),
+    [
+        case("no-call", z.YOUNG_OTTER, [], "tool_selection/stopped_early", 1, None),
+        case(
+            "wrong-universe",
+            z.COUNTED,
+            [call("get_data", tool_universe_id="x")],
+            "argument_values/wrong_entity",
+            1,
+            1,
+        ),
+        case(
+            "first-filter-wrong",
+            z.YOUNG_OTTER,
+            chain(where("species", "lion"), z.IN_RIVER, z.YOUNG, z.NAME),
+            "argument_values/wrong_entity",
+            2,
+            2,
+        ),
+        case(
+            "reordered-and-one-wrong",
+            z.YOUNG_OTTER,
+            chain(z.YOUNG, where("pen_id", 13), z.OTTERS, z.NAME),
+            "argument_values/wrong_entity",
+            3,
+            3,
+        ),
+        case(
+            "filter-skipped",
+            z.YOUNG_OTTER,
+            chain(z.IN_RIVER, z.OTTERS, z.NAME),
+            "tool_selection/skipped_step",
+            4,
+            None,
+        ),
+        case(
+            "bad-name-then-a-dead-handle",
+            z.YOUNG_OTTER,
+            chain(z.OTTERS, where("pen_id", 12, exact=True), z.YOUNG, z.NAME),
+            "argument_names/invented_argument",
+            3,
+            3,
+        ),
+        case(
+            "wrong-condition",
+            z.YOUNG_OTTER,
+            chain(z.OTTERS, z.IN_RIVER, where("age", 3, "greater_than"), z.NAME),
+            "argument_values/wrong_option",
+            4,
+            4,
+        ),
+        case(
+            "unknown-column",
+            z.COUNTED,
+            chain(where("kind", "otter")),
+            "argument_values/wrong_column",
+            2,
+            2,
+        ),
+        case(
+            "wrong-column-read-out",
+            z.ALL_OTTERS,
+            chain(z.OTTERS, retrieve("kg")),
+            "argument_values/wrong_column",
+            3,
+            3,
+        ),
+        case(
+            "stale-handle",
+            z.COUNTED,
+            chain(z.OTTERS, aggregate("count", data_label="$0$")),
+            "argument_values/wrong_handle",
+            3,
+            3,
+        ),
+        case(
+            "invented-handle",
+            z.COUNTED,
+            chain(where("species", "otter", data_label="t")),
+            "argument_values/wrong_handle",
+            2,
+            2,
+        ),
+        case(
+            "filter-on-a-stale-handle",
+            z.YOUNG_OTTER,
+            chain(z.IN_RIVER, z.OTTERS, where("age", 3, "less_than", data_label="nothing")),
+            "argument_values/wrong_handle",
+            4,
+            4,
+        ),
+        case(
+            "wrong-direction",
+            z.HEAVIEST,
+            chain(z.OTTERS, LIGHTEST_FIRST, retrieve("name", limit=1)),
+            "argument_values/wrong_option",
+            3,
+            3,
+        ),
+        case(
+            "wrong-direction-on-a-small-table",
+            ELDEST,
+            chain(
+                where("species", "lion"),
+                call("sort_data", key_name="age", ascending=True),
+                retrieve("name", limit=1),
+            ),
+            "argument_values/wrong_option",
+            3,
+            3,
+        ),
+        case(
+            "right-rows-in-the-wrong-order",
+            RANKED,
+            chain(z.OTTERS, LIGHTEST_FIRST, z.NAME),
+            "argument_values/wrong_option",
+            3,
+            3,
+        ),
+        case(
+            "first-of-two-branches",
+            z.RATIO,
+            chain(
+                where("species", "otter", exact=1),
+                *z.COUNT_BOTH[1:],
+                call("Calculator", input_1=8, input_2=2, operation="divide"),
+            ),
+            "argument_names/invented_argument",
+            2,
+            2,
+        ),
+        case(
+            "operands-swapped",
+            z.RATIO,
+            chain(*z.COUNT_BOTH, call("Calculator", input_1=2, input_2=5, operation="divide")),
+            "argument_values/value_not_carried",
+            6,
+            6,
+        ),
+        case(
+            "counts-read-from-handles",
+            z.RATIO,
+            chain(*z.COUNT_BOTH[::2], call("Calculator", input_1=5, input_2=2, operation="add")),
+            "argument_values/wrong_option",
+            6,
+            4,
+        ),
+        case(
+            "sel-condition-is-the-tool",
+            z.SEL_OTTERS,
+            chain(
+                call("select_data_not_equal_to", key_name="species", value="otter"),
+                call("get_name"),
+            ),
+            "tool_selection/look_alike_tool",
+            2,
+            2,
+        ),
+        case(
+            "sel-getter-of-another-column",
+            z.SEL_OTTERS,
+            chain(z.SELECT_OTTERS, call("get_kg")),
+            "tool_selection/wrong_column",
+            3,
+            3,
+        ),
+        case(
+            "tool-of-the-other-vocabulary",
+            z.SEL_OTTERS,
+            chain(z.OTTERS),
+            "tool_selection/invented_tool",
+            2,
+            2,
+        ),
+    ],
+)
+def test_chains(zoo, quiz, calls, expected):
+    outcome = play(zoo, quiz, calls, "Zorro")
+    assert (summary(outcome), outcome.first_break.step, outcome.first_break.call) == expected
+
+
+@pytest.mark.parametrize(
+    ("quiz", "calls", "answer", "fields", "expected"),
+    [
+        pytest.param(z.KEEPER, None, "Jonas", {}, "final_response/wrong_answer", id="wrong"),
+        pytest.param(z.KEEPER, None, None, {}, "final_response/no_answer", id="never-submitted"),
+        pytest.param(z.KEEPER, None, " ", {}, "final_response/no_answer", id="blank"),
+        pytest.param(z.KEEPER, None, z.REFUSAL, {}, "final_response/wrong_refusal", id="refusal"),
+        pytest.param(
+            z.KEEPER, [], z.REFUSAL, {}, "tool_selection/stopped_early", id="blind-refusal"
+        ),
+        pytest.param(
+            z.KEEPER,
+            None,
+            "Imani",
+            {"status": "error"},
+            "final_response/no_answer",
+            id="crash-at-the-end",
+        ),
+        pytest.param(
+            z.LIONS,
+            [MISNAMED],
+            "",
+            {"status": "error"},
+            "argument_names/invented_argument",
+            id="crash-on-the-way",
+        ),
+        pytest.param(
+            z.KEEPER,
+            [z.KEEPER_OF_ADA],
+            "Jonas",
+            {},
+            "final_response/wrong_answer",
+            id="another-route",
+        ),
+        pytest.param(
+            z.ALL_OTTERS,
+            chain(z.OTTERS),
+            "Cleo",
+            {},
+            "final_response/wrong_answer",
+            id="evidence-in-a-handle",
+        ),
+        pytest.param(
+            z.LIONS,
+            [call("get_animals")],
+            "Hedy",
+            {},
+            "final_response/wrong_answer",
+            id="evidence-in-a-superset",
+        ),
+    ],
+)
+def test_the_response(zoo, quiz, calls, answer, fields, expected):
+    calls = quiz.gold.calls if calls is None else calls
+    outcome = play(zoo, quiz, calls, answer, **fields)
+    assert summary(outcome) == expected
+    assert outcome.refusal == ("wrong" if answer == z.REFUSAL else None)
+
+
+@pytest.mark.parametrize(
+    ("quiz", "calls", "reason", "bottleneck"),
+    [
+        (
+            z.LIONS,
+            [ZEBRA],
+            'call 1 (get_animals_by_species) has species="zebra"; expected "lion"',
+            "entity_disambiguation",
+        ),
+        (
+            z.LIONS,
+            [MISNAMED],
+            'call 1 (get_animals_by_species) has no argument "kind"; expected "species"',
+            None,
+        ),
+        (
+            z.KEEPER,
+            [z.PEN_OF_ADA],
+            "stopped after call 1 (get_pen_id_by_animal); step 2 is get_keeper_by_pen(pen_id=11)",
+            None,
+        ),
+        (
+            z.ALL_OTTERS,
+            chain(z.OTTERS, retrieve("kg")),
+            'call 3 (retrieve_data) has key_name="kg"; expected "name"',
+            "field_semantics",
+        ),
+        (
+            z.COUNTED,
+            chain(z.OTTERS, aggregate("count", data_label="$0$")),
+            'call 3 (aggregate_data) has the handle "retrieved_data_1"; expected "filtered_data_1"',
+            None,
+        ),
+        (
+            z.MASCOT_WEIGHT,
+            [z.MASCOT, call("get_weight_by_animal", name="Bo")],
+            'call 2 (get_weight_by_animal) has name="Bo"; expected "Hedy"',
+            "cross_source_alignment",
+        ),
+    ],
+)
+def test_reasons_name_the_call_and_what_was_expected(zoo, quiz, calls, reason, bottleneck):
+    outcome = play(zoo, quiz, calls, "Zorro")
+    assert (outcome.reason, outcome.first_break.bottleneck) == (reason, bottleneck)
+
+
+def test_a_break_has_expected_beside_actual(zoo):
+    found = play(zoo, z.LIONS, [call("get_animals_by_pen", pen_id=12)], "Cleo").first_break
+    assert (found.expected, found.actual) == (
+        'get_animals_by_species(species="lion")',
+        "get_animals_by_pen(pen_id=12)",
+    )
+    assert (found.expected_tool, found.actual_tool) == (
+        "get_animals_by_species",
+        "get_animals_by_pen",
+    )
+
+
+@pytest.mark.parametrize(
+    ("calls", "answer", "verdict", "funnel"),
+    [
+        pytest.param(
+            [z.KEEPER_OF_ADA], "Imani", "pass", 0, id="a-shortcut-passes-but-not-the-funnel"
+        ),
+        pytest.param(
+            [call(z.PEN_OF_ADA.name, name="Zed")], "Nobody", "fail", 0, id="hop-2-missing"
+        ),
+        pytest.param([z.PEN_OF_ADA, call(z.KEEPER_OF_PEN.name)], "Jonas", "fail", 1, id="names"),
+        pytest.param(
+            [z.PEN_OF_ADA, call(z.KEEPER_OF_PEN.name, pen_id=12)], "Jonas", "fail", 2, id="values"
+        ),
+        pytest.param(z.KEEPER.gold.calls, "Jonas", "fail", 3, id="response"),
+        pytest.param(z.KEEPER.gold.calls, "Imani", "pass", 4, id="all"),
+    ],
+)
+def test_the_benchmarks_funnel(zoo, calls, answer, verdict, funnel):
+    outcome = play(zoo, z.KEEPER, calls, answer)
+    assert (outcome.verdict, outcome.funnel) == (verdict, funnel)
