@@ -70,8 +70,9 @@ class Domain:
         return self._universe(universe.model_copy(update={"id": "", "vocabulary": "slot"})).get()
 
 
-def open_domain(name: str, data: Path | None = None) -> Domain:
-    return Domain(open_pack(name, data))
+def open_domain(name: str, data: Path | None = None, fingerprint: str | None = None) -> Domain:
+    """With a trace's fingerprint, the version that it was made on, if that is still there."""
+    return Domain(open_pack(name, data).version(fingerprint))
 
 
 class _Once(Generic[T]):

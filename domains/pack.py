@@ -20,6 +20,11 @@ FORMAT_VERSION = 1
 R = TypeVar("R", bound=Record)
 
 
+def kept_file(fingerprint: str) -> str:
+    """What a pack is called once it has been replaced. Traces made on it still need it."""
+    return f"replaced-{fingerprint}.sqlite"
+
+
 class TaskKey(NamedTuple):
     id: str
     capability: int
@@ -32,10 +37,11 @@ class Pack:
     The file stays open: replacing the pack on disk does not change what a running server sees.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, file: str = PACK_FILE) -> None:
         self.folder = folder.resolve()
+        self.path = self.folder / file
         self._lock = threading.Lock()
-        uri = f"{(self.folder / PACK_FILE).as_uri()}?immutable=1"
+        uri = f"{self.path.as_uri()}?immutable=1"
         try:
             self._connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
         except sqlite3.Error as error:
@@ -56,6 +62,13 @@ class Pack:
     @property
     def database_path(self) -> Path | None:
         return self.folder / self.manifest.database if self.manifest.database else None
+
+    def version(self, fingerprint: str | None) -> "Pack":
+        """The replaced pack with this fingerprint if it was kept, or else this one."""
+        if not fingerprint or fingerprint == self.fingerprint or not fingerprint.isalnum():
+            return self
+        file = kept_file(fingerprint)
+        return Pack(self.folder, file) if (self.folder / file).is_file() else self
 
     @cached_property
     def endpoints(self) -> tuple[Endpoint, ...]:
@@ -128,7 +141,7 @@ class Pack:
         version = self._rows("PRAGMA user_version")[0][0]
         if version > FORMAT_VERSION:
             raise InputError(
-                f"{self.folder / PACK_FILE} has pack format {version}, and this release reads "
+                f"{self.path} has pack format {version}, and this release reads "
                 f"up to {FORMAT_VERSION}. Upgrade vakra-mcp."
             )
 
@@ -147,6 +160,6 @@ class Pack:
 
     def _damaged(self, cause: object) -> InputError:
         return InputError(
-            f"Cannot read {self.folder / PACK_FILE}: {cause}. "
+            f"Cannot read {self.path}: {cause}. "
             "Compile or import the domain again, or delete that folder."
         )

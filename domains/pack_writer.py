@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
@@ -11,7 +12,7 @@ from filelock import FileLock
 
 from domains.errors import InputError
 from domains.model import Document, Endpoint, Gold, Manifest, Record, Task, Universe
-from domains.pack import APPLICATION_ID, FORMAT_VERSION, PACK_FILE, Pack
+from domains.pack import APPLICATION_ID, FORMAT_VERSION, PACK_FILE, Pack, kept_file
 
 _SCHEMA = f"""
 PRAGMA journal_mode = OFF;
@@ -69,14 +70,13 @@ def write_pack(
                     connection.executescript(_SCHEMA)
                     for target, values in rows.items():
                         connection.executemany(f"INSERT INTO {target}", values)
+                    fingerprint = digest.hexdigest()[:16]
                     connection.execute(
                         "INSERT INTO manifest VALUES (?, ?)",
-                        (manifest.model_dump_json(), digest.hexdigest()[:16]),
+                        (manifest.model_dump_json(), fingerprint),
                     )
                     connection.commit()
-                with draft.open("rb+") as file:
-                    os.fsync(file.fileno())
-                draft.replace(folder / PACK_FILE)
+                _swap_in(draft, fingerprint)
             finally:
                 draft.unlink(missing_ok=True)
     except (OSError, sqlite3.OperationalError) as error:
@@ -85,3 +85,20 @@ def write_pack(
             "Free some space, or choose another folder with --data."
         ) from error
     return Pack(folder)
+
+
+def _swap_in(draft: Path, fingerprint: str) -> None:
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    _keep_current(draft.parent, unless=fingerprint)
+    draft.replace(draft.with_name(PACK_FILE))
+
+
+def _keep_current(folder: Path, *, unless: str) -> None:
+    try:
+        current = Pack(folder)
+    except InputError:
+        return  # none yet, or none that a trace could be replayed on
+    kept = folder / kept_file(current.fingerprint)
+    if current.fingerprint != unless and not kept.exists():
+        shutil.copyfile(current.path, kept.with_suffix(".draft")).replace(kept)

@@ -55,6 +55,15 @@ def test_an_open_pack_is_not_changed_by_its_replacement(tmp_path):
     assert pack.task_keys() == KEYS
 
 
+def test_a_replaced_pack_is_kept_for_the_traces_made_on_it(tmp_path):
+    earlier = write(tmp_path).fingerprint
+    write(tmp_path)
+    assert not list(tmp_path.rglob("replaced-*"))
+    current = write(tmp_path, TASKS[:1])
+    assert current.version(earlier).task_keys() == KEYS
+    assert current.version("0123abcd") is current.version("../pack") is current
+
+
 def test_a_newer_or_damaged_pack_is_named(tmp_path):
     path = write(tmp_path).folder / "pack.sqlite"
     with closing(sqlite3.connect(path)) as connection:
