@@ -2,12 +2,15 @@
 
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 from domains.model import Call, Endpoint, Gold, Manifest, Parameter, Source, Task, Turn, Universe
 from domains.pack_writer import write_pack
 from domains.shapes import Cell, Each, Fields
 from tests.runner.scripted import calls, says
+from tracestore import list_episodes, load_traces
 
 YEARS = {f"Vase {number}": 1990 + number for number in range(12)}
 DOCUMENTS_ONLY = "Use document retrievers to answer questions. Do not use any other type of tool."
@@ -75,3 +78,21 @@ def curator(request):
     if request["model"] == "sloppy":
         name = name.replace("Vase 1", "Vaze 1")
     return calls("get_year", {"name": name})
+
+
+def traces_of(folder, run_prefix=""):
+    entries = list_episodes([folder], verify=False).entries
+    wanted = [e for e in entries if e.episode.task_id and e.episode.run.startswith(run_prefix)]
+    return list(load_traces(wanted))
+
+
+def tool_calls(trace):
+    return [call for call in trace.calls if call.family != "control"]
+
+
+def verdicts(*arguments):
+    """What vakra-eval says of each episode, in a fixed order."""
+    command = [sys.executable, "-m", "evaluator", "--json", *map(str, arguments)]
+    episodes = json.loads(subprocess.check_output(command))["episodes"]
+    fields = ("run", "task_id", "verdict", "stage", "calls")
+    return sorted((tuple(e[field] for field in fields) for e in episodes if e["task_id"]), key=str)
