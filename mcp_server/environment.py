@@ -9,8 +9,11 @@ from domains.domain import Domain
 from domains.errors import InputError, did_you_mean, shorten
 from domains.pack import TaskKey
 from domains.selection import select_tasks
+from domains.toolbox import Toolbox
+from mcp_server.control import CONTROL_TOOLS
 from mcp_server.progress import Progress
 from mcp_server.settings import Settings
+from mcp_server.shortlist import shortlist
 from policies import Policy, PolicyError, parse_policy
 from tracestore import TraceWriter
 
@@ -55,7 +58,7 @@ class Environment:
         return parse_policy(text, topic=self.pack.manifest.topic)
 
     def warnings(self) -> Iterator[str]:
-        """What the user should hear at start. A malformed `--policy` raises."""
+        """What the user should hear at start."""
         if self._database and not self._database.is_file():
             yield f"The database {self._database} is missing, so calls that read it will fail."
         if self.settings.policy:
@@ -79,6 +82,9 @@ class Environment:
 
 def open_environment(name: str, settings: Settings, writer: TraceWriter) -> Environment:
     environment = Environment(name, settings, writer)
+    if settings.shortlist:  # one that is too short stops the server now, not at the first list
+        tools = list(Toolbox(environment.domain, settings.capability).tools.values())
+        shortlist(tools, None, settings.shortlist, taken=0 if settings.bare else len(CONTROL_TOOLS))
     for warning in environment.warnings():
         warn(warning)
     return environment

@@ -15,8 +15,9 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from domains.errors import InputError, ToolError, shorten
+from domains.tools.signature import Signature
 from mcp_server.calls import Caller, Request, episode_name
-from mcp_server.control import INSTRUCTIONS, ControlTool, Listed
+from mcp_server.control import INSTRUCTIONS, ControlTool
 from mcp_server.messages import UNREADABLE
 from mcp_server.seats import Key, Seats
 from policies import PolicyError
@@ -136,7 +137,7 @@ async def _admit_malformed_calls(ctx: Context, call_next: CallNext) -> HandlerRe
     return await call_next(ctx)
 
 
-def _as_mcp_tool(tool: Listed) -> types.Tool:
+def _as_mcp_tool(tool: Signature) -> types.Tool:
     writes = isinstance(tool, ControlTool) and not tool.read_only
     return types.Tool(
         name=tool.name,

@@ -8,9 +8,10 @@ from typing import Any
 
 from domains.command import warn
 from domains.errors import InputError, ToolError, nearest, shorten
+from domains.tools.signature import Signature
 from mcp_server import tasks
 from mcp_server.calls import Caller, Reply, Request
-from mcp_server.control import CALL_TOOL, CONTROL_TOOLS, Listed, describe
+from mcp_server.control import CALL_TOOL, CONTROL_TOOLS, describe
 from mcp_server.environment import Environment
 from mcp_server.episode import LiveEpisode, unrecorded
 from mcp_server.progress import Assignment
@@ -47,9 +48,9 @@ class Seat:
     def holds_episode(self) -> bool:
         return any(episode and episode.calls_written for episode in (self._task, self._outside))
 
-    def list_tools(self) -> list[Listed]:
+    def list_tools(self) -> list[Signature]:
         episode = self._current()
-        control: list[Listed] = [] if self._settings.bare else [*CONTROL_TOOLS.values()]
+        control: list[Signature] = [] if self._settings.bare else [*CONTROL_TOOLS.values()]
         tools = [*control, *([CALL_TOOL] if self._settings.compact else episode.listed_tools())]
         names = tuple(tool.name for tool in tools)
         if episode.calls_written:

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import anyio
 
+from domains.tools.signature import Signature
 from mcp_server.calls import Caller, Reply, Request
-from mcp_server.control import Listed
 from mcp_server.environment import Environment
 from mcp_server.seat import Seat
 
@@ -48,7 +48,7 @@ class Seats:
         self._open: OrderedDict[Key, _Place] = OrderedDict()
         self._resting: OrderedDict[Key, _Place] = OrderedDict()
 
-    async def list_tools(self, caller: Caller) -> list[Listed]:
+    async def list_tools(self, caller: Caller) -> list[Signature]:
         return await self._run(caller, Seat.list_tools)
 
     async def call(self, caller: Caller, request: Request) -> Reply:

@@ -10,6 +10,7 @@ from typing import Literal, TypeGuard
 
 from domains.errors import InputError, shorten
 from domains.text_files import read_text
+from policies import parse_policy
 
 PolicyMode = Literal["observe", "enforce"]
 
@@ -63,4 +64,5 @@ def read_policy(option: str) -> str:
         text = option
     if not text.strip():
         raise InputError("--policy is empty. Give a policy's text or a file that holds it.")
+    parse_policy(text, topic=None)  # malformed rules stop the server now, not at the first call
     return text.strip()
