@@ -1,9 +1,12 @@
 """The question offers gold's value as one of two: "Who is older, A or B?"."""
 
+from itertools import takewhile
+
 from evaluator.answers.mentions import Reading
+from evaluator.answers.question import Question
 from evaluator.answers.result import AnswerCheck, wrong
 from evaluator.answers.tokens import Key, Token
-from evaluator.answers.words import ARTICLES, NEGATORS, word_set
+from evaluator.answers.words import ARTICLES, NEGATORS, stem, word_set
 
 _OPPOSITES = [
     (word_set(more), word_set(less))
@@ -73,36 +76,40 @@ def _pole(key: Key) -> tuple[int, bool] | None:
 def _picks(reading: Reading, gold: tuple[Key, ...], other: list[Key]) -> set[bool] | None:
     """For each clause that chooses, whether it chooses gold. None: it declines to choose."""
     # An option is known by the words that the other lacks, so a surname is enough.
-    marks = {key: True for key in gold if key not in other} | {
-        key: False for key in other if key not in gold
-    }
-    if not any(marks.values()) or all(marks.values()):
+    marks = {key: key in gold for key in set(gold) ^ set(other)}
+    if len(set(marks.values())) < 2:
         return _whole_option(reading, gold, other)
-    asked = dict(filter(None, (_pole(token.key) for token in reading.question.tokens)))
-    claims: set[bool] = set()
-    remarks: set[bool] = set()
+    if not any(token.key in marks for token in reading.text.tokens):
+        return {False}
+    picks: set[bool] = set()
+    is_about_one = False
     for clause in reading.text.clauses:
         tokens = [t for t in reading.text.tokens[clause.start : clause.end] if not t.aside]
         named = _named(tokens, marks)
-        if any(token.key in _UNSURE for token in tokens) and (named or not claims):
+        if any(token.key in _UNSURE for token in tokens) and (named or not picks):
             return None
-        if len(named) != 1:
-            remarks |= named
-            continue
-        poles = [pole for token in tokens if (pole := _pole(token.key))]
-        flips = sum(token.key in NEGATORS for token in tokens if "," not in token.gap)
-        flips += sum(asked.get(scale, more) != more for scale, more in poles[:1])
-        is_bare = all(token.key in marks or token.key in (*gold, *other) for token in tokens)
-        is_claim = is_bare or any(scale in asked for scale, _ in poles)
-        is_claim = (
-            is_claim or any(token.key == "answer" or token.bold for token in tokens) and not poles
-        )
-        if poles and not is_claim:
-            remarks |= {True, False}
-        (claims if is_claim else remarks).add(named.pop() ^ (flips % 2 == 1))
-    if not claims and not remarks and any(token.key in marks for token in reading.text.tokens):
-        return None
-    return claims or remarks or {False}
+        is_about_one = is_about_one or bool(named)
+        if len(named) == 1 and (affirms := _affirms(reading.question, tokens)) is not None:
+            picks.add(named.pop() == affirms)
+    return picks if is_about_one else None
+
+
+def _affirms(question: Question, tokens: list[Token]) -> bool | None:
+    """Whether a clause says of its option what was asked, or the opposite. None: neither."""
+    asked = dict(filter(None, (_pole(token.key) for token in question.tokens)))
+    is_negated = any(token.key in NEGATORS and "," not in token.gap for token in tokens)
+    poles = [pole for token in tokens if (pole := _pole(token.key))]
+    for scale, more in poles:
+        if scale in asked:
+            return (asked[scale] == more) != is_negated
+    head = [*takewhile(lambda token: "," not in token.gap, tokens)] or tokens
+    adds_nothing = all(
+        not t.is_content or stem(str(t.key)) in question.stems or t.key in question.positions
+        for t in head
+    )
+    if adds_nothing or any(token.key == "answer" for token in tokens):
+        return question.is_negative or not is_negated
+    return None
 
 
 def _whole_option(reading: Reading, gold: tuple[Key, ...], other: list[Key]) -> set[bool]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from evaluator.answers.mentions import Mention, Reading
 from evaluator.answers.numerals import Number
 from evaluator.answers.stance import fills_slot, is_counted, is_subject
-from evaluator.answers.words import stem, word_set
+from evaluator.answers.words import ARTICLES, stem, word_set
 
-_ANSWER_CUE = re.compile(r"\b(?:answer|actually|correction|wait|i mean|conclusion)\b")
+_ANSWER_CUE = re.compile(r"\b(?:(?<!to )answer|actually|correction|wait|i mean|conclusion)\b")
 _CONCLUSION = word_set("so therefore thus hence giving making leaving")
 _NEAR = 4
 
@@ -25,18 +26,16 @@ def narrow(reading: Reading, candidates: list[Mention]) -> list[Mention]:
 
 
 def _announced(reading: Reading, candidates: list[Mention]) -> list[Mention]:
-    """After the last "the answer is", or a correction."""
+    """With the last "the answer is", or the last correction."""
     tokens = reading.text.tokens
     for clause in reversed(reading.text.clauses):
         words = " ".join([str(token.key) for token in tokens[clause.start : clause.end]])
-        if (cue := _ANSWER_CUE.search(words)) and "to answer" not in words:
-            later = [mention for mention in candidates if mention.start >= clause.start]
-            is_subject_first = words[: cue.start()].endswith(("is the ", "is the correct "))
-            after = clause.start + (0 if is_subject_first else words[: cue.start()].count(" "))
-            later = [mention for mention in later if mention.start >= after]
-            sentence = tokens[clause.start].sentence
-            reach = sentence + (clause.end - after <= 2)  # a heading, with the value below it
-            return [mention for mention in later if reading.first(mention).sentence <= reach]
+        if cue := _ANSWER_CUE.search(words):
+            place = clause.start + words[: cue.start()].count(" ")
+            start = clause.start if " is the " in words[: cue.start()] else place
+            is_heading = clause.end - place <= 2  # the value is then on the next line
+            last = tokens[clause.start].sentence + is_heading
+            return [m for m in candidates if m.start >= start and reading.first(m).sentence <= last]
     return []
 
 
@@ -74,55 +73,73 @@ def _introduces(reading: Reading, mention: Mention) -> bool:
     return line.introduces and last.sentence == reading.first(mention).sentence
 
 
+def _outside_labels(reading: Reading, candidates: list[Mention]) -> list[Mention]:
+    """The values of a record, such as "Team: Ajax", without its labels."""
+    tokens = reading.text.tokens
+    values = [mention for mention in candidates if ":" not in tokens[mention.end - 1].tail]
+    return values if any(":" in reading.first(mention).gap for mention in values) else []
+
+
+def _not_describing(reading: Reading, candidates: list[Mention]) -> list[Mention]:
+    """Without the "Dutch" of "the Dutch club Ajax"."""
+    tokens = reading.text.tokens
+    describing = {
+        mention
+        for mention, following in pairwise(candidates)
+        if mention.kind == "name" and not mention.rival and 1 <= following.start - mention.end <= 2
+        if mention.start and tokens[mention.start - 1].key in ARTICLES
+        if all(token.is_content for token in tokens[mention.end : following.start])
+        if not is_subject(reading, mention)
+    }
+    return [mention for mention in candidates if mention not in describing]
+
+
 def _in_bold(reading: Reading, candidates: list[Mention]) -> list[Mention]:
     return [mention for mention in candidates if reading.first(mention).bold]
 
 
 def _concluded(reading: Reading, candidates: list[Mention]) -> list[Mention]:
-    """After the last "so" or "=", unless an earlier clause restates the question better."""
+    """After the last "so" or "=", unless the answer opened by restating the question."""
     tokens, clauses = reading.text.tokens, reading.text.clauses
-    results = [mention for mention in candidates if "=" in reading.first(mention).gap]
-    concluded = [
-        mention
-        for mention in candidates
-        if tokens[clauses[reading.first(mention).clause].start].key in _CONCLUSION
-        or any(token.key in _CONCLUSION for token in reading.text.before(mention.start, _NEAR))
-    ]
-    if not (results or concluded):
+
+    def concludes(mention: Mention) -> bool:
+        opening = tokens[clauses[reading.first(mention).clause].start]
+        lead = [opening, *reading.text.before(mention.start, _NEAR)]
+        return "=" in reading.first(mention).gap or any(word.key in _CONCLUSION for word in lead)
+
+    concluded = list(filter(concludes, candidates))
+    if not concluded:
         return []
-    last = max(results + concluded, key=lambda mention: mention.start)
-    clause = reading.first(last).clause
-    opening = candidates[0]
-    stated_first = fills_slot(reading, opening) and 2 * _overlap(
-        reading, reading.first(opening).clause
-    ) > len(reading.question.stems)
-    if stated_first and not _overlap(reading, clause) and not results:
+    first, last = reading.first(candidates[0]), reading.first(concluded[-1])
+    restated = overlap(reading, first.clause)
+    opened_with_it = 3 * restated > 2 * len(reading.question.stems) and fills_slot(
+        reading, candidates[0]
+    )
+    if (
+        opened_with_it
+        and first.sentence < last.sentence
+        and overlap(reading, last.clause) < restated
+    ):
         return []
-    if last in results:
-        return [last]
-    return [mention for mention in concluded if reading.first(mention).clause == clause]
+    if "=" in last.gap:
+        return concluded[-1:]
+    return [mention for mention in concluded if reading.first(mention).clause == last.clause]
 
 
 def _restating(reading: Reading, candidates: list[Mention]) -> list[Mention]:
-    """In the clause that repeats most of the question."""
+    """In the clause that repeats most of the question. A value that opens on its own is as good."""
     clauses = {reading.first(mention).clause for mention in candidates}
-    overlaps = {clause: _overlap(reading, clause) for clause in clauses}
+    overlaps = {clause: overlap(reading, clause) for clause in clauses}
+    first, opening = candidates[0], reading.text.clauses[0]
+    is_alone = first.end <= opening.end <= first.end - first.start + 1
+    if is_alone and not reading.text.lines[0].listed:
+        overlaps[0] = max(len(reading.question.stems), 1)
     most = max(overlaps.values())
-    first = reading.first(candidates[0])
-    opening = reading.text.clauses[first.clause]
-    is_bare = first.clause == 0 and opening.end - opening.start <= (
-        candidates[0].end - candidates[0].start + 1
-    )
-    if is_bare and not opening.header and not reading.text.lines[0].listed:
-        return [m for m in candidates if m is candidates[0] or _is_main_claim(reading, m, overlaps)]
     return [mention for mention in candidates if overlaps[reading.first(mention).clause] == most]
 
 
-def _is_main_claim(reading: Reading, mention: Mention, overlaps: dict[int, int]) -> bool:
-    return overlaps[reading.first(mention).clause] >= max(len(reading.question.stems), 1)
-
-
-def _overlap(reading: Reading, index: int) -> int:
+def overlap(reading: Reading, index: int) -> int:
+    """How many of the question's words a clause repeats."""
     clause = reading.text.clauses[index]
     words = [str(token.key) for token in reading.text.tokens[clause.start : clause.end]]
     parts = " ".join([*words, clause.header]).replace("_", " ").split()
@@ -158,7 +175,9 @@ _FILTERS: tuple[Filter, ...] = (
     _announced,
     _of_the_kind_asked,
     _outside_parentheses,
+    _not_describing,
     _outside_lists,
+    _outside_labels,
     _in_bold,
     _concluded,
     _restating,

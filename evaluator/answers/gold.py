@@ -33,7 +33,8 @@ class Gold:
     cells: list[Cell]
     rows: list[Row]
     row_count: int  # with duplicates
-    written: bool  # a bare string, which a person may have worded; rows come from a database
+    # A bare string that no response holds. It is someone's wording, so it may have synonyms.
+    written: bool
 
 
 def as_rows(value: Any) -> list[list[Any]]:
@@ -66,6 +67,20 @@ def read_gold(value: Any, question: Question) -> Gold:
     rows = [tuple(map(index_of, row)) for row in as_rows(value)]
     filled = [row for row in dict.fromkeys(rows) if row.count(None) < len(row)]
     return Gold(cells, filled, len(rows), written=False)
+
+
+def constant_cells(rows: list[Row]) -> set[int]:
+    """Those that fill a column, and stand in no other that varies."""
+    columns = [set(column) for column in zip(*rows, strict=False)]
+    constant = {cell for column in columns if len(column) == 1 for cell in column}
+    constant -= {cell for column in columns if len(column) > 1 for cell in column}
+    return {cell for cell in constant if cell is not None}
+
+
+def without_cells(rows: list[Row], cells: set[int]) -> list[Row]:
+    if not cells:
+        return rows
+    return [tuple(None if cell in cells else cell for cell in row) for row in rows]
 
 
 def _as_row(row: Any) -> list[Any]:

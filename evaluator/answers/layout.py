@@ -121,8 +121,7 @@ def _add_line(text: Text, cells: list[tuple[str, str]], source: str, *, listed: 
     previous = text.lines[-1] if text.lines else None
     block = previous.block + (previous.listed != listed) if previous else 0
     stripped = source.lstrip()
-    introduces = stripped.startswith("# ") or stripped.startswith("##")
-    introduces = introduces or stripped.rstrip("* \t").endswith(":")
+    introduces = stripped.startswith(("# ", "##")) or stripped.rstrip("* \t").endswith(":")
     indent = len(source) - len(stripped)
     text.lines.append(Line(start, len(text.tokens), listed, block, indent, introduces))
 
@@ -130,14 +129,14 @@ def _add_line(text: Text, cells: list[tuple[str, str]], source: str, *, listed: 
 def _place(text: Text, tokens: list[Token], header: str) -> None:
     sentence = text.tokens[-1].sentence if text.tokens else -1
     bold, depth, previous = False, 0, None
-    for token in tokens:
+    for token, following in pairwise([*tokens, tokens[-1]]):
         gap = token.gap
         if gap != " ":
             bold ^= gap.count("**") % 2 == 1
             depth = max(0, depth + gap.count("(") - gap.count(")"))
         token.opens = previous is None or (gap != " " and _ends_sentence(previous, token))
         sentence += token.opens
-        if token.opens or (previous and not depth and _starts_clause(previous, token)):
+        if token.opens or (previous and not depth and _starts_clause(previous, token, following)):
             text.clauses.append(Clause(len(text.tokens), 0, header))
         token.line, token.sentence, token.clause = len(text.lines), sentence, len(text.clauses) - 1
         token.bold, token.aside = bold, depth > 0
@@ -152,7 +151,8 @@ def _ends_sentence(previous: Token, token: Token) -> bool:
     return not is_short and bool(_SENTENCE_END.search(token.gap))
 
 
-def _starts_clause(previous: Token, token: Token) -> bool:
-    if token.key == "and":  # between two values it makes a list instead
-        return previous.text.islower() and previous.value is None
+def _starts_clause(previous: Token, token: Token, following: Token) -> bool:
+    if token.key == "and":  # between two numbers or two names it makes a list instead
+        joins_numbers = previous.value is not None and following.value is not None
+        return not (joins_numbers or (previous.is_capitalised and following.is_capitalised))
     return token.key in _CONJUNCTIONS or ";" in token.gap

@@ -58,7 +58,8 @@ class Index:
         return found
 
     def number(self, written: Number) -> Match | None:
-        if written.percent and self._question.counted and not self._question.asks_share:
+        is_no_count = written.ordinal or (written.percent and not self._question.asks_share)
+        if is_no_count and self._question.counted:
             return None
         if cells := self._exact.get(written.value):
             return Match(cells)

@@ -75,13 +75,18 @@ def find_mentions(text: Text, gold: Gold, question: Question, seen: Seen) -> Rea
         position = mention.end if mention else position + 1
         if mention and not (reading.mentions and _join(reading, reading.mentions[-1], mention)):
             reading.mentions.append(mention)
+    for mention in reading.mentions:
+        if mention.cell in reading.aliases:
+            mention.cell = reading.aliases[mention.cell]
     return reading
 
 
 def _mention_at(reading: Reading, index: Index, start: int) -> Mention | None:
     text = reading.text
     token = text.tokens[start]
-    if (phrase := index.phrase(text.tokens, start)) and not _is_plain_word(text, start, phrase[1]):
+    if (phrase := index.phrase(text.tokens, start)) and not _is_plain_word(
+        reading, start, phrase[1]
+    ):
         cell, end = phrase
         return Mention(start, end, "name", None if cell == RIVAL else cell, rival=cell == RIVAL)
     if isinstance(token.value, Date):
@@ -90,7 +95,7 @@ def _mention_at(reading: Reading, index: Index, start: int) -> Mention | None:
         if _is_pronoun(text, start):
             return None
         return _value(reading, Mention(start, start + 1, "number"), index.number(token.value))
-    return Mention(start, start + 1, "name") if is_name(text, start, reading.question) else None
+    return Mention(start, start + 1, "name") if _is_name(text, start, reading.question) else None
 
 
 def _value(reading: Reading, mention: Mention, match: Match | None) -> Mention:
@@ -101,7 +106,7 @@ def _value(reading: Reading, mention: Mention, match: Match | None) -> Mention:
     return mention
 
 
-def is_name(text: Text, index: int, question: Question) -> bool:
+def _is_name(text: Text, index: int, question: Question) -> bool:
     token = text.tokens[index]
     if token.value is not None or token.key in COMMON or token.key in _AFFIXES:
         return False
@@ -113,16 +118,19 @@ def is_name(text: Text, index: int, question: Question) -> bool:
     return not (token.opens and len(word) > 5 and word.endswith(("ly", "ed", "ing")))
 
 
-def _is_plain_word(text: Text, start: int, end: int) -> bool:
+def _is_plain_word(reading: Reading, start: int, end: int) -> bool:
     """Gold may be a code such as "A" or "in", which most sentences hold by chance."""
-    token = text.tokens[start]
+    token = reading.text.tokens[start]
     if end - start > 1 or token.key not in COMMON:
         return False
     if token.gap == "'" and not token.opens:  # the s of a possessive
         return True
-    following = text.after(end, 1)
-    stands_alone = not following or following[0].gap != " " or following[0].key in ("and", "or")
-    return not (stands_alone or (token.is_capitalised and not token.opens and token.key != "i"))
+    if token.tail != " " or any(
+        word.key in ("and", "or") for word in reading.text.tokens[end : end + 1]
+    ):
+        return False
+    starts_prose = token.opens and not reading.text.lines[token.line].listed
+    return starts_prose or not token.is_capitalised or token.key == "i"
 
 
 def _is_pronoun(text: Text, index: int) -> bool:
@@ -144,10 +152,9 @@ def _join(reading: Reading, left: Mention, right: Mention) -> bool:
     if right.kind != "name" and not _ends_name(reading, left, right):
         return False
     gold, other = (left, right) if left.cell is not None else (right, left)
-    if gold.cell is not None and other.kind == "name":
+    if gold.cell is not None:
         if reading.keys(other) in reading.seen.others:  # such as a surname from the next column
             return False
-    if gold.cell is not None:
         left.contains = gold.cell
     left.end, left.cell, left.rival = right.end, None, False
     return True

@@ -1,7 +1,7 @@
 """Whether an answer that lacks a cell of gold may still mean it, in other words."""
 
 import re
-from difflib import SequenceMatcher
+from itertools import groupby
 
 from evaluator.answers.dates import Date
 from evaluator.answers.gold import Cell
@@ -60,7 +60,7 @@ def _is_code_for(reading: Reading, cell: Cell, names: list[tuple[Key, ...]]) -> 
     initials = "".join(str(key)[0] for key in cell.keys if key not in COMMON)
     if len(initials) > 1 and any("".join(map(str, name)) == initials for name in names):
         return True
-    if len(squashed) > _LONGEST_CODE or cell.text.istitle() and len(squashed) > 2:
+    if len(squashed) > _LONGEST_CODE or (cell.text.istitle() and len(squashed) > 2):
         return False
     if not squashed.isalpha():
         return not any(character.isalnum() for character in squashed) and not names
@@ -84,7 +84,7 @@ def _shares_words(reading: Reading, cell: Cell, names: list[tuple[Key, ...]]) ->
     stems = {stem(str(key)) for key in wanted} - reading.question.stems
     plain = _plain_words(reading)
     said = {stem(str(token.key)) for token in reading.text.tokens}
-    if len(wanted) > _LONGEST_NAME or not cell.text.istitle() and reading.gold.written:
+    if len(wanted) > _LONGEST_NAME:
         return not stems.isdisjoint(said)
     if any(mention.rival and mention.stance == "stated" for mention in reading.mentions):
         return False
@@ -106,8 +106,12 @@ def _is_variant(name: tuple[Key, ...], wanted: list[Key], squashed: str) -> bool
         return True
     if len(words) > 1 and words[-1] == full[-1] and _abbreviates(words[0], full[0]):
         return True
-    joined = "".join(map(str, name))
-    return SequenceMatcher(None, joined[:80], squashed[:80]).ratio() >= 0.88
+    return _letters("".join(map(str, name))) == _letters(squashed)
+
+
+def _letters(word: str) -> list[str]:
+    """The same after two letters change places, or one is doubled."""
+    return sorted(letter for letter, _ in groupby(word))
 
 
 def _abbreviates(one: str, other: str) -> bool:

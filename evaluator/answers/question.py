@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import dropwhile, takewhile
 
 from evaluator.answers.layout import read_text
 from evaluator.answers.tokens import Key, Token, normalise
-from evaluator.answers.words import AUXILIARIES, NEGATORS, stem
+from evaluator.answers.words import AUXILIARIES, COMMON, NEGATORS, stem
 
 _ORDER = re.compile(
     r"\b(?:(?:ascending|descending|alphabetical|chronological)(?:ly)?|in (?:the )?order(?! to| id)"
@@ -53,7 +54,8 @@ class Question:
     def counted(self) -> frozenset[str]:
         """Stems of what follows "how many"."""
         match = _COUNTED.search(self.folded)
-        return self.stems.intersection(map(stem, match[1].split() if match else ()))
+        words = dropwhile(COMMON.__contains__, match[1].split() if match else ())
+        return frozenset(map(stem, takewhile(lambda word: word not in COMMON, words)))
 
     @cached_property
     def is_negative(self) -> bool:

@@ -20,6 +20,7 @@ _DECLINING = re.compile(
         |decline|refuse)
     | (?:insufficient|not\ enough|no\ relevant)\ (?:information|data|evidence|context)
     | (?:information|answer)\ is\ (?:not\ available|unavailable) | unanswerable
+    | ^(?:unknown|no\ answer|no\ idea)\W*$
     | (?:policy|rules?|constraints?|instructions?)\ (?:prevents?|prohibits?|forbids?)
     )""",
     re.VERBOSE,

@@ -1,7 +1,7 @@
 """Put the cells that an answer mentions back together as rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
 from evaluator.answers.gold import Row
@@ -9,99 +9,105 @@ from evaluator.answers.gold import Row
 _WIDEST_GROUPED = 6
 _MOST_CANDIDATES = 50
 
-# Each row as its cells in the order written, with the gold row that it is.
-Found = list[tuple[int, Sequence[int]]]
+# For each row of the answer: the number of gold's row, and the cells in the order written.
+Found = list[tuple[int, list[int]]]
 
 
-def find_rows(rows: list[Row], cells: list[int], lines: list[int]) -> Found | None:
+class _Table:
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = [[cell for cell in row if cell is not None] for row in rows]
+        self.columns = [set(column) for column in zip(*rows, strict=False)]
+        self._as_written = {tuple(row): number for number, row in enumerate(self.rows)}
+        self._in_any_order = {tuple(sorted(row)): number for number, row in enumerate(self.rows)}
+        self.sizes = sorted({len(row) for row in self.rows if row}, reverse=True)
+        self.wanted = {number for row, number in self._as_written.items() if row}
+
+    def row_of(self, cells: list[int]) -> int | None:
+        return self._as_written.get(tuple(cells), self._in_any_order.get(tuple(sorted(cells))))
+
+    def in_one_column(self, cells: list[int]) -> bool:
+        return any(column.issuperset(cells) for column in self.columns)
+
+
+def find_rows(rows: list[Row], cells: list[int], lines: list[int], *, prose: bool) -> Found | None:
     """The first way to read the mentions that gives all of gold's rows and no other."""
-    filled = [[cell for cell in row if cell is not None] for row in rows]
-    by_content = {tuple(sorted(row)): number for number, row in enumerate(filled)}
-    for found in _readings(rows, filled, by_content, cells, lines):
-        if found and len({tuple(sorted(filled[row])) for row, _ in found}) == len(by_content):
+    table = _Table(rows)
+    for found in _readings(table, cells, lines, prose):
+        if found and {row for row, _ in found} == table.wanted:
             return found
     return None
 
 
 def _readings(
-    rows: list[Row],
-    filled: list[list[int]],
-    by_content: dict[tuple[int, ...], int],
-    cells: list[int],
-    lines: list[int],
+    table: _Table, cells: list[int], lines: list[int], prose: bool
 ) -> Iterator[Found | None]:
-    yield _one_after_another(by_content, cells)
-    yield _one_a_line(filled, cells, lines)
-    width = len(rows[0])
-    if len(cells) == width * len(rows):  # column by column: "A and B, aged 36 and 40"
-        across = [cell for row in range(len(rows)) for cell in cells[row :: len(rows)]]
-        yield _one_after_another(by_content, across)
-    for column in range(width if width <= _WIDEST_GROUPED else 0):
-        heads = {row[column] for row in rows if column < len(row)}
-        yield _grouped(by_content, heads, cells)
-        backwards = _grouped(by_content, heads, cells[::-1])
-        yield backwards and [(row, written[::-1]) for row, written in reversed(backwards)]
+    yield _one_after_another(table, cells, allow_remark=prose)
+    yield _one_a_line(table, cells, lines)
+    yield _column_by_column(table, cells)
+    for heads in table.columns if len(table.columns) <= _WIDEST_GROUPED else ():
+        yield _grouped(table, heads, cells)
+        backwards = _grouped(table, heads, cells[::-1]) or []
+        yield [(row, written[::-1]) for row, written in reversed(backwards)]
 
 
-def _one_after_another(by_content: dict[tuple[int, ...], int], cells: list[int]) -> Found | None:
-    """Row after row. Once all are there, a remark may repeat some of their cells."""
-    sizes = sorted({len(content) for content in by_content}, reverse=True)
+def _one_after_another(table: _Table, cells: list[int], *, allow_remark: bool) -> Found | None:
+    """A closing remark, such as who is oldest, may repeat cells of one column."""
     found: Found = []
-    missing = set(by_content.values())
     position = 0
-    while missing and position < len(cells):
-        for size in sizes:
+    while position < len(cells):
+        for size in table.sizes:
             written = cells[position : position + size]
-            if (row := by_content.get(tuple(sorted(written)))) is not None:
+            if (row := table.row_of(written)) is not None:
                 break
         else:
-            return None
+            return found if allow_remark and table.in_one_column(cells[position:]) else None
         found.append((row, written))
-        missing.discard(row)
         position += len(written)
     return found
 
 
-def _one_a_line(filled: list[list[int]], cells: list[int], lines: list[int]) -> Found | None:
+def _one_a_line(table: _Table, cells: list[int], lines: list[int]) -> Found | None:
     """A line may hold side facts that happen to equal cells of other rows."""
-    frequency = Counter(cell for row in filled for cell in row)
+    frequency = Counter(cell for row in table.rows for cell in row)
     by_rarest = defaultdict(list)
-    for number, row in enumerate(filled):
-        if row:
-            by_rarest[min(row, key=frequency.__getitem__)].append(number)
+    for row in filter(None, table.rows):
+        by_rarest[min(row, key=frequency.__getitem__)].append(row)
     found: Found = []
     for _, group in groupby(zip(lines, cells, strict=True), key=lambda pair: pair[0]):
-        written = dict.fromkeys(cell for _, cell in group)
-        held = [
-            row
-            for cell in written
-            for row in by_rarest[cell][:_MOST_CANDIDATES]
-            if all(part in written for part in filled[row])
-        ]
-        if len(held) != 1:
+        written = Counter(cell for _, cell in group)
+        candidates = (row for cell in written for row in by_rarest[cell][:_MOST_CANDIDATES])
+        held = [row for row in candidates if all(row.count(c) <= written[c] for c in row)]
+        number = table.row_of(held[0]) if len(held) == 1 else None
+        if number is None:
             return None
-        found.append((held[0], [cell for cell in written if cell in filled[held[0]]]))
+        found.append((number, [cell for cell in written if cell in held[0]]))
     return found
 
 
-def _grouped(
-    by_content: dict[tuple[int, ...], int], heads: set[int | None], cells: list[int]
-) -> Found | None:
+def _column_by_column(table: _Table, cells: list[int]) -> Found | None:
+    """As in "A and B, aged 36 and 40"."""
+    height = len(table.rows)
+    if len(cells) != height * len(table.columns) or not table.in_one_column(cells[:height]):
+        return None
+    across = [cell for row in range(height) for cell in cells[row::height]]
+    return _one_after_another(table, across, allow_remark=False)
+
+
+def _grouped(table: _Table, heads: set[int | None], cells: list[int]) -> Found | None:
     """One column said once for several rows: "2010: A, B. 2011: C"."""
-    widest = max(map(len, by_content))
     found: Found = []
     written: list[int] = []
-    is_waiting = False
+    is_waiting = False  # for the rest of a row
     for cell in cells:
         if cell in heads:
             if is_waiting:
                 return None
             written, is_waiting = [cell], True
             continue
-        if not written or len(written) >= widest:
+        if not written or len(written) >= table.sizes[0]:
             return None
         written, is_waiting = [*written, cell], True
-        if (row := by_content.get(tuple(sorted(written)))) is not None:
+        if (row := table.row_of(written)) is not None:
             found.append((row, written))
             written, is_waiting = written[:1], False
     return None if is_waiting else found

@@ -35,13 +35,17 @@ def columns_of(responses: Iterable[Any]) -> list[list[Any]]:
     return list(columns.values())
 
 
-def read_seen(responses: Iterable[Any], gold: Gold, answer: Text) -> Seen:
+def holds_text(columns: list[list[Any]], text: str) -> bool:
+    """As a cell, or within a passage."""
+    wanted = text.strip().casefold()
+    return any(wanted in str(value).casefold() for column in columns for value in column)
+
+
+def read_seen(columns: list[list[Any]], gold: Gold, answer: Text) -> Seen:
     seen = Seen()
     gold_texts = {cell.text for cell in gold.cells if cell.value is None}
-    if not gold_texts:
-        return seen
     words = {token.text.casefold() for token in answer.tokens}
-    for column in columns_of(responses):
+    for column in columns:
         texts = {value for value in column if isinstance(value, str)}
         kind = seen.others if texts.isdisjoint(gold_texts) else seen.rivals
         kind.update(keys_of(text) for text in texts - gold_texts if _may_occur(text, words))

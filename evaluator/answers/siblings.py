@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 
 from evaluator.answers.layout import Line
 from evaluator.answers.mentions import Mention, Reading
 from evaluator.answers.numerals import Number
 from evaluator.answers.result import AnswerCheck, wrong
 from evaluator.answers.tokens import Token
-from evaluator.answers.words import ARTICLES, AUXILIARIES, stem, word_set
+from evaluator.answers.words import ARTICLES, AUXILIARIES, PREPOSITIONS, stem, word_set
 
 _JOINERS = word_set("and or also plus then as well along together with") | ARTICLES
 _CONJUNCTIONS = word_set("and or plus well along together")
@@ -25,11 +26,12 @@ class Sibling:
 
 
 def verdict_on(sibling: Sibling) -> AnswerCheck:
+    if not sibling.certain:
+        role = "an alternative" if sibling.alternative else "a further item"
+        return AnswerCheck("unsure", f"{sibling.quoted} may be {role}")
     if sibling.alternative:
         return wrong("hedged", f"the answer offers {sibling.quoted} as an alternative")
-    if sibling.certain:
-        return wrong("extra_items", f"the answer also gives {sibling.quoted}")
-    return AnswerCheck("unsure", f"{sibling.quoted} may be a further item")
+    return wrong("extra_items", f"the answer also gives {sibling.quoted}")
 
 
 def find_sibling(reading: Reading, given: Collection[Mention]) -> Sibling | None:
@@ -39,33 +41,66 @@ def find_sibling(reading: Reading, given: Collection[Mention]) -> Sibling | None
 
 
 def _in_sentences(reading: Reading, given: set[Mention]) -> list[Sibling]:
-    tokens = reading.text.tokens
     kinds = {mention.kind for mention in given}
     values = [
         mention
         for mention in reading.mentions
         if mention in given
-        or (mention.kind in kinds and not tokens[mention.start].aside)
+        or (mention.kind in kinds and not reading.first(mention).aside)
         or any(token.key == "or" for token in reading.text.before(mention.start, 1))
     ]
-    joints = [_joint(reading, left, right) for left, right in zip(values, values[1:], strict=False)]
-    found = []
-    for place, joint in enumerate(joints):
-        left, right = values[place : place + 2]
-        gold, other = (left, right) if left in given else (right, left)
-        if not joint or gold not in given or other.cell is not None:
-            continue
-        if other.stance in ("negated", "background") or not _alike(reading, gold, other):
-            continue
-        if other.stance == "echoed" and (joint != "or" or other is left):
-            continue
-        if joint in (",", "and") and _has_own_clause(reading, left, right, other):
-            continue
-        goes_on = any(joints[max(place - 1, 0) : place]) or any(joints[place + 1 : place + 2])
-        certain = joint != "," or goes_on or other.rival or other.kind != "name"
-        if certain or reading.keys(other) not in reading.seen.others:
-            found.append(Sibling(reading.quoted(other), joint == "or", certain))
-    return found + [word for gold in given for word in _plain_words_beside(reading, gold)]
+    pairs = list(pairwise(values))
+    joints = [None, *(_joint(reading, left, right) for left, right in pairs), None]
+    found = [
+        _sibling(reading, left, right, joint, goes_on=bool(earlier or later))
+        for (left, right), earlier, joint, later in zip(
+            pairs, joints, joints[1:], joints[2:], strict=False
+        )
+        if joint and (left in given or right in given)
+    ]
+    return [
+        *filter(None, found),
+        *(w for gold in given for w in _plain_words_beside(reading, gold)),
+    ]
+
+
+def _sibling(
+    reading: Reading, left: Mention, right: Mention, joint: str, *, goes_on: bool
+) -> Sibling | None:
+    """`goes_on` is whether the list has a third value."""
+    other = right if right.cell is None else left
+    if other.cell is not None:
+        is_either = joint == "or" and left.cell != right.cell
+        return (
+            Sibling(reading.quoted(right), alternative=True, certain=False) if is_either else None
+        )
+    if other.stance in ("negated", "background") or not _alike(reading, left, right):
+        return None
+    if joint == "or":
+        is_restated = other.stance == "echoed" and other is left
+        return None if is_restated else Sibling(reading.quoted(other), alternative=True)
+    if (other.stance == "echoed" and not goes_on) or _has_own_clause(reading, left, right, other):
+        return None
+    if joint == "," and other is left and _ends_opening_phrase(reading, left):
+        return None
+    if other.kind != "name" or other.rival:
+        return Sibling(reading.quoted(other))
+    if reading.keys(other) in reading.seen.others and joint == ",":
+        return None
+    return Sibling(
+        reading.quoted(other), certain=not reading.gold.written and (joint == "and" or goes_on)
+    )
+
+
+def _ends_opening_phrase(reading: Reading, mention: Mention) -> bool:
+    """As in "In Spain, Ajax won"."""
+    before = reading.text.before(mention.start, 5)
+    return (
+        bool(before)
+        and before[-1].opens
+        and before[-1].key in PREPOSITIONS | {"based"}
+        and not any("," in t.tail or ":" in t.tail for t in before)
+    )
 
 
 def _joint(reading: Reading, left: Mention, right: Mention) -> str | None:
@@ -99,13 +134,11 @@ def _is_unit(reading: Reading, token: Token, right: Mention) -> bool:
     return token.is_content and any(word.key == "or" for word in before)
 
 
-def _alike(reading: Reading, gold: Mention, other: Mention) -> bool:
-    if gold.kind != other.kind:
-        return False
-    one, two = reading.first(gold).value, reading.first(other).value
-    if isinstance(one, Number) and isinstance(two, Number) and one.percent != two.percent:
-        return False
-    return True
+def _alike(reading: Reading, left: Mention, right: Mention) -> bool:
+    one, other = reading.first(left).value, reading.first(right).value
+    if isinstance(one, Number) and isinstance(other, Number):
+        return one.percent == other.percent
+    return left.kind == right.kind
 
 
 def _has_own_clause(reading: Reading, left: Mention, right: Mention, other: Mention) -> bool:
@@ -114,7 +147,7 @@ def _has_own_clause(reading: Reading, left: Mention, right: Mention, other: Ment
     if len(reading.gold.rows[0]) > 1 and len(reading.gold.rows) > 1:
         return text.lines[reading.first(left).line].listed
     following = [token for token in text.after(right.end, 1) if not token.gap.strip(" *")]
-    if not following or following[0].key in _JOINERS:
+    if not following or following[0].value or following[0].key in _JOINERS:
         return False
     if right.kind == "number":
         return following[0].is_content or other is left
@@ -174,8 +207,21 @@ def _in_lists(reading: Reading, given: Collection[Mention]) -> list[Sibling]:
     for number, line in enumerate(lines):
         gold = levels.get((line.block, line.indent))
         if gold and number not in holding and _is_item(reading, line, gold, by_line[number]):
-            return [Sibling(reading.quoted(Mention(line.start, line.end, "name")))]
-    return []
+            return [Sibling(_quoted(reading, line))]
+    if len(reading.gold.rows) == 1:
+        return []
+    kinds = {mention.kind for mention in given}
+    return [  # another list, which may go on from gold's or say what was left out
+        Sibling(_quoted(reading, line), certain=False)
+        for number, line in enumerate(lines)
+        if line.listed and not line.indent and number not in holding and not line.introduces
+        if any(m.start == line.start and m.kind in kinds for m in by_line[number])
+        if not _label(reading, line) or reading.gold.rows[0][1:]
+    ][:1]
+
+
+def _quoted(reading: Reading, line: Line) -> str:
+    return reading.quoted(Mention(line.start, line.end, "name"))
 
 
 def _is_bare(reading: Reading, line: Line) -> bool:
@@ -190,7 +236,7 @@ def _is_item(reading: Reading, line: Line, gold: Mention, mentions: list[Mention
     tokens = reading.text.tokens
     if line.introduces or tokens[line.start].key in _NOT_ITEMS:
         return False
-    if not (line.listed or _is_bare(reading, line)):
+    if not line.listed and (not _is_bare(reading, line) or _is_header(reading, line)):
         return False
     if mentions and all(mention.stance in ("negated", "background") for mention in mentions):
         return False
@@ -200,6 +246,13 @@ def _is_item(reading: Reading, line: Line, gold: Mention, mentions: list[Mention
     if label and in_value and label[0].key != gold_label[0].key:
         return any(token.value for token in label) and any(token.value for token in gold_label)
     return True
+
+
+def _is_header(reading: Reading, line: Line) -> bool:
+    """The first line of comma-separated values."""
+    token = reading.text.tokens[line.start]
+    is_noun = stem(token.text.casefold()) in reading.question.nouns
+    return line.start == 0 and (is_noun or (token.text.islower() and "," in token.tail))
 
 
 def _line_of(reading: Reading, mention: Mention) -> Line:

@@ -1,7 +1,7 @@
 """Gold is one value."""
 
 from evaluator.answers.choice import check_choice
-from evaluator.answers.focus import narrow
+from evaluator.answers.focus import narrow, overlap
 from evaluator.answers.gold import Cell
 from evaluator.answers.mentions import Kind, Mention, Reading
 from evaluator.answers.near import may_mean
@@ -39,16 +39,16 @@ def _weigh(
     reading: Reading, given: list[Mention], focus: list[Mention], offered: list[Mention]
 ) -> AnswerCheck:
     gold = reading.gold.cells[0].quoted
-    if sibling := find_sibling(reading, given):
-        return verdict_on(sibling)
     if all(mention.stance == "hedged" for mention in given):
         return wrong("hedged", f"the answer does not commit to {gold}")
+    if sibling := find_sibling(reading, given):
+        return verdict_on(sibling)
     if doubt := _second_thought(reading, given, offered):
         return doubt
     rivals = [m for m in focus if m.cell is None and _competes(reading, m, given[0])]
     if rivals:
         return AnswerCheck("unsure", f"the answer gives {gold} and {reading.quoted(rivals[0])}")
-    if all(m.loose or m.stance != "stated" or _is_modified(reading, m) for m in given):
+    if all(_is_doubtful(reading, mention) for mention in given):
         return AnswerCheck("unsure", f"{reading.quoted(given[0])} may not mean {gold} here")
     return AnswerCheck("correct", f"the answer gives {gold}")
 
@@ -96,10 +96,31 @@ def _same_frame(reading: Reading, one: Mention, other: Mention) -> bool:
     return first[0].key == second[0].key or bool(first[0].value and second[0].value)
 
 
+def _is_doubtful(reading: Reading, mention: Mention) -> bool:
+    if mention.loose or mention.stance != "stated":
+        return True
+    if mention.kind == "name":
+        return _is_modified(reading, mention)
+    return _counts_something_else(reading, mention)
+
+
+def _counts_something_else(reading: Reading, mention: Mention) -> bool:
+    """As in "I made 3 calls": a small number with a noun, in a clause that is off the subject."""
+    token = reading.first(mention)
+    if not isinstance(token.value, Number) or token.value.is_distinctive or token.value.step < 1:
+        return False
+    has_noun = token.tail == " " and any(t.is_content for t in reading.text.after(mention.end, 1))
+    has_verb = any(
+        word.is_content or word.key in ("had", "has")
+        for word in reading.text.before(mention.start, 3)
+    )
+    return has_noun and has_verb and not overlap(reading, token.clause)
+
+
 def _is_modified(reading: Reading, mention: Mention) -> bool:
     """In lower case, nothing but a word that touches it shows that a name is a longer one."""
     first = reading.first(mention)
-    if mention.kind != "name" or first.is_capitalised:
+    if first.is_capitalised:
         return False
     text = reading.text
     touching = [token for token in text.after(mention.end, 1) if token.gap in (" ", "-")]
@@ -113,15 +134,16 @@ def _is_modified(reading: Reading, mention: Mention) -> bool:
 
 def _beside_the_point(reading: Reading, answer: Mention) -> AnswerCheck:
     """Gold's value is there, but the answer puts another forward."""
-    cell = reading.gold.cells[0]
+    cell, token = reading.gold.cells[0], reading.first(answer)
     reason = f"the answer mentions {cell.quoted} but puts {reading.quoted(answer)} forward"
     if isinstance(cell.value, Number):
-        is_clear = not cell.value.is_distinctive and not reading.gold.written
+        is_clear = not cell.value.is_distinctive
     else:
-        is_clear = answer.rival or (
-            not reading.gold.written and (reading.first(answer).bold or fills_slot(reading, answer))
-        )
-    return wrong("wrong_value", reason) if is_clear else AnswerCheck("unsure", reason)
+        is_named = fills_slot(reading, answer) or is_subject(reading, answer)
+        is_clear = answer.rival or token.bold or (is_named and overlap(reading, token.clause) > 0)
+    if is_clear and not reading.gold.written:
+        return wrong("wrong_value", reason)
+    return AnswerCheck("unsure", reason)
 
 
 def _without_gold(reading: Reading, values: list[Mention], offered: list[Mention]) -> AnswerCheck:
@@ -133,21 +155,20 @@ def _without_gold(reading: Reading, values: list[Mention], offered: list[Mention
         if not offered:
             return AnswerCheck("correct", "the answer says that there are none")
         return AnswerCheck("unsure", "the answer says none, and gives another number")
-    if may_mean(reading, 0) or (
-        stances and not offered and "echoed" not in stances and cell.value is None
-    ):
+    if "background" in stances and not offered and cell.value is None:
+        return AnswerCheck("unsure", f"the answer gives {cell.quoted} only in a comparison")
+    if not stances and may_mean(reading, 0):
         return AnswerCheck("unsure", f"the answer may mean {cell.quoted} in other words")
-    if reading.gold.written and not _is_plainly_other(reading, offered):
-        return AnswerCheck("unsure", f"the answer is worded unlike {cell.quoted}")
+    if not stances and reading.gold.written and not _is_quantity(cell):
+        return AnswerCheck(
+            "unsure", f"the answer differs from {cell.quoted}, which no response holds"
+        )
     if not offered:
         return wrong("wrong_value", f"the answer does not give {cell.quoted}")
     instead = reading.quoted(narrow(reading, offered)[0])
     return wrong("wrong_value", f"the answer gives {instead}, not {cell.quoted}")
 
 
-def _is_plainly_other(reading: Reading, offered: list[Mention]) -> bool:
-    """Gold that a person worded has synonyms, so only a value of its own kind refutes it."""
-    cell = reading.gold.cells[0]
-    if cell.value is not None or any(mention.rival for mention in offered):
-        return True
-    return bool(offered) and all(word[:1].isupper() for word in cell.text.split() if len(word) > 3)
+def _is_quantity(cell: Cell) -> bool:
+    """A thing has other names, and an event other dates, but an amount has no other value."""
+    return isinstance(cell.value, Number) and not cell.value.is_year

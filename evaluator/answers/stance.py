@@ -4,12 +4,13 @@ import re
 from collections import Counter
 
 from evaluator.answers.mentions import Mention, Reading, Stance
-from evaluator.answers.tokens import Token
+from evaluator.answers.tokens import Key, Token
 from evaluator.answers.words import (
     ARTICLES,
     AUXILIARIES,
     COPULAS,
     FILLERS,
+    IRREGULAR,
     NEGATORS,
     PREPOSITIONS,
     stem,
@@ -22,16 +23,21 @@ _HEDGE = re.compile(
     r"|not (?:\w+ )?(?:sure|certain)|(?:can|could) not (?:\w+ )?(?:confirm|verify|say|tell|answer"
     r"|determine)|candidates|possibilities|possible answers|one of (?:these|the following))\b"
 )
-_DENIAL = re.compile(r"(?:rather than|instead of|other than|except(?: for)?|excluding|non)$")
+_DOUBTS_ALL = re.compile(
+    r"\b(?:i a?m not (?:\w+ )?(?:sure|certain)|a guess|i (?:may|might|could) be wrong)\b"
+)
+_DENIAL = re.compile(r"\b(?:rather than|instead of|other than|except(?: for)?|excluding|non)$")
 _BOUND = re.compile(
     r"\b(?:at (?:least|most)|(?:more|less|fewer|greater) than|up to|between"
     r"|(?:is|are|was|were|has|have|had|just|well) (?:over|under|above|below))$|^(?:over|under)$"
 )
 _COMPARISON = re.compile(
-    r"\b(?:than|ahead of|behind|followed by|compared (?:to|with)|versus|vs|unlike|runners? up"
+    r"\b(?:than|ahead of|behind|followed by|compared (?:to|with)|versus|vs|unlike|beat(?:ing)?|defeat(?:ed|ing)|runners? up"
     r"(?: is| was)?)$"
 )
-_SCOPE = re.compile(r"\b(?:out of|top|bottom|first|last|step|units of|among|of all|^of)$")
+_SCOPE = re.compile(
+    r"\b(?:out of|top|bottom|first|last|step|units of|among|of all|^of|\d of(?: its| their| his| her)?)$"
+)
 _FALSE = word_set("wrong incorrect false")
 _VERDICT_WORDS = word_set("answer correct right it true")
 _REACH = 8
@@ -76,8 +82,10 @@ def is_counted(reading: Reading, mention: Mention) -> bool:
 
 
 def is_subject(reading: Reading, mention: Mention) -> bool:
-    return all(token.key in FILLERS for token in reading.text.before(mention.start, 2)) and any(
-        token.key in AUXILIARIES or token.text.endswith("ed") or stem(token.text) == "win"
+    if any(token.is_content for token in reading.text.before(mention.start, 1)):
+        return False
+    return any(
+        token.key in AUXILIARIES or token.text.endswith("ed") or token.key in IRREGULAR
         for token in reading.text.after(mention.end, 1)
     )
 
@@ -89,15 +97,21 @@ def _hedged_sentences(reading: Reading) -> set[int]:
     for mention in reading.mentions:
         if mention.cell is not None:
             words[mention.start : mention.end] = "_" * (mention.end - mention.start)
-    return {
+    if _DOUBTS_ALL.search(" ".join(words)):
+        return {token.sentence for token in tokens}
+    hedged = {
         tokens[clause.start].sentence
         for clause in reading.text.clauses
         for hedge in _HEDGE.findall(" ".join(words[clause.start : clause.end]))
         if hedge not in reading.question.folded
     }
+    asked = {token.sentence for token in tokens if token.tail.startswith("?")}
+    if asked and not any("?" in cell.text for cell in reading.gold.cells):
+        hedged |= asked
+    return hedged
 
 
-def _is_echo(reading: Reading, mention: Mention, repeats: Counter[tuple[object, ...]]) -> bool:
+def _is_echo(reading: Reading, mention: Mention, repeats: Counter[tuple[Key, ...]]) -> bool:
     question, tokens = reading.question, reading.text.tokens
     if mention.kind == "name" and mention.cell is None and not mention.rival:
         return _is_name_from_question(reading, mention)
@@ -111,13 +125,10 @@ def _is_echo(reading: Reading, mention: Mention, repeats: Counter[tuple[object, 
     if lead and any(lead == _content(question.tokens[max(p - 3, 0) : p][::-1]) for p in places):
         return True
     line = reading.text.lines[tokens[mention.start].line]
-    is_item = line.listed and line.start == mention.start
+    is_item = line.listed and lead is None
     is_asserted = fills_slot(reading, mention) or is_counted(reading, mention) or is_item
-    return not (is_asserted or (repeats[keys] > len(places) and not _runs_on(reading, mention)))
-
-
-def _runs_on(reading: Reading, mention: Mention) -> bool:
-    return bool(reading.text.after(mention.end, 1))
+    ends_clause = not reading.text.after(mention.end, 1)
+    return not (is_asserted or (ends_clause and repeats[keys] > len(places)))
 
 
 def _is_name_from_question(reading: Reading, mention: Mention) -> bool:
@@ -136,17 +147,21 @@ def _content(tokens: list[Token]) -> str | None:
 
 
 def _stance(reading: Reading, mention: Mention) -> Stance:
-    before = _unbroken(reading.first(mention), reading.text.before(mention.start, _REACH))
-    if before:
-        lead = " ".join([str(token.key) for token in before[2::-1] if token.key not in ARTICLES])
-        if _DENIAL.search(lead) and (not lead.endswith("non") or before[0].key == "non"):
-            return "negated"
-        if mention.kind != "name" and _BOUND.search(lead):
-            return "hedged"
-        if _COMPARISON.search(lead) or (mention.kind == "number" and _SCOPE.search(lead)):
-            return "background"
-    if mention.kind == "number" and reading.first(mention).gap.strip("* ") in ("<", ">"):
+    token = reading.first(mention)
+    before = _unbroken(token, reading.text.before(mention.start, _REACH))
+    lead = " ".join([str(word.key) for word in before[2::-1] if word.key not in ARTICLES])
+    if _DENIAL.search(lead):
+        return "negated"
+    if mention.kind != "name" and _BOUND.search(lead):
         return "hedged"
+    if mention.kind == "number":
+        if token.gap.strip("* ") in ("<", ">") or token.tail.rstrip("*. ") == "+":
+            return "hedged"
+        if _SCOPE.search(lead):
+            return "background"
+    comparison = _COMPARISON.search(lead)
+    if comparison and (comparison[0] == "than" or comparison[0] not in reading.question.folded):
+        return "background"
     return _denied_before(reading, before) or _denied_after(reading, mention) or "stated"
 
 

@@ -42,6 +42,7 @@ class Token:
     text: str
     gap: str  # what stands between the previous token and this one
     value: Number | Date | None = None
+    tail: str = ""  # what stands after it, on its line
     # Where it stands, once `layout` has read the whole text.
     line: int = 0
     sentence: int = 0
@@ -71,13 +72,18 @@ def normalise(text: str) -> str:
 
 def tokenise(text: str) -> list[Token]:
     """The tokens of normalised text."""
-    tokens = []
+    tokens: list[Token] = []
     position = 0
     while match := _START.search(text, position):
         start = match.start()
         key, value, end = _read_amount(text, start) if match["amount"] else _read_word(match)
-        tokens.append(Token(key, text[start:end], text[position:start], value))
+        gap = text[position:start]
+        if tokens:
+            tokens[-1].tail = gap
+        tokens.append(Token(key, text[start:end], gap, value))
         position = end
+    if tokens:
+        tokens[-1].tail = text[position:]
     return tokens
 
 

@@ -40,7 +40,7 @@ COMMON = (
     )
 )
 
-_IRREGULAR = {
+IRREGULAR = {
     "won": "win",
     "winner": "win",
     "lost": "los",
@@ -49,6 +49,9 @@ _IRREGULAR = {
     "written": "writ",
     "made": "mak",
     "ran": "run",
+    "came": "com",
+    "took": "tak",
+    "got": "get",
     "people": "person",
 }
 
@@ -56,8 +59,8 @@ _IRREGULAR = {
 @lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """Enough to see that an answer restates the question in another tense or number."""
-    if word in _IRREGULAR:
-        return _IRREGULAR[word]
+    if word in IRREGULAR:
+        return IRREGULAR[word]
     for ending in ("ies", "ing", "ed", "es", "s", "e", "y"):
         if word.endswith(ending) and len(word) - len(ending) >= 2:
             return word.removesuffix(ending)

@@ -4,11 +4,12 @@ from evaluator.answers.gold import Gold
 from evaluator.answers.layout import Text
 from evaluator.answers.question import Question
 from evaluator.answers.result import AnswerCheck, wrong
-from evaluator.answers.tokens import Key
+from evaluator.answers.tokens import Key, Token
 from evaluator.answers.words import NEGATORS, stem, word_set
 
 _WORDS: dict[Key, bool] = {"yes": True, "true": True, "no": False, "false": False}
 _CODES: dict[Key, bool] = {1: True, "y": True, "t": True, 0: False, "n": False, "f": False}
+_AFTER_NO = word_set("it he she they there the or and")
 _HEDGES = word_set("maybe perhaps probably possibly might unclear unsure likely depends guess")
 
 
@@ -24,10 +25,10 @@ def expected_truth(gold: Gold, question: Question) -> bool | None:
 
 def check_yes_no(text: Text, expected: bool, question: Question) -> AnswerCheck:
     said = _said(text)
-    opening = [token.key for token in text.tokens if token.sentence == 0]
-    if len(said) > 1 or not _HEDGES.isdisjoint(opening):
+    opening = [token for token in text.tokens if token.sentence == 0]
+    if len(said) > 1 or "?" in opening[-1].tail or any(t.key in _HEDGES for t in opening):
         return wrong("hedged", "the answer does not commit to yes or no")
-    truth = said.pop() if said else _restated(text, question)
+    truth = said.pop() if said else _restated(opening, question)
     if truth is None:
         return AnswerCheck("unsure", "the answer says neither yes nor no")
     word = "yes" if truth else "no"
@@ -44,19 +45,15 @@ def _said(text: Text) -> set[bool]:
     for index, token in enumerate(text.tokens):
         if token.key not in _WORDS:
             continue
-        following = text.after(index + 1, 1)
-        runs_on = following and following[0].gap == " " and following[0].is_content
-        if token.key == "yes" or not (
-            runs_on or (following and following[0].gap == " " and not token.opens)
-        ):
+        following = text.after(index + 1, 1) if token.tail == " " else []
+        if token.key == "yes" or all(word.key in _AFTER_NO for word in following):
             negated = any(word.key == "not" for word in text.before(index, 1))
             said.add(_WORDS[token.key] != negated)
     return said
 
 
-def _restated(text: Text, question: Question) -> bool | None:
+def _restated(tokens: list[Token], question: Question) -> bool | None:
     """The question itself as a statement, with or without a "not"."""
-    tokens = [token for token in text.tokens if token.sentence == 0]
     said = [stem(str(token.key)) for token in tokens if token.is_content]
     asked = [stem(str(token.key)) for token in question.tokens if token.is_content]
     if not said or said != asked or any(t.key in ("if", "whether") for t in tokens):

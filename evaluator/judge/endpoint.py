@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from urllib.parse import urlsplit
 
 import openai
@@ -15,6 +16,7 @@ _FORMAT: ResponseFormatJSONSchema = {
     "type": "json_schema",
     "json_schema": {"name": "ruling", "strict": True, "schema": SCHEMA},
 }
+_MOST_FAILURES = 10
 _REMINDER = " Your last reply was not that JSON object. Write no prose around it."
 # Most servers report an overlong prompt as a plain 400.
 _TOO_LARGE = re.compile(r"context.(length|size|window)|too (long|large|many tokens)", re.I)
@@ -27,7 +29,7 @@ class TooLarge(Exception):
 class Endpoint:
     def __init__(self, url: str, model: str, *, timeout: float, retries: int) -> None:
         _check_url(url)
-        self._url = url
+        self._failures: deque[JudgeError] = deque(maxlen=_MOST_FAILURES)  # in a row
         self._model = model
         self._client = openai.OpenAI(
             base_url=url,
@@ -38,10 +40,25 @@ class Endpoint:
 
     def ask(self, instructions: str, data: str) -> Ruling:
         for reminder in ("", _REMINDER):
-            reply = self._complete(instructions + reminder, data)
+            reply = self._complete_unless_down(instructions + reminder, data)
             if ruling := read_ruling(reply):
                 return ruling
         raise JudgeError(f"the judge did not reply with the JSON asked for: {shorten(reply, 80)!r}")
+
+    def _complete_unless_down(self, instructions: str, data: str) -> str:
+        """A dead endpoint must not cost every remaining episode its retries and time-outs."""
+        failures = list(self._failures)
+        if len(failures) == _MOST_FAILURES:
+            raise JudgeError(
+                f"{failures[-1]}; after {_MOST_FAILURES} failures it was asked no more"
+            )
+        try:
+            reply = self._complete(instructions, data)
+        except JudgeError as error:
+            self._failures.append(error)
+            raise
+        self._failures.clear()
+        return reply
 
     def _complete(self, instructions: str, data: str) -> str:
         messages: list[ChatCompletionMessageParam] = [
@@ -57,14 +74,15 @@ class Endpoint:
             detail = f"HTTP {error.status_code}: {shorten(' '.join(error.response.text.split()))}"
             if error.status_code == 413 or _TOO_LARGE.search(detail):
                 raise TooLarge(detail) from error
-            raise JudgeError(f"the judge at {self._url} answered {detail}") from error
+            hint = " (its key is read from OPENAI_API_KEY)" if error.status_code == 401 else ""
+            raise JudgeError(f"the judge answered {detail}{hint}") from error
         except openai.APITimeoutError as error:
-            raise JudgeError(f"the judge at {self._url} timed out") from error
+            raise JudgeError("the judge timed out") from error
         except openai.APIConnectionError as error:
-            raise JudgeError(f"the judge at {self._url} could not be reached") from error
+            raise JudgeError("the judge could not be reached at its URL") from error
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError) as error:
             # The SDK hands back whatever a 200 held, such as a web page.
-            raise JudgeError(f"{self._url} did not answer with a chat completion") from error
+            raise JudgeError("the judge's URL did not answer with a chat completion") from error
 
 
 def _check_url(url: str) -> None:

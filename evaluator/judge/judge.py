@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from platformdirs import user_cache_path
-
+from domains.catalog import cache_folder
 from evaluator.judge import prompts
 from evaluator.judge.cache import Cache, key_of
 from evaluator.judge.ruling import JudgeError, Ruling
@@ -20,20 +19,12 @@ _FEWEST_CHARACTERS = 1_500
 class Judge:
     """Safe to share between threads. Each method gives a ruling or raises `JudgeError`."""
 
-    def __init__(
-        self,
-        url: str,
-        model: str,
-        *,
-        cache: Path | None = None,
-        timeout: float = 120,
-        retries: int = 3,
-    ) -> None:
+    def __init__(self, url: str, model: str, *, timeout: float = 120, retries: int = 3) -> None:
         from evaluator.judge.endpoint import Endpoint  # the SDK is slow to import
 
         self._endpoint = Endpoint(url, model, timeout=timeout, retries=retries)
         self._identity = (url.rstrip("/"), model)
-        self._cache = Cache(cache or _default_cache())
+        self._cache = Cache(_cache_folder())
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
@@ -85,5 +76,5 @@ class Judge:
                     raise JudgeError(f"the input is too large for the judge: {error}") from error
 
 
-def _default_cache() -> Path:
-    return Path(os.environ.get("VAKRA_JUDGE_CACHE") or user_cache_path("vakra") / "judge")
+def _cache_folder() -> Path:
+    return Path(os.environ.get("VAKRA_JUDGE_CACHE") or cache_folder() / "judge")
