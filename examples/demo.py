@@ -165,9 +165,8 @@ def main() -> None:
     evaluation = subprocess.run([sys.executable, "-m", "evaluator", traces, "--run", RUN])
     if evaluation.returncode:
         sys.exit(evaluation.returncode)
-    scripts = Path(sys.executable).parent
-    print(f"\nNext: {typed(scripts / 'vakra-eval')} {typed(traces)} --html report.html")
-    print(f"      {typed(scripts / 'vakra-run')} --domain {BUILT_IN} --model MODEL --limit 10")
+    evaluator = Path(sys.executable).with_name("vakra-eval")
+    print(f"Next: {typed(evaluator)} {typed(traces)} --html report.html")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from domains.catalog import BUILT_IN, cache_folder
 from domains.errors import InputError
-from domains.pack import Pack
+from domains.pack import PACK_FILE, Pack
 
 __all__ = ["ensure_built"]
 
@@ -50,10 +50,9 @@ def _up_to_date(folder: Path) -> Pack:
 
 
 def _whole_pack(folder: Path, source_version: str | None = None) -> Pack | None:
-    try:
-        pack = Pack(folder)
-    except InputError:
-        return None  # missing or damaged, and nothing that cannot be built again
+    if not (folder / PACK_FILE).exists():
+        return None
+    pack = Pack(folder)  # one that is damaged, or from a newer release, is named and left alone
     has_database = pack.database_path is not None and pack.database_path.is_file()
     is_wanted = source_version in (None, pack.manifest.source_version)
     return pack if has_database and is_wanted else None

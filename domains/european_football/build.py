@@ -1,5 +1,6 @@
 """Compile the built-in pack, with the compiler that users get."""
 
+import hashlib
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,10 +22,12 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # the C one is several 
 
 def build(folder: Path, source_version: str) -> None:
     """The caller holds the folder's lock. The pack is replaced last, and vouches for the rest."""
-    database, draft = folder / "sample.sqlite", folder / "sample.sqlite.draft"
+    draft = folder / "sample.sqlite.draft"
     draft.unlink(missing_ok=True)  # left by a killed build
     write_database(draft)
-    draft.replace(database)
+    # Named for its content, because running servers and kept packs still refer to earlier ones.
+    digest = hashlib.sha256(draft.read_bytes()).hexdigest()[:12]
+    database = draft.replace(folder / f"sample-{digest}.sqlite")
     with TemporaryDirectory(prefix="vakra-football-") as scratch:
         questions = Path(scratch) / "questions.json"
         questions.write_text(

@@ -10,6 +10,7 @@ import pytest
 from domains import european_football
 from domains.errors import InputError
 from domains.european_football import ensure_built
+from domains.pack import Pack
 
 OPEN = """
 import pathlib, sys
@@ -73,8 +74,7 @@ def test_a_build_that_is_killed_midway_is_done_again(football, tmp_path):
     "spoil",
     [
         pytest.param(make_stale, id="other-sources"),
-        pytest.param(lambda folder: (folder / "sample.sqlite").unlink(), id="database-deleted"),
-        pytest.param(lambda folder: (folder / "pack.sqlite").write_text("?"), id="pack-damaged"),
+        pytest.param(lambda folder: Pack(folder).database_path.unlink(), id="database-deleted"),
     ],
 )
 def test_a_spoiled_pack_is_rebuilt(football, built, spoil):
@@ -85,6 +85,16 @@ def test_a_spoiled_pack_is_rebuilt(football, built, spoil):
     assert pack.fingerprint == football.pack.fingerprint
     assert pack.manifest.source_version != "0"
     assert pack.database_path.is_file()
+
+
+def test_a_pack_of_a_newer_format_is_named_and_left_alone(built):
+    with closing(sqlite3.connect(built / "pack.sqlite")) as connection:
+        connection.execute("PRAGMA user_version = 999")
+    before = (built / "pack.sqlite").read_bytes()
+
+    with pytest.raises(InputError, match="Upgrade vakra-mcp"):
+        ensure_built(built)
+    assert (built / "pack.sqlite").read_bytes() == before
 
 
 def test_a_new_release_rebuilds_the_pack(built, monkeypatch):
