@@ -1,1 +1,53 @@
 """Replay recorded episodes and name the first stage that failed."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from domains.domain import Domain
+    from evaluator.outcome import Outcome
+
+__all__ = ["score_episode"]
+
+_OPEN_DOMAINS = 8
+
+
+def score_episode(
+    traces: Path | str, episode_id: str, *, data: Path | str | None = None
+) -> "Outcome":
+    """Give one recorded episode its verdict, without reading the others.
+
+    `traces` is the server's traces folder or a file in it, `episode_id` is in the receipt from
+    `submit_answer`, and `data` is the server's `--data`. As a training reward:
+
+        reward = float(score_episode("traces", episode_id).verdict == "pass")
+
+    It is safe to call from threads, and while the server writes. An episode or a domain that
+    cannot be found raises `domains.errors.InputError`.
+    """
+    # Imported here, so that importing any part of this package stays cheap.
+    from domains.catalog import data_folder
+    from domains.errors import InputError, shorten
+    from evaluator.verdicts import attempt_from_trace, evaluate
+    from tracestore import TraceError, list_episodes, load_traces
+
+    listing = list_episodes([Path(traces).expanduser()], verify=False)
+    entries = [entry for entry in listing.entries if entry.episode.id == episode_id]
+    if not entries:
+        advice = listing.problems or ["Use the episode_id that submit_answer returned."]
+        raise InputError(f"No episode {shorten(episode_id)!r} in {traces}. {advice[0]}")
+    try:
+        [trace] = load_traces(entries)
+    except TraceError as error:
+        raise InputError(str(error)) from error
+    folder = data_folder(Path(data) if data else None)
+    domain = _open(trace.episode.domain, folder, trace.episode.pack_fingerprint)
+    return evaluate(attempt_from_trace(trace, domain.pack), domain)
+
+
+@lru_cache(_OPEN_DOMAINS)
+def _open(name: str, data: Path, fingerprint: str) -> "Domain":
+    from domains.domain import open_domain
+
+    return open_domain(name, data, fingerprint)

@@ -1,6 +1,5 @@
 """Find the gold step where an episode first went wrong, and the agent's best attempt at it."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from evaluator.verdicts.cells import cell
@@ -50,7 +49,7 @@ def _blame(evidence: Evidence, *, by_chance: bool) -> Blame:
     reference, moves = evidence.reference, evidence.agent.moves
     unrecovered = open_steps(evidence, by_chance=by_chance)
     applied = _applied_filters(evidence, unrecovered)
-    step = _first_break([s for s in unrecovered if s not in applied] or unrecovered, moves)
+    step = _first_break([s for s in unrecovered if s not in applied] or unrecovered, evidence)
     recovered = applied | {
         other: move for other in reference.steps if (move := _recoverer(other, evidence, by_chance))
     }
@@ -110,12 +109,18 @@ def _applied_filters(evidence: Evidence, unrecovered: list[Move]) -> dict[Move, 
     return applied
 
 
-def _first_break(candidates: list[Move], moves: Sequence[Move]) -> Move:
-    """A filter that was asked for rightly, but of a wrong table, only follows from another."""
-    first = candidates[0]
-    asked = {move.request for move in moves if has_right_names(move) and move.ok}
-    run = (step for step in candidates if first in step.filter_run)
-    return next((step for step in run if step.request not in asked), first)
+def _first_break(candidates: list[Move], evidence: Evidence) -> Move:
+    """A filter that was asked for rightly, but after a faulty one, only follows from that."""
+    moves, right = evidence.agent.moves, {step.request for step in evidence.reference.steps}
+    run = [step for step in candidates if candidates[0] in step.filter_run]
+
+    def inherits_fault(move: Move) -> bool:
+        if move.tables:
+            return any(earlier.request not in right for earlier in move.filter_run)
+        return any(not other.ok for other in moves if other.number < move.number)
+
+    excused = {move.request for move in moves if has_right_names(move) and inherits_fault(move)}
+    return next((step for step in run if step.request not in excused), candidates[0])
 
 
 def _is_for(move: Move, other: Move, step: Move, evidence: Evidence) -> bool:

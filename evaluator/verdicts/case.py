@@ -84,10 +84,8 @@ class Case:
         self.reference = self.reference or reference_for(task, gold, self.domain)
         return self.reference
 
-    def ask(self, question: Callable[[Judge], Ruling]) -> Ruling | None:
-        """The judge's ruling, or None if there is no judge."""
-        if self.judge is None:
-            return None
+    def ask(self, question: Callable[[Judge], Ruling]) -> Ruling:
+        assert self.judge is not None
         try:
             ruling = question(self.judge)
         except JudgeError as error:

@@ -34,6 +34,26 @@ def explain(blame: Blame, evidence: Evidence) -> Finding:
         stage, (cause, reason) = "argument_names", _names(move)
     else:
         stage, (cause, reason) = "argument_values", _values(blame, move, evidence)
+    return _failure(stage, cause, reason, step, move, evidence)
+
+
+def explain_misreading(evidence: Evidence) -> Finding | None:
+    """An agent that was shown the evidence in a table, and then read another column of it."""
+    [*others, step], holder = evidence.reference.finals, evidence.weakest.move
+    move, wanted = evidence.agent.successes[-1], set(step.shown.names)
+    reads = holder in move.tables and move.operation in ("retrieve", "get_column")
+    if others or not holder or not reads or not wanted or wanted & set(move.shown.names):
+        return None
+    reason = (
+        f"{named(holder)} gave the evidence, but {named(move)} reads another column; "
+        f"step {step.number} is {signature(step)}"
+    )
+    return _failure("final_response", "wrong_column", reason, step, move, evidence)
+
+
+def _failure(
+    stage: Stage, cause: str, reason: str, step: Move, move: Move | None, evidence: Evidence
+) -> Finding:
     found = Break(
         cause=cause,
         bottleneck=_BOTTLENECKS.get(cause),

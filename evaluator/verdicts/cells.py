@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from domains.limits import json_cell
@@ -45,6 +46,14 @@ def is_commonplace(value: Cell) -> bool:
     return not isinstance(value, str) or not value or value.casefold() in _TWO_WAY
 
 
+def restates(value: Cell, number: Cell) -> bool:
+    """Whether a value is a number with the other sign, as a difference may be, or unrounded."""
+    if not isinstance(value, int | float) or not isinstance(number, int | float):
+        return False
+    decimals = len(repr(number).partition(".")[2].rstrip("0"))
+    return abs(value) == abs(number) or (decimals > 0 and round(value, decimals) == number)
+
+
 def mentions(text: str, value: Cell) -> bool:
     """Whether prose holds a value as whole words, or as a whole number."""
     if isinstance(value, str):
@@ -60,5 +69,6 @@ def mentions(text: str, value: Cell) -> bool:
     return any(float(number.replace(",", "")) == abs(value) for number in numbers)
 
 
+@lru_cache(maxsize=256)
 def fold(text: str) -> str:
     return " ".join(text.casefold().split())

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from domains.domain import Domain
 from domains.errors import ToolError
+from domains.pack import PACK_FILE, kept_file
 from evaluator.attempt import Attempt
 from evaluator.outcome import Outcome
 from evaluator.verdicts.case import Case
@@ -32,11 +33,11 @@ def evaluate(attempt: Attempt, domain: Domain, judge: "Judge | None" = None) -> 
 
 def _decide(case: Case) -> Finding:
     attempt, pack = case.attempt, case.domain.pack
-    if attempt.pack_fingerprint not in (None, pack.fingerprint):
+    if attempt.pack_fingerprint and attempt.pack_fingerprint != pack.fingerprint:
         raise Undecided(
             "pack_changed",
-            f"the trace was recorded on another version of {pack.name!r} (fingerprint "
-            f"{attempt.pack_fingerprint}, now {pack.fingerprint}); give that pack with --data",
+            f"the trace was recorded on another version of {pack.name!r}. Run it again, or copy "
+            f"that version's {PACK_FILE} to {pack.folder / kept_file(attempt.pack_fingerprint)}",
         )
     policy = case.policy
     breach = (

@@ -5,7 +5,7 @@ from enum import IntEnum
 from functools import cached_property
 
 from domains.domain import Domain
-from evaluator.verdicts.cells import Cell, is_commonplace
+from evaluator.verdicts.cells import Cell, is_commonplace, restates
 from evaluator.verdicts.endpoints import query_of
 from evaluator.verdicts.grids import Grid, Row, rows_with_just, stream
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move
@@ -40,7 +40,7 @@ class Match:
         if self.wanted.cells <= {None}:
             is_empty = move.shown.cells <= {None} and move.operation != "read_rows"
             return Strength.FULL if is_empty and self._follows([move]) else Strength.NONE
-        strength = max(self._by_rows(move, whole), self._by_length(move))
+        strength = max(self._by_rows(move, whole), self._by_length(move), self._by_figure(move))
         if strength and self._is_echo(move):
             return Strength.NONE
         if strength is Strength.FULL and self._went_on_from(move):
@@ -109,6 +109,14 @@ class Match:
             return Strength.FULL
         return Strength.DOUBTFUL if count else Strength.NONE
 
+    def _by_figure(self, move: Move) -> Strength:
+        """A difference taken the other way round, or a figure that gold rounds."""
+        wanted, shown = self.wanted.cells, move.shown.cells
+        if len(wanted) != 1 or len(shown) != 1 or wanted == shown or move.result.table:
+            return Strength.NONE
+        counts = restates(*shown, *wanted) and self._follows([move])
+        return Strength.PARTIAL if counts else Strength.NONE
+
     def _counts(self) -> bool:
         step = self._step
         if step.tool and step.family == "rest":
@@ -137,8 +145,19 @@ class Match:
             return False
         if move.operation == "retrieve" and list(move.shown.names) == list(wanted.names):
             return False
+        if self._only_needs_reading(move) and shown_whole(move, self._agent.moves):
+            return False
         later = (other for other in self._agent.moves if other.number > move.number)
         return any(not (other.ok and other.operation == "read_rows") for other in later)
+
+    def _only_needs_reading(self, move: Move) -> bool:
+        """Whether this is the very table from which gold's final step reads a whole column."""
+        step = self._step
+        reads = step.operation in ("retrieve", "get_column") and step in self._reference.finals
+        if not reads or step.tables[0].plan != move.plan:
+            return False
+        rows = self._rows_including_wanted(move, whole=False)
+        return rows is not None and rows.distinct == self.wanted.distinct
 
     def _follows(self, ends: list[Move], seen: Iterable[Cell] = ()) -> bool:
         route = Route(self._agent.route(ends), self._reference, self._domain, seen)

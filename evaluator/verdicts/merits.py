@@ -1,15 +1,13 @@
 """Weigh the evidence and the answer of an episode that broke no policy."""
 
-from collections.abc import Iterable
-from typing import Any
-
 from evaluator.answers import AnswerCheck, check_answer, is_refusal
 from evaluator.verdicts.attribution import blame, open_steps
 from evaluator.verdicts.case import Case
-from evaluator.verdicts.causes import could_not_run, explain
+from evaluator.verdicts.causes import could_not_run, explain, explain_misreading
 from evaluator.verdicts.endpoints import are_equivalent
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.findings import Finding, Undecided
+from evaluator.verdicts.judging import can_ask, has_equivalent_evidence, is_grounded, settle
 from evaluator.verdicts.matching import Strength
 from evaluator.verdicts.moves import Move
 from evaluator.verdicts.reference import Reference
@@ -54,13 +52,13 @@ def _by_answer_alone(
 ) -> Finding:
     attempt, gold = case.attempt, reference.gold.answer
     holder = holder_of_answer(reference, agent)
-    if holder or (case.judge and agent.successes):
-        check = _settle(case, reference, check)
+    if holder or can_ask(case):
+        check = settle(case, check)
     if check.verdict == "wrong":
         return wrong_response(check, attempt, gold, "")
     if holder:
         return Finding("pass", f"{named(holder)} holds the answer, and {check.reason}")
-    if _judged_grounded(case, reference, agent):
+    if can_ask(case) and is_grounded(case):
         return Finding("pass", f"the judge finds the answer grounded, and {check.reason}")
     if failed := next((move for move in agent.moves if move.result.error == "unavailable"), None):
         raise could_not_run(failed)
@@ -71,18 +69,22 @@ def _by_answer_alone(
 def _by_evidence(case: Case, evidence: Evidence, check: AnswerCheck) -> Finding:
     reference = evidence.reference
     strength, holder = evidence.weakest
-    if strength >= Strength.PARTIAL or (case.judge and _responses(evidence.agent.successes)):
-        check = _settle(case, reference, check)
+    if strength >= Strength.PARTIAL or can_ask(case):
+        check = settle(case, check)
     if check.verdict == "wrong":
         if strength is not Strength.FULL or holder is None:
             return _blame_a_step(case, evidence)
         _require_fair_answer(case, evidence)
+        if check.cause not in ("no_answer", "refusal") and (
+            misread := explain_misreading(evidence)
+        ):
+            return misread
         lead = f"{named(holder)} gave the evidence, but "
         return wrong_response(check, case.attempt, reference.gold.answer, lead)
     if holder and strength >= Strength.PARTIAL:
         return Finding("pass", f"{named(holder)} gave the evidence, and {check.reason}")
-    if case.judge:
-        if _judged_equivalent(case, evidence) and _judged_grounded(case, reference, evidence.agent):
+    if can_ask(case):
+        if has_equivalent_evidence(case) and is_grounded(case):
             return Finding("pass", f"the judge finds the evidence equivalent, and {check.reason}")
     elif holder:
         raise Undecided(
@@ -91,47 +93,6 @@ def _by_evidence(case: Case, evidence: Evidence, check: AnswerCheck) -> Finding:
             "route. A judge can (--judge-url)",
         )
     return _blame_a_step(case, evidence)
-
-
-def _settle(case: Case, reference: Reference, check: AnswerCheck) -> AnswerCheck:
-    """Leave no answer unsure."""
-    if check.verdict != "unsure":
-        return check
-    question, answer = reference.task.question, case.attempt.answer
-    ruling = case.ask(
-        lambda j: j.correct(question=question, answer=answer, gold=reference.gold.answer)
-    )
-    if ruling is None:
-        raise Undecided("needs_judge", f"the answer needs a judge (--judge-url): {check.reason}")
-    if ruling.holds:
-        return AnswerCheck("correct", f"the judge finds the answer correct: {ruling.reason}")
-    return AnswerCheck("wrong", f"the judge finds the answer wrong: {ruling.reason}", "wrong_value")
-
-
-def _judged_equivalent(case: Case, evidence: Evidence) -> bool:
-    question = evidence.reference.task.question
-    given, gold = _responses(evidence.agent.successes), _responses(evidence.reference.steps)
-    ruling = given and case.ask(
-        lambda judge: judge.same_evidence(question=question, responses=given, gold_responses=gold)
-    )
-    return bool(ruling and ruling.holds)
-
-
-def _judged_grounded(case: Case, reference: Reference, agent: Trajectory) -> bool:
-    question, answer = reference.task.question, case.attempt.answer
-    given = _responses(agent.successes)
-    ruling = given and case.ask(
-        lambda judge: judge.grounded(question=question, answer=answer, responses=given)
-    )
-    return bool(ruling and ruling.holds)
-
-
-def _responses(moves: Iterable[Move]) -> list[dict[str, Any]]:
-    return [
-        {"tool": move.name, "arguments": move.arguments, "response": move.result.value}
-        for move in moves
-        if move.operation != "get_data"
-    ]
 
 
 def _blame_a_step(case: Case, evidence: Evidence) -> Finding:

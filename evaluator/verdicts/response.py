@@ -5,6 +5,7 @@ from typing import Any
 from evaluator.answers import AnswerCheck, check_answer
 from evaluator.attempt import Attempt
 from evaluator.outcome import Break
+from evaluator.verdicts.cells import restates
 from evaluator.verdicts.findings import Finding
 from evaluator.verdicts.grids import grid_of, rows_with_just, stream
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move
@@ -56,6 +57,8 @@ def holder_of_answer(reference: Reference, agent: Trajectory) -> Move | None:
                 return move
             continue
         missing -= move.shown.cells
+        if len(missing) == 1 and any(restates(value, *missing) for value in move.shown.cells):
+            return move
         missing -= {value for value in missing if holds_values(move, frozenset([value]))}
         table = move.result.table
         length = table.count if table else len(move.shown.rows)

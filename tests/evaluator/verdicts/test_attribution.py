@@ -20,7 +20,12 @@ LION = z.LIONS.gold.calls[0]
 MISNAMED = call("get_animals_by_species", kind="lion")
 ZEBRA = call("get_animals_by_species", species="zebra")
 OLD = quiz("Who is over 6?", [call("get_animals_older_than", age=6)], ["Ada", "Finn"])
-DIVIDE = z.RATIO.gold.calls[-1]
+BIG_OTTERS = quiz(
+    "Which otters are over 3 and over 10 kg?",
+    chain(z.OTTERS, where("age", 3, "greater_than"), where("kg", 10, "greater_than"), z.NAME),
+    ["Dax", "Finn"],
+    universe="slot",
+)
 ELDEST = quiz(
     "Which lion is eldest?",
     chain(where("species", "lion"), call("sort_data", key_name="age"), retrieve("name", limit=1)),
@@ -260,6 +265,30 @@ def test_endpoints_and_documents(zoo, quiz, calls, expected):
             "argument_values/wrong_column",
             3,
             3,
+        ),
+        case(
+            "wrong-column-of-a-row-in-view",
+            z.YOUNG_OTTER,
+            chain(z.OTTERS, z.IN_RIVER, z.YOUNG, retrieve("kg")),
+            "final_response/wrong_column",
+            5,
+            5,
+        ),
+        case(
+            "stale-handle-then-a-stop",
+            BIG_OTTERS,
+            chain(z.OTTERS, where("age", 3, "greater_than", data_label="$0$")),
+            "argument_values/wrong_handle",
+            3,
+            3,
+        ),
+        case(
+            "reordered-bad-name-then-a-dead-handle",
+            z.YOUNG_OTTER,
+            chain(where("pen_id", 12, exact=True), z.OTTERS),
+            "argument_names/invented_argument",
+            3,
+            2,
         ),
         case(
             "stale-handle",
