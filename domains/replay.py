@@ -194,6 +194,6 @@ def _coerce(value: Any, schema: Schema) -> Any:
         value = [value]
     if isinstance(value, list):
         options = schema.get("anyOf", [schema])
-        items = next((option["items"] for option in options if "items" in option), {})
+        items: Schema = next((option["items"] for option in options if "items" in option), {})
         return [item if isinstance(item, list) else _coerce(item, items) for item in value]
     return value

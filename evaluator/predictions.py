@@ -68,13 +68,14 @@ class _Tasks:
         self._gold: defaultdict[tuple[str, str], list[Published]] = defaultdict(list)
         files = _gold_files(gold_path) if gold_path else []
         self._names_capabilities = all(file.capability for file in files)
-        for published in read_tasks(files, on_problem):
+        problems: list[str] = []
+        for published in read_tasks(files, problems.append):
             self._gold[published.domain, published.task.id].append(published)
         if gold_path and not self._gold:
-            raise InputError(
-                f"--gold {gold_path} holds no gold records. Give a gold file, the dataset's "
-                "folder or a zip of it."
-            )
+            cause = problems[0] if problems else "Give a gold file, a dataset folder or a zip."
+            raise InputError(f"--gold {gold_path} holds no gold records.\n{cause}")
+        for problem in problems:
+            on_problem(problem)
 
     def find(self, item: Item, file: RecordFile) -> Published:
         if self._gold_path:
@@ -207,7 +208,7 @@ def _gold_files(path: Path) -> list[RecordFile]:
 def _predictions(file: RecordFile, on_problem: OnProblem) -> Iterator[Item]:
     if file.is_tool_log or file.is_input:
         return
-    for item in read_items(file, on_problem):
+    for item in read_items(file, on_problem, predicted=True):
         if item.answered:
             yield item
         else:

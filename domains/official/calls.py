@@ -101,7 +101,7 @@ def _call(stated: Any, response: Any, holder: dict[str, Any]) -> Call:
     if _RETRIEVER.match(name):
         passages = _passages(first_of(holder, "gt_chunk", "chunk_info") or response)
     return Call(
-        name=name,
+        name=name.strip(),
         arguments=_arguments(first_of(stated, "arguments", "args")),
         label=str(stated["label"]) if stated.get("label") else None,
         passages=tuple(passages),

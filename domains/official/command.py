@@ -1,5 +1,6 @@
 """The `import` command."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -55,7 +56,7 @@ def import_command(
             _print_domain(summary)
     finally:
         if summaries:
-            _print_totals(summaries)
+            _print_totals(summaries, f" --data {shlex.quote(str(data))}" if data else "")
 
 
 def _print_domain(summary: "Summary") -> None:
@@ -70,7 +71,7 @@ def _print_domain(summary: "Summary") -> None:
         warn(problem)
 
 
-def _print_totals(summaries: list["Summary"]) -> None:
+def _print_totals(summaries: list["Summary"], options: str) -> None:
     def counted(count: int, noun: str) -> str:
         return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -84,9 +85,12 @@ def _print_totals(summaries: list["Summary"]) -> None:
     if lacking := [summary.name for summary in summaries if not summary.has_database]:
         print(
             f"No database for {counted(len(lacking), 'domain')}: the tools are listed, and calls "
-            f"need one. To download it with its tasks: vakra-domains import {lacking[0]}"
+            f"need one. To download it with its tasks: vakra-domains import {lacking[0]}{options}"
         )
-    ready = next((summary for summary in summaries if summary.has_database), None)
-    if ready:
-        print(f"Serve it with: vakra-mcp --domain {ready.name}")
+    if name := next((summary.name for summary in summaries if summary.needs_index), None):
+        print(
+            f"Capability 4 needs the retriever index: vakra-domains import {name} --index{options}"
+        )
+    if name := next((summary.name for summary in summaries if summary.has_database), None):
+        print(f"To serve a domain: vakra-mcp --domain {name}{options}")
     print(_LICENCE)

@@ -58,9 +58,8 @@ def corrected_behaviour(tool: Tool, arguments: Any, tables: Mapping[str, Table])
     use = _Use(tool.operation, {**arguments, **tool.fixed}, inputs)
     if use.get("key_name") == "" and use.operation in ("sort", "aggregate"):
         return "an empty key_name"
-    needs_rows = use.operation in ("filter", "sort", "concatenate") or (
-        use.operation == "aggregate" and use.kind
-    )
+    has_total = use.kind and use.get("aggregation_operation") in ("count", "sum", "mean", "std")
+    needs_rows = has_total or use.operation in ("filter", "sort", "concatenate")
     if needs_rows and any(not table.count for table in inputs):
         return "a table with no rows"
     check = _CHECKS.get(use.operation or "")
@@ -76,7 +75,13 @@ def _filter(use: _Use) -> str | None:
     if condition == "like" and use.has_null:
         return "like, on a column with nulls"
     if use.kind == "integer" and isinstance(value, float) and not value.is_integer():
-        return "a fraction compared with an integer column"
+        # Their server cuts the fraction off, which these comparisons do not notice.
+        alike = (
+            ("greater_than", "less_than_equal_to")
+            if value > 0
+            else ("less_than", "greater_than_equal_to")
+        )
+        return None if condition in alike else "a fraction compared with an integer column"
     if type(value) is int and use.starts_with_null and use.has_text:
         return "a number compared with a text column that starts with null"
     return None
@@ -86,7 +91,11 @@ def _aggregate(use: _Use) -> str | None:
     operation = use.get("aggregation_operation")
     if operation in ("argmin", "argmax"):
         is_misled = use.starts_with_null or (use.kind != "real" and use.has_null)
-        return f"{operation}, on a column with nulls" if is_misled else None
+        return (
+            f"{operation}, on a column with nulls"
+            if is_misled and use.holds("{} NOT NULL")
+            else None
+        )
     if operation != "count" and use.kind == "mixed" and use.has_null and not use.has_text:
         return "arithmetic on nulls that retrieve_data left"
     return _distinct(use)
@@ -106,7 +115,7 @@ def _transform(use: _Use) -> str | None:
     settings = use.arguments | (given if isinstance(given, dict) else {})
     if kind == "substring" and "end_index" not in settings:
         return "substring, with no end_index"
-    if kind == "substring" and use.has_null:
+    if kind == "substring" and use.has_null and use.has_text:
         return "substring, on a column with nulls"
     if kind == "abs" and use.kind == "mixed" and use.has_null and not use.has_text:
         return "arithmetic on nulls that retrieve_data left"

@@ -31,6 +31,7 @@ class Summary:
     name: str
     tools: int = 0
     has_database: bool = False
+    needs_index: bool = False
     tasks: Counter[str] = field(default_factory=Counter)  # by split
     broken_tools: list[str] = field(default_factory=list)
     bad_records: list[str] = field(default_factory=list)
@@ -64,6 +65,7 @@ def import_domain(
         universes=_later(universes),
     )
     summary.tasks.update(key.split or "" for key in pack.task_keys())
+    summary.needs_index = bool(pack.task_keys(4)) and not index.is_dir()
     return summary
 
 

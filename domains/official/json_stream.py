@@ -15,7 +15,7 @@ from domains.text_files import detect_encoding
 
 _CHUNK = 1 << 20
 _LONGEST_TOKEN = 256  # a fault this near the end of the buffer may be a token cut in two
-_BETWEEN_RECORDS = re.compile(r"(?:[\s,\ufeff\x1a\0]+|(?://|#)[^\n]*\n)*")
+_BETWEEN_RECORDS = re.compile(r"(?:[\s,\ufeff\x1a\0]+|(?://|#)[^\n]*\n|```\w*)*")
 _FIRST_KEY = re.compile(r'\{\s*"(\w{1,64})"')
 _DECODER = json.JSONDecoder(
     parse_constant=lambda word: None if word == "NaN" else word, strict=False
@@ -54,6 +54,8 @@ class _Scanner:
 
     def values(self) -> Iterator[Parsed]:
         in_array = False
+        if not self._next_character():
+            yield Parsed(1, fault="the file is empty")
         while character := self._next_character():
             if character == ("]" if in_array else "["):
                 in_array = not in_array

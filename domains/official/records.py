@@ -37,11 +37,13 @@ class Item(Record):
     seconds: float | None = None
 
 
-def read_items(file: RecordFile, on_problem: OnProblem) -> Iterator[Item]:
+def read_items(
+    file: RecordFile, on_problem: OnProblem, *, predicted: bool = False
+) -> Iterator[Item]:
     """Stream a file's records. Each bad one is reported, with its place, and left out."""
     for place, record in read_records(file, on_problem):
         try:
-            item = _item(record, place, file.domain)
+            item = _item(_one_side(record, predicted), place, file.domain)
             # What cannot be stored and read back must fail here, where it is one record's fault.
             item = Item.model_validate_json(item.model_dump_json())
         except (ValidationError, PydanticSerializationError, RecursionError):
@@ -79,6 +81,13 @@ def _unwrap(value: Any) -> list[Any]:
     is_suite = "uuid" not in value and len(lists) == 1
     has_records = is_suite and any(isinstance(x, dict) and "uuid" in x for x in lists[0])
     return lists[0] if has_records else [value]
+
+
+def _one_side(record: dict[str, Any], predicted: bool) -> dict[str, Any]:
+    """A record may hold a run's output beside the gold, and neither may pass for the other."""
+    if not predicted:
+        return {**record, "output": None} if record.get("ground_truth") else record
+    return {**record, "ground_truth": None} if {"output", "status"} <= record.keys() else record
 
 
 def _item(record: dict[str, Any], place: str, domain: str | None) -> Item:

@@ -101,7 +101,7 @@ def _published(asked: Item, gold: Item | None, split: str | None, capability: in
         turn_id=next(id for id in turn_ids if id is not None),
     )
     universe = _universe(stated) if capability == 1 else None
-    return Published(asked.domain, task, gold and _gold(gold, capability), universe)
+    return Published(asked.domain, task, _gold(stated, capability), universe)
 
 
 def _universe(gold: Item) -> Universe | None:

@@ -65,14 +65,15 @@ def sql_problem(endpoint: Endpoint, database: Database) -> str | None:
 
 
 def _statement(endpoint: Endpoint, arguments: dict[str, Any]) -> tuple[str, Values]:
-    values = {}
+    values: dict[str, Any] = {}
     for parameter in endpoint.parameters:
         value: Any = arguments.get(parameter.name, parameter.default)
         is_number = parameter.type == "number" and value is not None
         values[parameter.name] = float(value) if is_number else value
     if endpoint.bindings is None:
         return endpoint.sql, values
-    sql, bound = endpoint.sql, []
+    sql = endpoint.sql
+    bound: list[Any] = []
     for binding in endpoint.bindings:
         if binding.parameter is None:
             bound.append(binding.template.format_map(values))

@@ -104,6 +104,17 @@ def test_claimed_responses_are_dropped_and_the_tool_log_is_read(folder, tmp_path
     assert (attempt.claimed[0].passages, attempt.offered, problems) == ((), {"a"}, [])
 
 
+def test_output_and_gold_in_one_record_are_kept_apart(folder, tmp_path):
+    gold = answered("pen", "right")["output"]
+    crashed = {**PEN, "uuid": "kg", "status": "error", "output": []}
+    run = predict(tmp_path, 2, *({**record, "ground_truth": gold} for record in (PEN, crashed)))
+    attempts, _ = read_attempts([run], run, folder / "tools")
+    assert [(a.answer, a.gold.answer) for a in attempts] == [
+        ("In pen 2.", "right"),
+        (None, "right"),
+    ]
+
+
 def test_runs_are_the_folders_that_hold_the_capability_folders(folder, tmp_path):
     first, second = (predict(tmp_path / name / "out", 2, PEN) for name in "ab")
     paths = [first / "capability_2_x", predict(first, 4, PEN) / "capability_4_x", second]

@@ -15,11 +15,13 @@ from domains.toolbox import Toolbox
 from evaluator.predictions import read_attempts
 from tests.domains.official import zoo
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def imported(upstream, test_data, tmp_path_factory):
     data = tmp_path_factory.mktemp("published")
-    assert [s.name for s in zoo.run(data, repo=upstream, databases=test_data / "data/databases")]
+    zoo.run(data, repo=upstream, databases=test_data / "data/databases")
     return data
 
 

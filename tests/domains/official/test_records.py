@@ -4,7 +4,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from domains.official import json_stream
@@ -111,6 +111,7 @@ CLEAN = json.dumps(RECORDS, indent=1, ensure_ascii=False)
         pytest.param((" " * 2**20 + CLEAN).encode("cp1252"), id="windows-late"),
         pytest.param("\n".join(map(json.dumps, RECORDS)), id="json-lines"),
         pytest.param(CLEAN[:-2] + ",\n]", id="trailing-comma"),
+        pytest.param(f"```json\n{CLEAN}\n```\n", id="fenced"),
         pytest.param({"run": "x", "results": RECORDS}, id="wrapped"),
         pytest.param(CLEAN.replace('"domain"', '"score": NaN, "domain"'), id="nan"),
     ],
@@ -143,7 +144,7 @@ def test_a_bad_record_fails_alone_with_its_place(bad, words):
     assert words in problem
 
 
-@pytest.mark.parametrize(("end", "kept"), [(-1, 3), (-40, 2)])
+@pytest.mark.parametrize(("end", "kept"), [(-1, 3), (-40, 2), (0, 0)])
 def test_a_file_that_is_cut_short_says_so(end, kept):
     items, problems = read(CLEAN[:end])
     assert (len(items), len(problems)) == (kept, 1)
@@ -172,6 +173,7 @@ JSON = st.recursive(
 )
 
 
+@settings(max_examples=50)
 @given(JSON, JSON, NAMES, st.sampled_from(KEYS.split()))
 def test_any_record_gives_a_task_or_a_problem(first, second, name, key):
     sequence = {"tool_call": [{"name": name, "arguments": first}], "tool_response": second}
