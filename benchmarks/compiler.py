@@ -11,6 +11,8 @@ import json
 import os
 import re
 import sqlite3
+import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -22,7 +24,6 @@ import numpy as np
 
 from domains.catalog import open_pack
 from domains.check import final_rows
-from domains.compiler import Report, compile_domain
 from domains.compiler.query import Query, parse_query
 from domains.compiler.questions import Questions, read_questions
 from domains.compiler.report import Rejected
@@ -47,31 +48,42 @@ def main() -> None:
     shared = Path(os.environ["VAKRA_TEST_DATA"]) / "data"
     with tempfile.TemporaryDirectory() as scratch:
         work = options.keep or Path(scratch)
-        databases = prepare(shared, work)
+        prepare(shared, work)
         real = sorted(path.name for path in (shared / "databases").iterdir())
-        started, cpu = time.perf_counter(), time.process_time()
+        reports = compile_all(work)
         questions = read_questions(work / "questions.json")
-        reports = {
-            name: compile_domain(
-                name, database=path, questions=questions, folder=work / "packs" / name
-            )
-            for name, path in databases.items()
-        }
-        seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
-        print(f"Compiled in {seconds:.0f} s ({cpu:.0f} s of CPU)")
         summarise("All of BIRD", list(reports.values()))
         summarise("Real databases", [reports[name] for name in real])
         measure_real([Pack(work / "packs" / name) for name in real], questions, options.published)
 
 
-def prepare(shared: Path, work: Path) -> dict[str, Path]:
+def compile_all(work: Path) -> dict[str, Any]:
+    command = [
+        sys.executable,
+        "-m",
+        "domains",
+        "compile",
+        "all",
+        "--json",
+        "--data",
+        work / "packs",
+    ]
+    command += ["--db", work / "databases", "--questions", work / "questions.json"]
+    started = time.perf_counter()
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    cpu = os.times().children_user + os.times().children_system
+    print(f"Compiled in {time.perf_counter() - started:.0f} s, with {cpu:.0f} s of CPU")
+    (work / "reports.json").write_bytes(output)
+    return {report["name"]: report for report in json.loads(output)}
+
+
+def prepare(shared: Path, work: Path) -> None:
     """BIRD's layout: real databases where we have them, and empty ones elsewhere."""
     bird = shared / "bird"
     notes = json.loads((bird / "column_descriptions.json").read_text())
-    databases = {}
     for ddl in sorted((bird / "ddl").glob("*.sql")):
         name, real = ddl.stem, shared / "databases" / ddl.stem
-        path = databases[name] = work / "databases" / name / f"{name}.sqlite"
+        path = work / "databases" / name / f"{name}.sqlite"
         if path.exists():
             continue
         path.parent.mkdir(parents=True)
@@ -86,7 +98,6 @@ def prepare(shared: Path, work: Path) -> dict[str, Path]:
         row for part in ("dev", "train") for row in json.loads((bird / f"{part}.json").read_text())
     ]
     (work / "questions.json").write_text(json.dumps(rows))
-    return databases
 
 
 def create_empty(path: Path, ddl: str) -> None:
@@ -111,12 +122,12 @@ def write_notes(folder: Path, tables: dict[str, dict[str, str]]) -> None:
             )
 
 
-def summarise(title: str, reports: list[Report]) -> None:
-    questions = sum(report.questions for report in reports)
-    without = sum(p.missing == "tool" for report in reports for p in report.problems)
-    chained = sum(report.with_chain for report in reports)
-    tasks = sum((Counter(report.tasks) for report in reports), Counter())
-    print(f"{title}: {len(reports)} domains, {sum(r.tools for r in reports):,} tools")
+def summarise(title: str, reports: list[Any]) -> None:
+    questions = sum(report["questions"] for report in reports)
+    without = sum(p["missing"] == "tool" for report in reports for p in report["problems"])
+    chained = sum(report["with_chain"] for report in reports)
+    tasks = sum((Counter(report["tasks"]) for report in reports), Counter())
+    print(f"{title}: {len(reports)} domains, {sum(r['tools'] for r in reports):,} tools")
     print(f"  questions with a tool: {share(questions - without, questions)}")
     print(f"  with a verified chain: {share(chained, questions)}")
     print(f"  tasks by capability: {dict(tasks)}")

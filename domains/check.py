@@ -63,7 +63,7 @@ def _check_task(domain: Domain, task: Task, checked: Checked) -> None:
         checked.notes = list(dict.fromkeys([*checked.notes, note]))
         return
     checked.replayed += 1
-    if reason := gold_problem(domain, task, gold, steps):
+    if reason := _is_stale(domain, gold) or gold_problem(domain, task, gold, steps):
         checked.mismatches.append(Mismatch(task.id, task.capability, reason))
 
 
@@ -75,11 +75,9 @@ def gold_problem(domain: Domain, task: Task, gold: Gold, steps: Sequence[Step]) 
     if breach := policy_breach(domain, task.policy, steps):
         return breach
     try:
-        if gold.sql:
-            return _differs_from_sql(domain, gold, steps)
-        return _unsupported(domain, task, gold, steps)
+        return _differs(gold, steps) if gold.sql else _unsupported(domain, task, gold, steps)
     except ToolError as error:
-        return f"The answer cannot be computed: {error}"
+        return f"Its last table cannot be read: {error}"
 
 
 def policy_breach(domain: Domain, text: str | None, steps: Sequence[Step]) -> str | None:
@@ -116,20 +114,31 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _differs_from_sql(domain: Domain, gold: Gold, steps: Sequence[Step]) -> str | None:
-    expected = [[json_cell(cell) for cell in row] for row in domain.database.rows(str(gold.sql))]
-    width, ordered = len(expected[0]) if expected else 1, bool(gold.ordered)
-    cells = list(leaves(gold.answer))
-    stored = [cells[start : start + width] for start in range(0, len(cells), width)]
-    if not same_rows(stored, expected, ordered=ordered):
-        return (
-            f"The gold answer is {_show(stored)}, but the SQL now gives {_show(expected)}. "
-            "If the database has changed, compile it again."
-        )
-    found = final_rows(steps, width)
-    if not same_rows(found, expected, ordered=ordered):
-        return f"The calls give {_show(found)}, but the SQL gives {_show(expected)}."
-    return None
+def _answer_rows(gold: Gold) -> Rows:
+    items = gold.answer if isinstance(gold.answer, list) else [gold.answer]
+    return [item if isinstance(item, list) else [item] for item in items]
+
+
+def _differs(gold: Gold, steps: Sequence[Step]) -> str | None:
+    expected = _answer_rows(gold)
+    found = final_rows(steps, len(expected[0]) if expected else 1)
+    if same_rows(found, expected, ordered=bool(gold.ordered)):
+        return None
+    return f"The calls give {_show(found)}, but the SQL gives {_show(expected)}."
+
+
+def _is_stale(domain: Domain, gold: Gold) -> str | None:
+    if not gold.sql:
+        return None
+    fix = "If the database has changed, compile it again."
+    try:
+        now = [[json_cell(cell) for cell in row] for row in domain.database.rows(gold.sql)]
+    except ToolError as error:
+        return f"{error}. {fix}"
+    stored = _answer_rows(gold)
+    if same_rows(stored, now, ordered=bool(gold.ordered)):
+        return None
+    return f"The gold answer is {_show(stored)}, but the SQL now gives {_show(now)}. {fix}"
 
 
 def _unsupported(domain: Domain, task: Task, gold: Gold, steps: Sequence[Step]) -> str | None:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from domains.compiler.documents import read_documents
 from domains.compiler.endpoints import ToolSet
-from domains.compiler.multihop import compose
+from domains.compiler.multihop import compose, multihop_task
 from domains.compiler.policy_variants import policy_variants
 from domains.compiler.query import parse_query
 from domains.compiler.questions import Entry, Questions, read_questions
@@ -17,9 +17,9 @@ from domains.compiler.report import Problem, Rejected, Report
 from domains.compiler.schema import Schema
 from domains.compiler.soundness import find_answer
 from domains.compiler.tasks import Item, Made, TaskMaker
-from domains.compiler.universes import Layout, lay_out
+from domains.compiler.universes import MOST_CELLS, Layout, lay_out
 from domains.domain import Domain
-from domains.errors import InputError
+from domains.errors import InputError, shorten
 from domains.model import Endpoint, Manifest, Retriever, Universe
 from domains.pack import Pack
 from domains.pack_writer import write_pack
@@ -59,15 +59,21 @@ def compile_domain(
     tools = ToolSet(schema, reserved=[retriever.name for retriever in manifest.retrievers])
     build = _Build(name, asked, on_progress)
     items = build.read(schema, tools)
+    composed = list(compose(items, schema)) if generate else []
+    for hops in composed:
+        for query in hops.queries:
+            tools.keep_secret(query, [*hops.values, *hops.answer.rows[0]])
     endpoints = tools.endpoints(() if source_version else _previous_endpoints(folder))
-    universes = build.plan_universes(items)
+    universes = build.plan_universes(items, schema)
     with tempfile.TemporaryDirectory(prefix="vakra-compile-") as scratch:
         draft = write_pack(Path(scratch), manifest, endpoints=endpoints, universes=universes)
         maker = TaskMaker(Domain(draft, database=database), tools, passages, hints=hints)
         made = build.make_tasks(items, maker)
         if generate:
             made += [variant for pair in made for variant in policy_variants(*pair, asked.topic)]
-            made += compose(items, schema, maker)
+            for hops in composed:
+                with suppress(Rejected):  # nobody asked for it, so it is nobody's problem
+                    made.append(multihop_task(hops, maker))
     _require_unique_ids(made)
     report = build.finish(made)
     if not endpoints and not made:
@@ -110,11 +116,17 @@ class _Build:
                     items[item.stem] = item
         return list(items.values())
 
-    def plan_universes(self, items: list[Item]) -> list[Universe]:
+    def plan_universes(self, items: list[Item], schema: Schema) -> list[Universe]:
+        too_large: dict[str, bool] = {}
         for item in items:
             if item.vocabularies:
                 with self._noting(item.entry, "chain"):
-                    self._layouts[item] = lay_out(item.query.tree, item.query.scope)
+                    layout = lay_out(item.query.tree, item.query.scope)
+                    if layout.shape not in too_large:
+                        too_large[layout.shape] = layout.is_too_large(schema.database)
+                    if too_large[layout.shape]:
+                        raise Rejected(f"Its join has over {MOST_CELLS:,} cells before any filter.")
+                    self._layouts[item] = layout
         universes = {
             item.chain_id(vocabulary): layout.universe(item.chain_id(vocabulary), vocabulary)
             for item, layout in self._layouts.items()
@@ -179,6 +191,10 @@ def _require_sound(item: Item, same_id: Item | None) -> None:
     for query, answer in item.results:
         if answer.flaw:
             raise Rejected(answer.flaw + (f" In: {query.text}" if item.entry.steps else ""))
+    stated = item.entry.answer
+    if item.entry.is_plain and stated is not None and not item.answer.agrees_with(stated):
+        given = shorten(repr(item.answer.value), 80)
+        raise Rejected(f"Its 'answer' is {shorten(repr(stated), 80)}, but the SQL gives {given}.")
 
 
 def _require_unique_ids(made: list[Made]) -> None:

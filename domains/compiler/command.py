@@ -1,13 +1,18 @@
 """What `vakra-domains compile` does around the compiler: choose, index and report."""
 
 import json
+import os
 import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from functools import partial
+from multiprocessing import get_context, parent_process
 from pathlib import Path
+from threading import Thread
 
 import typer
 from rich.console import Console
@@ -38,18 +43,16 @@ def compile_all(
     databases = _databases_in(db, name, asked) if db.is_dir() else {name: db}
     if documents and len(databases) > 1:
         raise InputError("--documents belong to one domain. Compile that database on its own.")
+    compile_one = partial(_compile, documents=documents, data=data, hints=hints)
     reports = []
-    for domain, database in databases.items():
-        try:
-            chosen = asked.about(database.stem) if db.is_dir() else asked
-            reports.append(_compile(domain, database, chosen, documents, data, hints=hints))
-        except InputError as error:
-            if len(databases) == 1:
-                raise
-            print(printable(f"error: {domain}: {error}"), file=sys.stderr)
-        else:
-            if not as_json:
-                _print_report(reports[-1])
+    for report in (
+        _in_parallel(compile_one, databases, asked)
+        if db.is_dir()
+        else [compile_one(name, db, asked)]
+    ):
+        reports.append(report)
+        if not as_json:
+            _print_report(report)
     if as_json:
         print(json.dumps([asdict(report) for report in reports], indent=2))
     elif reports:
@@ -59,6 +62,37 @@ def compile_all(
         )
     if len(reports) < len(databases):
         raise typer.Exit(2)
+
+
+def _in_parallel(
+    compile_one: Callable[..., Report], databases: dict[str, Path], asked: Questions
+) -> Iterator[Report]:
+    """One database that fails is reported, and the others go on."""
+    workers = min(len(databases), os.cpu_count() or 1)
+    with ProcessPoolExecutor(workers, get_context("spawn"), _die_with_parent) as pool:
+        jobs = {
+            name: pool.submit(compile_one, name, path, asked.about(path.stem))
+            for name, path in databases.items()
+        }
+        try:
+            for name, job in jobs.items():
+                try:
+                    yield job.result()
+                except InputError as error:
+                    print(printable(f"error: {name}: {error}"), file=sys.stderr)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _die_with_parent() -> None:
+    """A worker would otherwise wait for ever after the command is killed."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _databases_in(folder: Path, name: str, asked: Questions) -> dict[str, Path]:
@@ -141,15 +175,16 @@ def _build_index(pack: Pack, passages: int) -> None:
 def _progress(title: str, *, log: bool = False) -> Iterator[Callable[[float], None]]:
     """A bar on a terminal. Elsewhere nothing, or with `log` a line for each quarter."""
     console = Console(stderr=True)
+    has_bar = console.is_terminal and not parent_process()  # workers would draw over each other
     quarters = {0}
 
     def show(share: float) -> None:
         progress.update(bar, completed=share)
-        if log and not console.is_terminal and int(share * 4) not in quarters:
+        if log and not has_bar and int(share * 4) not in quarters:
             quarters.add(int(share * 4))
             print(f"{title}: {share:.0%}", file=sys.stderr)
 
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+    with Progress(console=console, transient=True, disable=not has_bar) as progress:
         bar = progress.add_task(title, total=1)
         yield show
 

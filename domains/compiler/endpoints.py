@@ -65,6 +65,9 @@ class ToolSet:
             if found.operand and found.test == "=" and (used := query.scope.field(found.operand)):
                 self._used_values[used.column].append(found.value)
 
+    def keep_secret(self, query: Query, values: Iterable[Any]) -> None:
+        self._tools[query.key].secrets += values
+
     def name_of(self, query: Query) -> str:
         return str(self._tools[query.key].name)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from sqlglot import exp
@@ -12,7 +12,7 @@ from domains.compiler.literals import Input, Value
 from domains.compiler.phrases import Phrases
 from domains.compiler.query import Query
 from domains.compiler.schema import Column, Schema
-from domains.compiler.words import adds_words
+from domains.compiler.words import adds_words, listed
 from domains.database import quote
 from domains.rows import mentions
 
@@ -30,6 +30,8 @@ _ROLES = {
     "glob": "A pattern for {}, where * is any text and ? is one character",
 }
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([ T]\d\d:\d\d(:\d\d)?(\.0+)?)?")
+_YEAR = re.compile(r"(?<!\d)(19|20)\d\d")
+_FEW_VALUES = 8
 _PLACEHOLDERS = (0, "0", "N/A", "NA", "None", "Unknown", "unknown", "null")
 _MADE_UP_DATES = ("2001-02-03 04:05:06", "1998-11-12 13:14:15")
 
@@ -41,12 +43,22 @@ def describe_parameters(
     texts: dict[str, str] = {}
     shown: list[Value] = []
     for name, found in query.parameters.items():
-        candidates = _candidates(found, query, schema, used_values)
-        examples = list(islice((c for c in candidates if not _gives_away(c, secrets)), 5))
-        if examples:
-            # Zero and a placeholder show no format, and a second bound should not repeat the first.
-            shown.append(min(examples, key=lambda value: (value in _PLACEHOLDERS, value in shown)))
-        last = f"Example: {shown[-1]!r}" if examples else _format_of(str(found.value))
+        real = list(
+            dict.fromkeys(_in_own_format(found, _real_values(found, query, schema, used_values)))
+        )
+        safe = (c for c in chain(real, _made_up(found.value)) if not _gives_away(c, secrets))
+        examples = list(islice(safe, 5))
+        if 1 < len(real) <= _FEW_VALUES and not set(examples) & set(real):
+            # Every value is some task's, so naming them all favours none.
+            last = f"Such as {listed([repr(value) for value in sorted(real)], 'or')}"
+        elif examples:
+            # A placeholder shows no format, and a second bound should not repeat the first.
+            shown.append(
+                min(examples, key=lambda v: (v not in real, v in _PLACEHOLDERS, v in shown))
+            )
+            last = f"Example: {shown[-1]!r}"
+        else:
+            last = _format_of(str(found.value))
         sentences = [*_meaning(found, query), last]
         texts[name] = " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
     return texts
@@ -64,13 +76,10 @@ def _meaning(found: Input, query: Query) -> list[str]:
     return [text, field.column.values_note] if field.column.values_note else [text]
 
 
-def _candidates(
-    found: Input, query: Query, schema: Schema, used_values: Mapping[Column, list[Any]]
-) -> Iterator[Value]:
-    """Real values first, then made-up ones in the same format."""
+def _in_own_format(found: Input, values: list[Any]) -> Iterator[Value]:
     own = found.value
     is_date = isinstance(own, str) and _DATE.fullmatch(own)
-    for value in _real_values(found, query, schema, used_values):
+    for value in values:
         if isinstance(own, str):
             value = _part_of(str(value), found)
             # A bound such as '2012-01-01' on a timestamp must show the bound's own format.
@@ -78,14 +87,17 @@ def _candidates(
                 yield value
         elif isinstance(value, int | float) and (found.type == "number" or value % 1 == 0):
             yield int(value) if value % 1 == 0 else round(value, 4)
+
+
+def _made_up(own: Value) -> Iterator[Value]:
     if not isinstance(own, str):
         yield from (1987, 2003) if 1900 <= own <= 2100 else (10, 3, 25, 7, 40)
-    elif is_date:
+    elif _DATE.fullmatch(own):
         for date in _MADE_UP_DATES:
             yield (date[: len(own)] + own[len(date) :]).replace(" ", own[10:11])
-    elif re.fullmatch(r"(19|20)\d\d", own):
-        yield from ("1987", "2003")
-    elif not re.search(r"[^\W\d_]", own) and re.search(r"\d", own):
+    elif _YEAR.search(own) and not re.search(r"[^\W\d_]", own):
+        yield _YEAR.sub(lambda year: str(int(year[0]) - 20), own)
+    elif re.fullmatch(r"[\d\W]*\d[\d\W]*", own):
         yield from (re.sub(r"\d", digit, own) for digit in "12")
 
 

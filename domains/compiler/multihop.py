@@ -36,7 +36,7 @@ class _Ending:
 
 
 @dataclass(frozen=True)
-class _Path:
+class Hops:
     queries: tuple[Query, ...]
     texts: tuple[str, ...]  # each hop as a question
     values: tuple[Any, ...]  # the results of all hops but the last
@@ -60,25 +60,24 @@ class _Path:
         return ". ".join([*steps, self.texts[-1][0].upper() + self.texts[-1][1:]])
 
 
-def compose(items: list[Item], schema: Schema, maker: TaskMaker) -> Iterator[Made]:
+def compose(items: list[Item], schema: Schema) -> Iterator[Hops]:
     # A question that needs its hint, or that its author kept to some capabilities, is left alone.
     usable = [
         i for i in items if i.entry.is_plain and i.entry.capabilities is None and not i.unstated
     ]
     endings = _endings(usable)
-    paths = [_Path((i.query,), (i.entry.question.strip(),), (), i.answer) for i in usable]
+    found = [Hops((i.query,), (i.entry.question.strip(),), (), i.answer) for i in usable]
     asked: set[str] = set()
     for _ in range(MOST_HOPS - 1):
         uses: Counter[_Ending] = Counter()
-        starts, paths = paths, []
+        starts, found = found, []
         for start in starts:
             longer = _extensions(start, endings, uses, schema)
-            for path in islice(longer, _TASKS_FROM_ONE_START):
-                if path.question not in asked:
-                    asked.add(path.question)
-                    with suppress(Rejected):
-                        yield _task(path, maker)
-                        paths.append(path)
+            for hops in islice(longer, _TASKS_FROM_ONE_START):
+                if hops.question not in asked:
+                    asked.add(hops.question)
+                    found.append(hops)
+                    yield hops
 
 
 def _endings(items: list[Item]) -> dict[Column, list[_Ending]]:
@@ -93,8 +92,8 @@ def _endings(items: list[Item]) -> dict[Column, list[_Ending]]:
 
 
 def _extensions(
-    start: _Path, endings: dict[Column, list[_Ending]], uses: Counter[_Ending], schema: Schema
-) -> Iterator[_Path]:
+    start: Hops, endings: dict[Column, list[_Ending]], uses: Counter[_Ending], schema: Schema
+) -> Iterator[Hops]:
     column = start.column
     if column is None or column not in endings:
         return
@@ -115,42 +114,40 @@ def _extensions(
             continue  # "that player" is one player, but the name would find several
         with suppress(Rejected):
             query = parse_query(ending.item.query.text_with(ending.parameter, value), schema)
-            path = _Path(
+            hops = Hops(
                 (*start.queries, query),
                 (*start.texts, ending.wording.text),
                 (*start.values, value),
                 find_answer(query, schema.database),
             )
-            if query.key == ending.item.query.key and _is_worth_asking(path):
+            if query.key == ending.item.query.key and _is_worth_asking(hops):
                 uses[ending] += 1
-                yield path
+                yield hops
 
 
-def _follows(start: _Path, ending: _Ending) -> bool:
+def _follows(start: Hops, ending: _Ending) -> bool:
     """Whether "that film" plainly means the last hop's result, and nothing before it."""
     noun, last = ending.wording.noun, start.texts[-1]
     is_introduced = last.lower().startswith("who") or noun.split()[-1].lower() in last.lower()
     return is_introduced and not any(mentions(text, f"that {noun}") for text in start.texts)
 
 
-def _is_worth_asking(path: _Path) -> bool:
+def _is_worth_asking(hops: Hops) -> bool:
     """Nothing hidden is in the question, and a guess or a round trip does not answer it."""
-    answer = path.answer
+    answer = hops.answer
     if answer.flaw or len(answer.rows) > _LONGEST_ANSWER or not any(answer.rows[0]):
         return False
     cells = [cell for row in answer.rows for cell in row]
-    hidden = [*path.values, *(cell for cell in cells if isinstance(cell, str))]
+    hidden = [*hops.values, *(cell for cell in cells if isinstance(cell, str))]
     return (
-        len(set(path.values)) == len(path.values)
-        and not any(cell in path.values for cell in cells)
-        and not any(mentions(path.question, value) for value in hidden)
+        len(set(hops.values)) == len(hops.values)
+        and not any(cell in hops.values for cell in cells)
+        and not any(mentions(hops.question, value) for value in hidden)
     )
 
 
-def _task(path: _Path, maker: TaskMaker) -> Made:
-    question = path.question
+def multihop_task(hops: Hops, maker: TaskMaker) -> Made:
+    question = hops.question
     task = Task(id=f"{short_hash(question)}-hops", capability=3, question=question, generated=True)
-    calls = tuple(maker.call(query) for query in path.queries)
-    if any(maker.shows_as_example(c.name, v) for c, v in zip(calls[1:], path.values, strict=True)):
-        raise Rejected("A tool's description gives a hidden value away.")
-    return maker.verified(task, sql_gold(calls, path.queries[-1], path.answer, path.texts[-1]))
+    calls = tuple(maker.call(query) for query in hops.queries)
+    return maker.verified(task, sql_gold(calls, hops.queries[-1], hops.answer, hops.texts[-1]))

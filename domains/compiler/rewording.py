@@ -23,7 +23,8 @@ _AFTER = re.compile(
 _QUOTE = r"[\"'\u201c\u201d\u2018\u2019]"
 _NAMING = r"(?:named|called|titled|entitled)"
 _ASKS_FOR_A_THING = re.compile(
-    r"(?i)(?:please )?(?:(?:what|who|which)(?: is| was|['\u2019]s)|give(?: me)?|tell(?: me)?|name|state"
+    r"(?i)(?:please )?(?:(?:what|who|which)(?: is| was|['\u2019]s)|give(?: me)?|tell(?: me)?"
+    r"|name|state"
     r"|provide|find(?: out)?|identify|indicate|show|mention|list(?: out| down)?|write(?: down)?)"
     r" (the .+)"
 )

@@ -1,5 +1,6 @@
 """Run a query, and say whether its result can be trusted as the one right answer."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -12,12 +13,13 @@ from domains.compiler.scope import Node, aggregates
 from domains.database import Database
 from domains.errors import ToolError
 from domains.limits import Limits, take_rows
-from domains.rows import Rows, same_rows
+from domains.rows import Rows, mentions, same_rows
 
 _CHANGING = re.compile(r"(?i)'now'|\bcurrent_(date|time)|\b(random|date|time|datetime)\s*\(\s*\)")
 _ASKS_FOR_ORDER = re.compile(
     r"(?i)\b(sort(ed)?|rank(ed)?|ascending|descending|alphabetical(ly)?|chronological(ly)?"
-    r"|order(ed)? by|in( \w+)? order|from \w+est to|\w+est first|most \w+ first)\b"
+    r"|order(ed)? by|in( \w+)? order|(\w+est|most \w+) first"
+    r"|(from|starting with) (the )?(\w+est|first|last|most|least)( \w+)? (to|down|up))\b"
 )
 
 
@@ -34,6 +36,15 @@ class Answer:
         if len(self.columns) > 1:
             return self.rows
         return self.rows[0][0] if len(self.rows) == 1 else [row[0] for row in self.rows]
+
+    def agrees_with(self, stated: Any) -> bool:
+        """An author's own answer may be rounded or a sentence, but must state the first row."""
+        text = json.dumps(stated, ensure_ascii=False) if isinstance(stated, list) else str(stated)
+        cells = [cell for cell in self.rows[0] if cell is not None]
+        spellings = (
+            [round(c, n) for n in range(16)] if isinstance(c, float) else [c] for c in cells
+        )
+        return all(any(mentions(text, value) for value in values) for values in spellings)
 
     def is_ordered_for(self, question: str) -> bool:
         """ "The three tallest" has an ORDER BY, yet any order answers it."""

@@ -124,10 +124,6 @@ class TaskMaker:
     def call(self, query: Query) -> Call:
         return Call(name=self._tools.name_of(query), arguments=query.arguments)
 
-    def shows_as_example(self, tool: str, value: Any) -> bool:
-        [found] = (found for found in self._domain.rest_tools if found.name == tool)
-        return any(p["description"].endswith(f" {value!r}.") for p in found.parameters.values())
-
     def verified(self, task: Task, gold: Gold) -> Made:
         steps = replay(Toolbox.for_task(self._domain, task), gold.calls)
         if problem := gold_problem(self._domain, task, gold, steps):

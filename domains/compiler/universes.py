@@ -7,7 +7,12 @@ from sqlglot import exp
 
 from domains.compiler.report import Rejected
 from domains.compiler.scope import Field, Node, Relation, Scope, conditions, has_only_inner_joins
+from domains.database import Database, quote
+from domains.errors import ToolError
 from domains.model import Source, Universe, Vocabulary
+
+# get_data copies a join, and must do so well within its time limit on a slow machine.
+MOST_CELLS = 10_000_000
 
 _CLAUSES = {"group": "GROUP BY", "having": "HAVING", "offset": "OFFSET", "with_": "WITH"}
 
@@ -24,9 +29,22 @@ class Layout:
     columns: tuple[Field, ...]  # in the universe's order
 
     @property
-    def shape(self) -> tuple[list[str], list[tuple[str, str]]]:
+    def shape(self) -> str:
         """Equal for two layouts of the same join."""
-        return [source.prefix or source.table for source in self.sources], sorted(self.joins)
+        return repr(([source.table for source in self.sources], self.joins))
+
+    def is_too_large(self, database: Database) -> bool:
+        if not self.joins:
+            return False  # one table is read in place
+        most_rows = MOST_CELLS // len(self.columns)
+        tables = ", ".join(f"{quote(source.table)} AS {source.alias}" for source in self.sources)
+        equal = " AND ".join(" = ".join(map(_quoted, join)) for join in self.joins)
+        try:
+            return bool(
+                database.rows(f"SELECT 1 FROM {tables} WHERE {equal} LIMIT 1 OFFSET {most_rows}")
+            )
+        except ToolError as error:
+            raise Rejected(f"Its join cannot be opened: {error}") from error
 
     def within(self, outer: "Layout") -> "Layout":
         """A subquery's columns in the outer universe: it reads that join, or one table of it."""
@@ -95,6 +113,11 @@ def _connected(joins: list[tuple[str, str]], tables: int) -> tuple[tuple[str, st
     if len(reached) < tables:
         raise NoChain("a join that is not on equal columns")
     return tuple(ordered)
+
+
+def _quoted(side: str) -> str:
+    alias, _, column = side.partition(".")
+    return f"{alias}.{quote(column)}"
 
 
 def _aliases(join: tuple[str, str]) -> set[str]:

@@ -1,0 +1,255 @@
+import pytest
+
+from domains.toolbox import Toolbox
+from tests.domains.compiler.shop import BY_MAKER, Compiled, create
+
+RED_BODY = (
+    "SELECT COUNT(*) FROM product p JOIN colour c ON p.body_colour_id = c.id WHERE c.colour = 'Red'"
+)
+
+
+@pytest.mark.parametrize(
+    ("sql", "name", "arguments", "sentence"),
+    [
+        pytest.param(
+            RED_BODY,
+            "count_products_by_body_colour",
+            {"body_colour": "Red"},
+            "Count the products where the body colour is `body_colour`.",
+            id="a-join-gives-a-column-its-role",
+        ),
+        pytest.param(
+            "SELECT name FROM product WHERE price BETWEEN 40 AND 90",
+            "list_product_names_by_price",
+            {"min_price": 40, "max_price": 90},
+            "List the product names where the price is between `min_price` and `max_price`.",
+            id="range",
+        ),
+        pytest.param(
+            "SELECT name FROM product ORDER BY price DESC LIMIT 1",
+            "get_product_name_with_highest_price",
+            {},
+            "Get the product name with the highest price.",
+            id="limit-1-is-structure",
+        ),
+        pytest.param(
+            "SELECT name FROM product ORDER BY launch_date LIMIT 2",
+            "list_product_names_with_earliest_launch_date",
+            {"limit": 2},
+            "List the product names, keeping the top `limit` with the earliest launch date.",
+            id="a-larger-limit-is-an-input",
+        ),
+        pytest.param(
+            "SELECT SUM(CASE WHEN note = 'steel' THEN 1 ELSE 0 END) * 100.0 / COUNT(*)"
+            " FROM product",
+            "get_percentage_of_products_by_note",
+            {"note": "steel"},
+            "Get the percentage of products where the note is `note`.",
+            id="factors-and-outcomes-are-structure",
+        ),
+        pytest.param(
+            "SELECT COUNT(*) FROM product WHERE strftime('%Y', launch_date) > '2019'",
+            "count_products_by_launch_year",
+            {"launch_year_after": "2019"},
+            "Count the products where the year of the launch date is after `launch_year_after`.",
+            id="a-date-format-is-structure",
+        ),
+        pytest.param(
+            "SELECT name FROM product WHERE name LIKE '%ER%'AND stock > -1",
+            "list_product_names_by_product_name_and_stock",
+            {"product_name_contains": "ER", "stock_above": -1},
+            "List the product names where the product name contains `product_name_contains` "
+            "and the stock is more than `stock_above`.",
+            id="wildcards-stay-in-the-sql",
+        ),
+        pytest.param(
+            'SELECT price FROM product WHERE name = "Kettle"',
+            "get_price_by_product_name",
+            {"product_name": "Kettle"},
+            "Get the price of the product where the product name is `product_name`.",
+            id="a-double-quoted-string",
+        ),
+        pytest.param(
+            f"SELECT m.name {BY_MAKER} GROUP BY m.name ORDER BY COUNT(*) DESC LIMIT 1",
+            "get_maker_name_with_most_products",
+            {},
+            "Get the maker name with the most products.",
+            id="grouping",
+        ),
+        pytest.param(
+            "SELECT id FROM product WHERE note = 'O''Neill' AND stock = '3'",
+            "list_product_ids_by_note_and_stock",
+            {"note": "O'Neill", "stock": 3},
+            "List the product ids where the note is `note` and the stock is `stock`.",
+            id="values-take-their-columns-type",
+        ),
+    ],
+)
+def test_a_tool_says_what_its_query_means(tmp_path, sql, name, arguments, sentence):
+    compiled = Compiled(tmp_path, sql)
+    [tool], [call] = compiled.tools, compiled.gold("-rest").calls
+    assert (tool.name, call.name, call.arguments) == (name, name, arguments)
+    assert tool.description.startswith(sentence)
+
+
+def test_queries_that_differ_in_literals_or_spelling_share_a_tool(tmp_path):
+    respelled = (
+        "select count(*) from colour join product on colour.id = product.body_colour_id"
+        " where colour.colour = 'Blue';"
+    )
+    compiled = Compiled(tmp_path, RED_BODY, respelled, RED_BODY.replace("body", "trim"))
+    assert [tool.name for tool in compiled.tools] == [
+        "count_products_by_body_colour",
+        "count_products_by_trim_colour",
+    ]
+    assert compiled.report.tasks[2] == 3
+
+
+def test_a_shared_parameter_takes_every_questions_value(tmp_path):
+    compiled = Compiled(tmp_path, *(f"SELECT id FROM product WHERE stock > {n}" for n in (3, 3.5)))
+    assert [parameter.type for parameter in compiled.tools[0].parameters] == ["number"]
+    assert compiled.report.tasks[2] == 2
+
+
+def test_an_example_is_no_tasks_argument_or_answer(tmp_path):
+    sql = "SELECT colour FROM colour WHERE colour > '{}' AND colour < 'H'"
+    [tool] = Compiled(tmp_path, sql.format("Amber"), sql.format("Blue")).tools
+    assert tool.parameters[0].description.endswith("Example: 'Red'.")
+
+
+def test_when_every_value_is_some_tasks_all_are_named(tmp_path):
+    sql = "SELECT COUNT(*) FROM city WHERE country = '{}'"
+    countries = ("Portugal", "Italy", "Belgium", "Austria")
+    [tool] = Compiled(tmp_path, *map(sql.format, countries)).tools
+    assert "'Austria', 'Belgium', 'Italy' or 'Portugal'" in tool.parameters[0].description
+
+
+def test_with_no_other_value_the_format_is_described(tmp_path):
+    create(tmp_path / "shop.sqlite", "CREATE TABLE a (code TEXT, day TEXT);")
+    [tool] = Compiled(tmp_path, "SELECT 1 FROM a WHERE code = 'XY' AND day = '2020-05-06'").tools
+    assert [parameter.description for parameter in tool.parameters] == [
+        "The a code. Text in capitals.",
+        "The day. Example: '2001-02-03'.",
+    ]
+
+
+def test_column_descriptions_spell_out_short_names(tmp_path):
+    create(tmp_path / "shop.sqlite", "CREATE TABLE teams (GA INT, lg TEXT);")
+    notes = tmp_path / "database_description"
+    notes.mkdir()
+    (notes / "Teams.csv").write_text(
+        "original_column_name,column_name,column_description,value_description\n"
+        "GA,,goals against,\nlg,league,the competition entered,N = north; S = south\n",
+        encoding="utf-8-sig",
+    )
+    [tool] = Compiled(tmp_path, "SELECT SUM(GA) FROM teams WHERE lg = 'N'").tools
+    assert tool.name == "get_total_goals_against_by_league"
+    assert "(the competition entered). N = north; S = south." in tool.parameters[0].description
+
+
+LOOK_ALIKES = [
+    f"SELECT COUNT({what}) FROM product WHERE stock {test} 3"
+    for what in ("*", "note", "price")
+    for test in ("=", ">")
+]
+
+
+def test_look_alike_tools_differ_in_name_and_description(tmp_path):
+    tools = Compiled(tmp_path, *LOOK_ALIKES).tools
+    assert len({tool.name for tool in tools}) == len({tool.description for tool in tools}) == 6
+
+
+def test_names_survive_questions_added_anywhere(tmp_path):
+    before = {tool.sql: tool.name for tool in Compiled(tmp_path, *LOOK_ALIKES[2:4]).tools}
+    after = {tool.sql: tool.name for tool in Compiled(tmp_path, *LOOK_ALIKES).tools}
+    assert before.items() < after.items()
+
+
+def test_overrides_are_used_until_they_are_removed(tmp_path):
+    tool = {"name": "reds", "description": "Mine."}
+    compiled = Compiled(
+        tmp_path,
+        RED_BODY.replace("Red", "Blue"),
+        {"question": "Red?", "sql": RED_BODY, "tool": tool},
+        {"question": "Clash?", "sql": "SELECT id FROM city", "tool_name": "reds"},
+        {"question": "Control?", "sql": "SELECT id FROM city", "tool_name": "start_task"},
+        {"question": "Spaces?", "sql": "SELECT id FROM city", "tool_name": "my tool"},
+    )
+    assert [(t.name, t.description) for t in compiled.tools] == [("reds", "Mine.")]
+    assert len(compiled.reasons("tool")) == 3
+    assert Compiled(tmp_path, RED_BODY).tools[0].name == "count_products_by_body_colour"
+
+
+@pytest.mark.parametrize(
+    ("sql", "reason"),
+    [
+        ("DELETE FROM product", "single read-only"),
+        ("SELECT 1; DROP TABLE product", "single read-only"),
+        ("WITH x AS (SELECT 1) DELETE FROM product", "single read-only"),
+        ("ATTACH 'other.sqlite' AS other", "single read-only"),
+        ("PRAGMA user_version = 3", "single read-only"),
+        ("VACUUM", "single read-only"),
+        ("SELECT load_extension('x')", "not authorized"),
+        ("SELECT name FROM products", "Did you mean 'product'?"),
+        ("SELECT prize FROM product", "Did you mean 'price'?"),
+        ("SELECT name FROM product WHERE", "cannot be parsed"),
+        ("SELECT name FROM product WHERE id = ?", "bindings"),
+        ("SELECT " + "(" * 500 + "1" + ")" * 500, "SQL"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_query_is_reported_by_its_row_and_harms_nothing(tmp_path, sql, reason):
+    before = create(tmp_path / "shop.sqlite").read_bytes()
+    compiled = Compiled(tmp_path, RED_BODY, sql)
+    [problem] = compiled.report.problems
+    assert (problem.where, problem.missing, len(compiled.tools)) == ("row 2", "tool", 1)
+    assert reason in problem.reason
+    assert (tmp_path / "shop.sqlite").read_bytes() == before
+
+
+AWKWARD = """
+CREATE TABLE "order" ("Open (Y/N)" TEXT, "group" INT,
+                      "имя" TEXT, "名前" TEXT, photo BLOB, "a.b" TEXT);
+INSERT INTO "order" VALUES ('Y', 1, 'Анна', '花', x'ff00', CAST(x'41ff' AS TEXT)),
+                           ('N', 2, 'Борис', '山', x'fe', 'b');
+CREATE VIEW "open orders" AS SELECT * FROM "order" WHERE "Open (Y/N)" = 'Y';
+"""
+
+
+@pytest.mark.parametrize(
+    ("sql", "name", "answer"),
+    [
+        ("""SELECT "group" FROM "order" WHERE "Open (Y/N)" = 'N'""", "list_groups_by_open_y_n", 2),
+        ("SELECT 名前 FROM [order] WHERE имя = 'Анна'", "list_mingqian_by_imya", "花"),
+        ("SELECT photo FROM `open orders`", "list_photos", "base64:/wA="),
+        ("SELECT `a.b` FROM `order` WHERE `group` = 1", "list_a_b_by_group", "A\ufffd"),
+    ],
+    ids=["keywords-and-brackets", "non-latin", "blob-in-a-view", "invalid-utf-8"],
+)
+def test_awkward_databases_give_every_task(tmp_path, sql, name, answer):
+    create(tmp_path / "shop.sqlite", AWKWARD)
+    compiled = Compiled(tmp_path, sql)
+    assert compiled.tools[0].name == name
+    assert [compiled.gold(end).answer for end in ("-slot", "-sel", "-rest")] == [answer] * 3
+
+
+@pytest.mark.parametrize(
+    ("sql", "result"),
+    [
+        ("SELECT MAX(price) FROM product", {"highest_price": 120.0}),
+        ("SELECT name FROM maker WHERE id > 2", {"maker_name": ["Cello", "Duna"]}),
+        ("SELECT * FROM colour WHERE id < 2", {"colours": [{"id": 1, "colour": "Red"}]}),
+        ("SELECT id, id FROM colour LIMIT 1 -- first", {"colour_id": 1, "colour_id_2": 1}),
+        (
+            "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2)"
+            " SELECT i FROM n",
+            {"i": [1, 2]},
+        ),
+    ],
+    ids=["one-row", "one-column", "records", "repeated-column", "recursive"],
+)
+def test_result_shapes(tmp_path, sql, result):
+    compiled = Compiled(tmp_path, sql)
+    [tool] = compiled.tools
+    arguments = {parameter.name: 2 for parameter in tool.parameters}
+    assert Toolbox(compiled.domain, 2).call(tool.name, arguments).value == result
