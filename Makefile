@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 
-.PHONY: demo install test lint bench lock test-packaging
+.PHONY: demo install test lint bench lock test-slow test-packaging test-browser test-cluster \
+	test-clients test-container test-torch test-local-model
 
 demo: install
 	@$(BIN)/python examples/demo.py
@@ -22,8 +24,24 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.speed
 
-test-packaging: .venv/installed-dev
-	$(PYTEST) -m packaging
+test-slow test-packaging test-browser: test-%: .venv/installed-dev
+	$(PYTEST) -m $*
+
+test-cluster: .venv/installed-dev
+	$(PIP_INSTALL) --editable '.[dask]'
+	$(PYTEST) -m cluster tests/runner
+
+test-clients test-container: test-%: .venv/installed-dev
+	tests/mcp_server/setup_$*.sh
+	$(PYTEST) -m $* tests/mcp_server
+
+test-torch: .venv/installed-dev
+	tests/domains/setup_torch.sh
+	.cache/torch-venv/bin/pytest -q -m torch tests/domains/official
+
+test-local-model: .venv/installed-dev
+	tests/runner/setup_local_model.sh
+	$(PYTEST) -m local_model
 
 # Pins with no hashes or addresses, so that they work with any package index.
 lock: .venv/installed-dev
@@ -37,9 +55,9 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing vakra-mcp into .venv (about a minute, once)..."
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable .
+	@$(PIP_INSTALL) --editable .
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[dev]'
+	$(PIP_INSTALL) --editable '.[dev]'
 	@touch $@

@@ -34,7 +34,9 @@ class Listing:
     problems: list[str]  # one line for each file that could not be read
 
 
-def list_episodes(paths: Iterable[Path], *, verify: bool = True) -> Listing:
+def list_episodes(
+    paths: Iterable[Path], *, verify: bool = True, episode_id: str | None = None
+) -> Listing:
     """Find the episodes in trace files and in folders of them, at any depth.
 
     An episode that is in two files counts once. One that a later episode with the same explicit
@@ -44,7 +46,7 @@ def list_episodes(paths: Iterable[Path], *, verify: bool = True) -> Listing:
     problems = []
     for path in _trace_files(paths):
         try:
-            entries = _list_file(path, verify)
+            entries = _list_file(path, verify, episode_id)
         except TraceError as error:
             problems.append(str(error))
             continue
@@ -75,15 +77,17 @@ def _trace_files(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(file.resolve() for file in files))
 
 
-def _list_file(path: Path, verify: bool) -> list[Entry]:
+def _list_file(path: Path, verify: bool, episode_id: str | None) -> list[Entry]:
     with _open(path) as connection:
         if verify:
             _verify(connection)
+        where, values = ("1", []) if episode_id is None else ("episodes.id = ?", [episode_id])
         rows = _select(
             connection,
             "SELECT episodes.*, status,"
             " (SELECT count(*) FROM calls WHERE calls.episode_id = episodes.id) AS calls"
-            " FROM episodes LEFT JOIN answers ON answers.episode_id = episodes.id",
+            f" FROM episodes LEFT JOIN answers ON answers.episode_id = episodes.id WHERE {where}",
+            *values,
         )
         return [
             Entry(path, calls=row.pop("calls"), status=row.pop("status"), episode=Episode(**row))
