@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from domains.errors import InputError
 from domains.tools.tool import Tool
+from domains.tools.vocabularies import TABLE_TOOL_NAMES
 
 if TYPE_CHECKING:
     from domains.embedding import Vectors
@@ -28,6 +29,9 @@ def shortlist(tools: Sequence[Tool], question: str | None, size: int, *, taken: 
 
         [target] = embed([question])  # unit vectors, so their product is the cosine
         others.sort(key=lambda tool: -float(_vector(f"{tool.name}: {tool.description}") @ target))
+    # Getters repeat a question's words, and on a wide table would crowd out the filters and sorts.
+    if sum(tool.name in TABLE_TOOL_NAMES for tool in others) <= room // 2:
+        others.sort(key=lambda tool: tool.name not in TABLE_TOOL_NAMES)
     return kept + others[:room]
 
 

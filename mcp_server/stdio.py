@@ -6,9 +6,8 @@ for one, and drops the calls that are still running when the input ends.
 
 import asyncio
 import os
-import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +18,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
+from mcp_server.lifetime import run_until_stopped
 from mcp_server.messages import Message, UnreadableMessage
 
 _LAST_REPLIES_SECONDS = 30
@@ -29,29 +29,36 @@ def serve_stdio(server: Server[Any]) -> None:
     """Returns when the input ends, the output closes, or a signal says to stop."""
     wire = os.dup(1)
     os.dup2(2, 1)  # whatever a library prints must not reach the client
-    asyncio.run(_Connection(wire).serve(server))
+    loop, stopped = asyncio.new_event_loop(), asyncio.Event()
+
+    def serve() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(_Connection(wire, stopped).serve(server))
+
+    def stop() -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(stopped.set)
+
+    run_until_stopped(serve, stop)
 
 
 class _Connection:
-    def __init__(self, wire: int) -> None:
+    def __init__(self, wire: int, stopped: asyncio.Event) -> None:
         self._wire = wire
+        self._stopped = stopped
         self._incoming: asyncio.Queue[types.JSONRPCMessage | _Refusal | None] = asyncio.Queue()
         self._unanswered: set[types.RequestId | None] = set()
 
     async def serve(self, server: Server[Any]) -> None:
-        loop = asyncio.get_running_loop()
         to_server, requests = anyio.create_memory_object_stream[SessionMessage | Exception](64)
         replies, from_server = anyio.create_memory_object_stream[SessionMessage](64)
+        threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
         async with anyio.create_task_group() as group:
-            for number in (signal.SIGTERM, signal.SIGINT):
-                signal.signal(
-                    number, lambda *_: loop.call_soon_threadsafe(group.cancel_scope.cancel)
-                )
-            # A daemon thread, because a read cannot be interrupted.
-            threading.Thread(target=self._read, args=[loop], daemon=True).start()
             group.start_soon(self._deliver, to_server, replies.clone())
-            group.start_soon(self._write, from_server, group.cancel_scope.cancel)
-            await server.run(requests, replies, server.create_initialization_options())
+            group.start_soon(self._write, from_server)
+            group.start_soon(server.run, requests, replies, server.create_initialization_options())
+            await self._stopped.wait()
+            group.cancel_scope.cancel()
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         with suppress(RuntimeError):  # the loop has closed
@@ -86,19 +93,15 @@ class _Connection:
             ):
                 self._unanswered.discard(id)
 
-    async def _write(
-        self, from_server: MemoryObjectReceiveStream[SessionMessage], stop: Callable[[], None]
-    ) -> None:
-        async with from_server:
+    async def _write(self, from_server: MemoryObjectReceiveStream[SessionMessage]) -> None:
+        with suppress(OSError):  # the client has gone
             async for item in from_server:
                 message = item.message
                 line = message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n"
-                try:
-                    await anyio.to_thread.run_sync(self._send, line, abandon_on_cancel=True)
-                except OSError:
-                    stop()  # the client has gone
+                await anyio.to_thread.run_sync(self._send, line, abandon_on_cancel=True)
                 if isinstance(message, types.JSONRPCResponse | types.JSONRPCError):
                     self._unanswered.discard(message.id)
+        self._stopped.set()
 
     def _send(self, line: bytes) -> None:
         rest = memoryview(line)

@@ -16,6 +16,7 @@ from domains.errors import InputError
 from mcp_server.app import Domains, build_app
 from mcp_server.environment import open_environment
 from mcp_server.guard import Guard, is_loopback
+from mcp_server.lifetime import run_until_stopped
 from mcp_server.settings import Settings
 from tracestore import TraceWriter
 
@@ -52,15 +53,18 @@ def serve_http(
         timeout_keep_alive=75,  # longer than clients keep a connection, so none is cut under a call
     )
     server = uvicorn.Server(config)
-    # uvicorn raises the signal again once it has stopped, which would skip the trace's checkpoint.
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, server.handle_exit)
+    # Streams that are still open at the end are cut, which is nothing to report.
     logging.getLogger("uvicorn.error").addFilter(lambda record: not server.should_exit)
     with _listen(host, DEFAULT_PORT if port is None else port) as listener:
         port = listener.getsockname()[1]
         lines = _how_to_connect(name, settings, host, port, token)
-        print(*lines, *(_container_flags(port) if in_container else ()), sep="\n", file=sys.stderr)
-        server.run([listener])
+        lines += _container_flags(port) if in_container else []
+
+        def serve() -> None:
+            print(*lines, sep="\n", file=sys.stderr)
+            server.run([listener])
+
+        run_until_stopped(serve, lambda: server.handle_exit(signal.SIGTERM, None))
 
 
 def _listen(host: str, port: int) -> socket.socket:

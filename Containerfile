@@ -1,0 +1,33 @@
+# Any base with Python 3.11 or newer and its venv module will do.
+ARG BASE=python:3.11-slim
+
+FROM ${BASE}
+ENV PATH=/opt/vakra/bin:$PATH \
+    HOME=/tmp \
+    HF_HOME=/opt/models \
+    VAKRA_CONTAINER=1 \
+    VAKRA_DATA=/data \
+    VAKRA_TRACES=/traces
+
+COPY . /source
+# One layer, so that the installer and the caches leave nothing in the image.
+# Any user may own the volumes, and Chroma writes even when it reads, so /data is open to all.
+RUN python3 -m venv /tmp/installer \
+    && /tmp/installer/bin/pip install --quiet --no-cache-dir --constraint /source/requirements.lock uv \
+    && python3 -m venv --without-pip /opt/vakra \
+    && /tmp/installer/bin/uv pip install --quiet --no-cache --compile-bytecode \
+        --python /opt/vakra/bin/python --constraint /source/requirements.lock /source \
+    && python -c "from domains.domain import open_domain; open_domain('european_football').index" \
+    && useradd --uid 1000 --no-create-home --home-dir /tmp vakra \
+    && mkdir /traces \
+    && chmod -R a+rX /opt/models \
+    && chmod -R a+rwX /data /traces \
+    && rm -r /source \
+    && find /tmp -mindepth 1 -delete
+
+USER 1000:1000
+WORKDIR /traces
+VOLUME /data /traces
+EXPOSE 8000
+ENTRYPOINT ["vakra-mcp"]
+CMD ["--domain", "european_football"]
