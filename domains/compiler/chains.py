@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from domains.compiler.labels import bare, branches, counted_rows
+from domains.compiler.labels import bare, branches, counted_rows, slice_bounds
 from domains.compiler.literals import COMPARISONS, MIRRORED, literal_value, split_pattern
 from domains.compiler.query import Query
 from domains.compiler.report import Rejected
@@ -271,7 +271,7 @@ def _transform(node: Node) -> tuple[str, dict[str, Any]] | None:
     if isinstance(node, exp.TimeToStr) and node.args["format"].name in DATE_PATTERNS:
         return "datetime", {"pattern": node.args["format"].name}
     if isinstance(node, exp.Substring):
-        start, length = (literal_value(node.args.get(k) or exp.null()) for k in ("start", "length"))
-        if isinstance(start, int) and isinstance(length, int) and start > 0:
+        start, length = slice_bounds(node)
+        if start and length and start > 0:
             return "substring", {"start_index": start - 1, "end_index": start - 1 + length}
     return None

@@ -12,12 +12,12 @@ from sqlglot import exp
 from domains.compiler.examples import describe_parameters
 from domains.compiler.labels import label, subject
 from domains.compiler.naming import candidate_names
-from domains.compiler.phrases import Phrases
 from domains.compiler.query import Query
 from domains.compiler.questions import ToolText
 from domains.compiler.report import Rejected
 from domains.compiler.schema import Column, Schema
 from domains.compiler.scope import Field, conditions
+from domains.compiler.sentences import Wording
 from domains.compiler.words import adds_words, listed, plural, snake, spaced
 from domains.model import Endpoint, Parameter
 from domains.shapes import Cell, Each, Fields, Shape
@@ -129,13 +129,14 @@ class ToolSet:
 
 def _describe(tool: _Tool) -> str:
     query = tool.queries[0]
-    sentence = Phrases(query).sentence()
+    sentence = Wording(query).sentence()
     notes = [
         f"{found.label.capitalize()}: {found.column.meaning}."
         for found in _explained_fields(query)
-        if adds_words(found.column.meaning, f"{sentence} {found.column.table}")
+        if adds_words(found.column.meaning, f"{sentence} {found.label} {found.column.table}")
     ]
-    tables = dict.fromkeys(spaced(table.name) for table in query.tree.find_all(exp.Table))
+    selects = query.tree.find_all(exp.Select)
+    tables = dict.fromkeys(r.table.noun for s in selects for r in query.scope.relations(s))
     source = [f"Uses the {listed(list(tables))} data."] if tables else []
     return " ".join([sentence, *notes[:3], *source])
 
@@ -143,8 +144,10 @@ def _describe(tool: _Tool) -> str:
 def _explained_fields(query: Query) -> list[Field]:
     """The columns that a query returns or ranks by. Each parameter explains its own."""
     parts = [*query.select.expressions, query.tree.args.get("order")]
-    fields = (found for part in parts if part for found in query.scope.fields_in(part))
-    return [found for found in dict.fromkeys(fields) if not found.label.endswith(" id")]
+    columns = (column for part in parts if part for column in part.find_all(exp.Column, bfs=False))
+    uncounted = (c for c in columns if not c.find_ancestor(exp.Count, exp.Predicate))
+    fields = dict.fromkeys(map(query.scope.field, uncounted))
+    return [found for found in fields if found and not found.label.endswith(" id")]
 
 
 def _spell_out(tool: _Tool) -> str:

@@ -9,9 +9,9 @@ from sqlglot import exp
 
 from domains.compiler.labels import date_part
 from domains.compiler.literals import Input, Value
-from domains.compiler.phrases import Phrases
 from domains.compiler.query import Query
 from domains.compiler.schema import Column, Schema
+from domains.compiler.sentences import Wording
 from domains.compiler.words import adds_words, listed
 from domains.database import quote
 from domains.rows import mentions
@@ -67,7 +67,7 @@ def describe_parameters(
 def _meaning(found: Input, query: Query) -> list[str]:
     if found.operand is None:
         return ["How many rows to return"]
-    text = _ROLES.get(found.test, "{}").format(Phrases(query).value(found.operand))
+    text = _ROLES.get(found.test, "{}").format(Wording(query).phrases.value(found.operand))
     field = query.scope.field(found.operand)
     if field is None:
         return [text]
@@ -127,7 +127,7 @@ def _part_of(value: str, found: Input) -> str:
         return value[:3] + ("%" if found.test == "pattern" else "*")
     if found.test not in ("contains", "prefix", "suffix"):
         return value
-    if not re.search(r"[^\W\d_]{2}", own):
+    if not re.search(r"[^\W\d_]{2}", own) or (" " not in value and len(value) > len(own) + 8):
         return value[-len(own) :] if found.test == "suffix" else value[: len(own)]
     words = value.split() or [""]
     return {"prefix": words[0], "suffix": words[-1]}.get(found.test, max(words, key=len))

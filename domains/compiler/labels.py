@@ -24,6 +24,12 @@ DATE_PARTS = {
     "%w": "weekday",
 }
 
+_DATE_SLICES: dict[tuple[int | None, int | None], str] = {
+    (1, 4): "year",
+    (1, 7): "year and month",
+    (1, 10): "date",
+    (6, 2): "month",
+}
 _LONGEST_PARAMETER = 40
 _TESTS = {
     "!=": "excluded {}",
@@ -68,7 +74,9 @@ def label(node: Node, scope: Scope) -> str:
     if word := AGGREGATE_WORDS.get(type(node)):
         return merged(word, label(node.this, scope))
     if part := date_part(node, scope):
-        return merged(re.sub(r"\b(date|time|at|on)\b", "", label(node.this, scope)), part)
+        return merged(
+            re.sub(r"\b(date|time|at|on)\b", "", label(node.this, scope)), part.replace(" and", "")
+        )
     if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div):
         return _arithmetic_label(node, scope)
     if isinstance(node, exp.Window):
@@ -93,9 +101,16 @@ def date_part(node: Node, scope: Scope) -> str | None:
     if isinstance(node, exp.TimeToStr):
         return DATE_PARTS.get(node.args["format"].name)
     if isinstance(node, exp.Substring) and is_time(label(node.this, scope)):
-        bounds = tuple(literal_value(node.args.get(k) or exp.null()) for k in ("start", "length"))
-        return {(1, 4): "year", (1, 7): "year and month", (6, 2): "month"}.get(bounds)  # type: ignore[arg-type]
+        return _DATE_SLICES.get(slice_bounds(node))
     return None
+
+
+def slice_bounds(substring: Node) -> tuple[int | None, int | None]:
+    """SUBSTR's start and length, where they are plain numbers."""
+    start, length = (
+        literal_value(substring.args.get(k) or exp.null()) for k in ("start", "length")
+    )
+    return start if isinstance(start, int) else None, length if isinstance(length, int) else None
 
 
 def branches(node: Node) -> tuple[Node, Node, Node | None] | None:
@@ -142,7 +157,14 @@ def subject(select: Node, scope: Scope) -> str:
     sources = scope.sources(select)
     relations = [source for source in sources if isinstance(source, Relation)]
     if relations:
-        return next((r for r in relations if not r.is_looked_up), relations[0]).noun
+        many = next((r for r in relations if not r.is_looked_up), relations[0])
+        if many.table.is_link:  # a row of book_author, given the author, is a book
+            tested = {f.relation for c in scope.filters(select) for f in scope.fields_in(c)}
+            group = select.args.get("group")
+            tested |= {f.relation for f in scope.fields_in(group)} if group else set()
+            rest = [r for r in relations if r not in tested and not r.table.is_link]
+            return rest[0].noun if len(rest) == 1 else many.noun
+        return many.noun
     inner = first_select(sources[0]) if sources else None  # type: ignore[arg-type]
     if inner is None or any(node is select for node in inner.walk()):
         return "row"
@@ -152,8 +174,12 @@ def subject(select: Node, scope: Scope) -> str:
 
 
 def entity(node: Node, scope: Scope) -> str:
-    """The thing that a column names: a publisher, for `publisher_name` or `publisher_id`."""
-    *stem, last = label(node, scope).split()
+    return without_name(label(node, scope))
+
+
+def without_name(noun: str) -> str:
+    """The thing that a label names: a publisher, for "publisher name" or "publisher id"."""
+    *stem, last = noun.split()
     whole = stem in (["first"], ["last"], ["full"]) or last not in ("id", "name", "title")
     return " ".join(stem if stem and not whole else [*stem, last])
 

@@ -88,7 +88,11 @@ def read_quoted_strings(text: str, tree: Node, scope: Scope) -> None:
 def _compared_literals(tree: Node, scope: Scope) -> Iterator[tuple[Node, Node | None, str]]:
     for node in tree.walk():
         for side, operand, test in _comparisons(node):
-            if operand.find(exp.Column, exp.Star) and not isinstance(operand, exp.StrPosition):
+            # "a - b > 0" and "instr(a, b) > 0" ask a question of their own, with no input.
+            is_sign_test = (
+                isinstance(operand.unnest(), exp.Sub | exp.StrPosition) and side.name == "0"
+            )
+            if operand.find(exp.Column, exp.Star) and not is_sign_test:
                 yield from ((literal, operand, test) for literal in _literals(side))
         if isinstance(node, exp.Limit) and node.parent and not node.parent.args.get("offset"):
             count = literal_value(node.expression)

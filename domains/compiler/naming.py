@@ -5,41 +5,69 @@ from itertools import count, product
 
 from sqlglot import exp
 
-from domains.compiler.labels import counted_noun, counted_rows, entity, label, subject
+from domains.compiler.labels import counted_noun, counted_rows, entity, label, subject, without_name
 from domains.compiler.phrases import extreme
 from domains.compiler.query import Query
 from domains.compiler.scope import Node, first_select
-from domains.compiler.words import merged, plural, snake
+from domains.compiler.words import merged, plural, singular, snake
 from domains.tools.vocabularies import LONGEST_NATIVE_NAME
 
 _NUMBER_ROOM = len("_v99")
-_DANGLING = {"and", "by", "of", "with", "per", "minus", "plus", "times", "for", "in", "to", "most"}
+_DANGLING = {
+    "and",
+    "by",
+    "of",
+    "with",
+    "per",
+    "minus",
+    "plus",
+    "times",
+    "for",
+    "in",
+    "to",
+    "most",
+    "via",
+}
 
 
 def candidate_names(query: Query) -> Iterator[str]:
     """Names for a query's tool, best first. They depend on no other query, and never run out."""
-    best = _fit(query, "")
+    heads, tails = _heads(query), _conditions(query)
+    best = _fit(heads, tails, LONGEST_NATIVE_NAME)
     yield best
-    for qualifier in _qualifiers(query):
-        if not set(snake(qualifier).split("_")) - _DANGLING <= set(best.split("_")):
-            yield _fit(query, qualifier)
-    stem = _fit(query, "", LONGEST_NATIVE_NAME - _NUMBER_ROOM)
+    said = {singular(word) for word in best.split("_")} | _DANGLING
+    for qualifier in map(snake, _qualifiers(query)):
+        stem = _fit(heads, tails, LONGEST_NATIVE_NAME - len(qualifier) - 1)
+        keeps_meaning = stem == best or (
+            "_by_" in stem and stem.count("_and_") == best.count("_and_")
+        )
+        if keeps_meaning and not {singular(word) for word in qualifier.split("_")} <= said:
+            yield f"{stem}_{qualifier}"
+    # Where the name had no room for every condition, another of them may tell it apart.
+    for noun in _tested(query):
+        if snake(_clipped(noun)) not in best:
+            yield _fit(heads, [f"by {noun}", f"by {_clipped(noun)}"], LONGEST_NATIVE_NAME)
+    stem = _fit(heads, tails, LONGEST_NATIVE_NAME - _NUMBER_ROOM)
     yield from (f"{stem}_v{number}" for number in count(2))
 
 
-def _fit(query: Query, qualifier: str, room: int = LONGEST_NATIVE_NAME) -> str:
+def _fit(heads: list[str], tails: list[str], room: int) -> str:
     """The fullest wording that fits: detail goes before any whole part does."""
-    ending = f"_{snake(qualifier)}"[: room // 2] if qualifier else ""
-    room -= len(ending)
-    options = product(enumerate(_heads(query)), enumerate(_conditions(query)))
+    options = product(enumerate(heads), enumerate(tails))
     for (_, head), (_, tail) in sorted(options, key=lambda pair: pair[0][0] + pair[1][0]):
         name = snake(f"{head} {tail}")
         if len(name) <= room:
-            return name + ending
-    words = name[: room + 1].split("_")[:-1]
+            return name
+    words = name[: max(room, 0) + 1].split("_")[:-1]
     while len(words) > 1 and words[-1] in _DANGLING:
         words.pop()
-    return ("_".join(words) if len(words) > 1 else name[:room]) + ending
+    return "_".join(words) if len(words) > 1 else name[:room]
+
+
+def _clipped(noun: str) -> str:
+    """The words that carry a long label: "speed class" of "build up play speed class"."""
+    words = noun.split()
+    return noun if _DANGLING & set(words) else " ".join(words[-2:])
 
 
 def _heads(query: Query) -> list[str]:
@@ -71,7 +99,9 @@ def _heads(query: Query) -> list[str]:
             nouns = nouns[1:]
         elif len(outputs) > 1:
             nouns.insert(1, nouns[0])  # worth more than the detail of a condition
-    return [f"{verb} {noun} {ranking}" for noun in nouns]
+    short = " ".join([*ranking.split()[:2], _clipped(" ".join(ranking.split()[2:]))])
+    heads = [f"{verb} {noun} {ranking}" for noun in nouns]
+    return [*heads, f"{verb} {nouns[-1]} {short}", f"{verb} {_clipped(nouns[-1])} {short}"]
 
 
 def _without_repeats(phrase: str) -> str:
@@ -102,23 +132,27 @@ def _ranking(query: Query) -> str:
     return ""
 
 
+def _tested(query: Query) -> list[str]:
+    operands = (found.operand for found in query.parameters.values())
+    return list(dict.fromkeys(label(operand, query.scope) for operand in operands if operand))
+
+
 def _conditions(query: Query) -> list[str]:
     """What the tool selects by, from the fullest wording to none."""
-    inputs = [found for found in query.parameters.values() if found.operand]
-    full = list(dict.fromkeys(label(i.operand, query.scope) for i in inputs if i.operand))
-    short = list(dict.fromkeys(entity(i.operand, query.scope) for i in inputs if i.operand))
+    full = _tested(query)
+    short = list(dict.fromkeys(map(without_name, full)))
+    shortest = list(dict.fromkeys(map(_clipped, short)))
     if not full:
         fixed = [text for text in _fixed_conditions(query) if text]
         return [*fixed[:1], ""]
     wordings = [
-        f"by {' and '.join(full)}",
-        f"by {' and '.join(short)}",
-        f"by {merged(*short)}",
-        *(f"by {' and '.join(short[:kept])}" for kept in range(len(short) - 1, 0, -1)),
+        *(f"by {' and '.join(nouns)}" for nouns in (full, short, shortest)),
+        f"by {merged(*shortest)}",
+        *(f"by {' and '.join(shortest[:kept])}" for kept in range(len(shortest) - 1, 0, -1)),
     ]
     wordings = list(dict.fromkeys(wordings))
     # Repeated, so that a shorter head is tried before the conditions are given up.
-    return [*wordings, *[wordings[-1]] * 3, ""]
+    return [*wordings, *[wordings[-1]] * 4, ""]
 
 
 def _fixed_conditions(query: Query) -> Iterator[str]:
@@ -146,4 +180,4 @@ def _qualifiers(query: Query) -> Iterator[str]:
         yield "any of"
     yield from _fixed_conditions(query)
     for relation in reversed(query.scope.relations(query.select)):
-        yield f"in {plural(relation.noun)}"
+        yield f"via {relation.noun}"

@@ -1,6 +1,7 @@
-"""Say in English exactly what a query returns, so that look-alike tools can be told apart."""
+"""Say a query's values and conditions in English."""
 
 import re
+from collections.abc import Callable
 
 from sqlglot import exp
 
@@ -12,17 +13,15 @@ from domains.compiler.labels import (
     counted_noun,
     counted_rows,
     date_part,
-    entity,
     is_percentage,
     is_time,
     label,
-    subject,
+    slice_bounds,
 )
 from domains.compiler.literals import COMPARISONS, literal_value
 from domains.compiler.query import Query
-from domains.compiler.scope import Field, Node, Relation, aggregates, conjuncts
+from domains.compiler.scope import Field, Node
 from domains.compiler.words import listed, plural, spaced, with_unit
-from domains.rows import mentions
 
 _VERBS = {
     "=": "is",
@@ -63,7 +62,6 @@ _FUNCTIONS: dict[type[Node], str] = {
     exp.Collate: "{}",
     exp.Escape: "{}",
 }
-_SET_OPERATIONS = {"union": "together with", "intersect": "that are also", "except": "except for"}
 
 
 def extreme(term: Node, query: Query) -> str:
@@ -80,32 +78,10 @@ def extreme(term: Node, query: Query) -> str:
 
 
 class Phrases:
-    def __init__(self, query: Query) -> None:
+    def __init__(self, query: Query, subquery: Callable[[Node], str]) -> None:
         self._query = query
         self._scope = query.scope
-        self._open: set[int] = set()  # a recursive query names itself
-
-    def sentence(self) -> str:
-        text, outputs = self.result(self._query.tree), self._query.select.expressions
-        if text.startswith("the number of ") and len(outputs) == 1 and counted_rows(outputs[0]):
-            return f"Count the {text.removeprefix('the number of ')}."
-        if text.startswith("whether "):
-            return f"Tell {text}."
-        return f"{'List' if self._query.gives_a_list else 'Get'} {text}."
-
-    def result(self, node: Node) -> str:
-        node = node.unnest()
-        if id(node) in self._open or not isinstance(node, exp.Select | exp.SetOperation):
-            return "the earlier rows"
-        self._open.add(id(node))
-        if isinstance(node, exp.SetOperation):
-            joint = _SET_OPERATIONS[node.key]
-            text = f"{self.result(node.this)}, {joint} {self.result(node.expression)}"
-        else:
-            text = self._outputs(node) + self._rows(node) + self._groups(node)
-        text += self._ranking(node)
-        self._open.remove(id(node))
-        return text
+        self._subquery = subquery
 
     def value(self, node: Node) -> str:
         found = self._scope.resolve(bare(node))
@@ -117,8 +93,8 @@ class Phrases:
         if (value := literal_value(node)) is not None:
             return "the current time" if value == "now" else repr(value)
         if isinstance(node, exp.Subquery | exp.Query):
-            text = self.result(node)
-            return f"({text})" if re.search(r" where |,", text) else text
+            text = self._subquery(node)
+            return f"({text})" if re.search(r" where | given |,", text) else text
         if isinstance(node, exp.AggFunc) and (aggregate := self._aggregate(node)):
             return aggregate
         if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
@@ -126,7 +102,8 @@ class Phrases:
         if isinstance(node, exp.Case | exp.If):
             return self._choice(node)
         if part := date_part(node, self._scope):
-            return f"the {part} of {self.value(node.this)}"
+            whole = self.value(node.this)
+            return f"{whole} (without the time)" if part == "date" else f"the {part} of {whole}"
         if type(node) in _OPERATORS:
             return self._arithmetic(node)
         return self._function(node)
@@ -156,7 +133,7 @@ class Phrases:
             verbs = _PATTERN_VERBS.get(found.test if found else "", ("fits", "does not fit"))
             return f"{self.value(node.this)} {verbs[negated]} {self.value(node.expression)}"
         if isinstance(node, exp.Exists):
-            return f"there are {'no' if negated else 'some'} rows for ({self.result(node.this)})"
+            return f"there are {'no' if negated else 'some'} rows for ({self._subquery(node.this)})"
         if negated:
             return f"it is not so that ({self.condition(node)})"
         if isinstance(node, exp.Connector):
@@ -169,99 +146,20 @@ class Phrases:
         describe = self._function if isinstance(node, exp.Predicate) else self.value
         return f"{describe(node)} is set"
 
+    def rank(self, term: Node) -> str:
+        word = extreme(term, self._query)
+        text = self.value(self._scope.term(term.find_ancestor(exp.Select) or term, term.this))
+        prefix = "the number of " if word in ("most", "fewest") else "the "
+        return f"{word} {text.removeprefix(prefix)}"
+
     def _clause(self, node: Node) -> str:
         text = self.condition(node)
         return f"({text})" if isinstance(node.unnest(), exp.Connector) else text
 
-    def _all_of(self, parts: list[Node]) -> str:
+    def all_of(self, parts: list[Node]) -> str:
         return (
             self.condition(parts[0]) if len(parts) == 1 else " and ".join(map(self._clause, parts))
         )
-
-    def _outputs(self, select: Node) -> str:
-        """What is returned, and of what: "the titles", but "the length of each film"."""
-        outputs = select.expressions
-        values = [self.value(output) for output in outputs]
-        is_field = [bool(self._scope.field(output)) for output in outputs]
-        owner = self._owner(select)
-        is_list = select is self._query.select and self._query.gives_a_list
-        is_distinct = bool(select.args.get("distinct"))
-        if is_list and is_field == [True] and (is_distinct or not owner or owner in values[0]):
-            values[0] = plural(values[0])
-        if is_distinct and values[0].startswith("the "):
-            values[0] = f"the distinct {values[0].removeprefix('the ')}"
-        for position in range(1, len(values)):
-            if is_field[position - 1] and is_field[position]:
-                values[position] = values[position].removeprefix("the ")
-        is_involved = any(" where " in value or "," in value for value in values)
-        text = "; and ".join(values) if is_involved else listed(values)
-        if not owner or mentions(text, owner) or mentions(text, plural(owner)):
-            return text
-        if any(map(aggregates, outputs)):
-            return f"{text} of the {plural(owner)}"
-        if is_list and is_distinct:
-            return f"{text} of the {plural(owner)}"
-        return f"{text} of {'each' if is_list else 'the'} {owner}"
-
-    def _owner(self, select: Node) -> str | None:
-        """Whose values these are: the colour is that of a superhero, not that of a colour."""
-        outputs = select.expressions
-        if select.args.get("group") or not self._scope.relations(select):
-            return None
-        if any(counted_rows(call) for output in outputs for call in aggregates(output)):
-            return None
-        if select is self._query.select and self._query.looked_up:
-            return self._query.looked_up.noun
-        order = select.args.get("order") if select.args.get("limit") else None
-        fields = [f for node in (*outputs, order) if node for f in self._scope.fields_in(node)]
-        for field in fields:
-            if not field.label.startswith(field.relation.noun) or field is fields[-1]:
-                return field.relation.noun
-        return subject(select, self._scope)
-
-    def _rows(self, select: Node) -> str:
-        sources = self._scope.sources(select)
-        text = ""
-        if inner := [self.result(s) for s in sources if not isinstance(s, Relation)]:
-            text += f" from ({listed(inner)})"
-        if filters := self._scope.filters(select):
-            has_own = any(output.find(exp.Predicate) for output in select.expressions)
-            text += f"{', among those' if has_own else ''} where {self._all_of(filters)}"
-        return text
-
-    def _groups(self, select: Node) -> str:
-        group, scope = select.args.get("group"), self._scope
-        terms = [entity(scope.term(select, e), scope) for e in group.expressions] if group else []
-        text = f", for each {listed(terms)}" if terms else ""
-        if terms and (select.args.get("limit") or not any(map(aggregates, select.expressions))):
-            is_output = terms == [entity(output, scope) for output in select.expressions]
-            text = "" if is_output and not scope.filters(select) else f", for the {listed(terms)}"
-        if having := conjuncts(select.args.get("having")):
-            text += f" for which {self._all_of(having)}"
-        elif not select.args.get("limit") and not text.startswith(", for each"):
-            return ", without repeats" if terms else ""
-        return text
-
-    def _ranking(self, select: Node) -> str:
-        order, limit, offset = (select.args.get(k) for k in ("order", "limit", "offset"))
-        terms = [self._rank(select, term) for term in order.expressions] if order else []
-        ranked = ", then ".join(terms)
-        skipping = f", skipping the first {self.value(offset.expression)}" if offset else ""
-        if not limit:
-            return f", starting with the {ranked}" if order else ""
-        count = self.value(limit.expression)
-        if not order:
-            return f" (the first {'match' if count == '1' else count} only){skipping}"
-        if count != "1":
-            return f", keeping the top {count} with the {ranked}{skipping}"
-        filtered = self._scope.filters(select) and not select.args.get("group")
-        return f"{', taking the one' if filtered else ''} with the {ranked}{skipping}"
-
-    def _rank(self, select: Node, term: Node) -> str:
-        word = extreme(term, self._query)
-        text = self.value(self._scope.term(select, term.this))
-        prefix = "the number of " if word in ("most", "fewest") else "the "
-        return f"{word} {text.removeprefix(prefix)}"
 
     def _aggregate(self, node: Node) -> str | None:
         argument = node.this
@@ -325,7 +223,8 @@ class Phrases:
         if isinstance(node, exp.Window):
             what = self.value(node.this) if node.this.find(exp.Column) else "the rank"
             within = [self.value(part) for part in node.args.get("partition_by") or []]
-            ranking = self._ranking(node).replace(", starting with", " from")
+            terms = node.args["order"].expressions if node.args.get("order") else []
+            ranking = f" from the {', then '.join(map(self.rank, terms))}" if terms else ""
             return what + (f" within {listed(within)}" if within else "") + ranking
         parts = [self.value(part) for part in node.iter_expressions()]
         if not parts:
@@ -333,14 +232,22 @@ class Phrases:
         if wording := _FUNCTIONS.get(type(node)):
             return wording.format(self.value(node.this))
         if isinstance(node, exp.Substring):
-            length = f" for {parts[2]}" if len(parts) > 2 else ""
-            return f"the part of {parts[0]} from character {parts[1]}{length}"
+            return _slice(parts[0], *slice_bounds(node))
         if isinstance(node, exp.StrPosition):
             return f"the position of {self.value(node.args['substr'])} in {self.value(node.this)}"
         if isinstance(node, exp.TimeToStr):
             return f"{parts[0]} written as {node.args['format'].name}"
         name = spaced(node.name if isinstance(node, exp.Anonymous) else type(node).__name__)
         return f"the {name.replace('julianday', 'day number')} of {listed(parts)}"
+
+
+def _slice(whole: str, start: int | None, length: int | None) -> str:
+    if start is None:
+        return f"a part of {whole}"
+    if start < 0 and length in (None, -start):
+        return f"the last {-start} characters of {whole}"
+    end = "the end" if length is None else start + length - 1
+    return f"characters {start} to {end} of {whole}"
 
 
 def _share(node: Node) -> tuple[Node, Node] | None:

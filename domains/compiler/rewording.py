@@ -38,6 +38,9 @@ _SEVERAL_PARTS = re.compile(
 )
 
 
+_SEVERAL_THINGS = re.compile(r"(?i)^(\w+ ){1,3}(all|the (\w+ )?(names|titles|ids))\b")
+
+
 class Referring(NamedTuple):
     text: str  # the question, with "that <noun>" in place of a value
     noun: str
@@ -47,7 +50,7 @@ class Referring(NamedTuple):
 def as_instruction(question: str) -> str | None:
     """ "What is the capital of Peru?" as "find the capital of Peru"."""
     text = question.strip().rstrip("?. ")
-    if _SEVERAL_PARTS.search(text):
+    if _SEVERAL_PARTS.search(text) or _SEVERAL_THINGS.search(text):
         return None
     if asked := _ASKS_FOR_A_THING.fullmatch(text):
         return f"find {asked[1]}"
@@ -58,7 +61,9 @@ def as_instruction(question: str) -> str | None:
 
 def referring_back(question: str, value: object, field: Field) -> Referring | None:
     """ "Who directed the film 'Up'?" as "Who directed that film?"."""
-    question = " ".join(question.split())
+    question = re.sub(r" (?=[?,])", "", " ".join(question.split()))
+    if question[-1] not in "?.":
+        question += "?" if re.match(r"(?i)wh|how|is |are |do|did ", question) else "."
     default, nouns = _nouns(field, value)
     own = "|".join(map(re.escape, nouns))
     introduced = rf"(?P<before>{own}) (?:(?:{_NAMING}|of|no\.?|number) ?)?"

@@ -40,6 +40,11 @@ class Table:
     def noun(self) -> str:
         return singular(re.sub(r"^(tbl|dim|fact|vw|v|t) ", "", spaced(self.name)))
 
+    @cached_property
+    def is_link(self) -> bool:
+        """Whether it only pairs the rows of other tables."""
+        return all(column.label.split()[-1] == "id" for column in self.columns.values())
+
 
 class Schema:
     def __init__(self, path: Path) -> None:
@@ -133,10 +138,21 @@ def _label(name: str, full_name: str, meaning: str) -> str:
     words = spaced(re.sub(r"(?i)^(the|a|an) |\(.*", "", meaning).lower()).split()
     if not meaning or len(words) > 5 or set(label.split()) <= set(words):
         return label
-    letters = iter("".join(words))
-    is_short_for = label[0] == words[0][0] and all(c in letters for c in label.replace(" ", ""))
-    is_code = re.fullmatch(r"[a-z]\d+", label)
-    return " ".join(word for word in words if word != "the") if is_short_for or is_code else label
+    words = [word for word in words if word != "the"] or words
+    if re.fullmatch(r"[a-z]\d+", label):
+        return " ".join(words)
+    for end in range(1, len(words) + 1):  # "fname" is short for "first name [of employees]"
+        letters = iter("".join(words[:end]))
+        if label[0] == words[0][0] and all(c in letters for c in label.replace(" ", "")):
+            is_whole_phrase = end == len(words) or words[end] in (
+                "of",
+                "in",
+                "for",
+                "that",
+                "which",
+            )
+            return " ".join(words[:end] if is_whole_phrase else words)
+    return label
 
 
 def _affinity(declared_type: str) -> Affinity:

@@ -199,6 +199,6 @@ def _note_lookup(key: Field, reference: Field) -> None:
         and not word.startswith(relation.table.noun[:4])
         and word not in ("link", "ref")
     ]
-    if role and not relation.has_role:
+    if role and own_words[-1] in KEY_WORDS and not relation.has_role:
         names_table = set(words) & set(relation.table.noun.split())
         relation.noun = merged(*role, relation.table.noun if names_table else "")

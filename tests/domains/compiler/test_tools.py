@@ -15,7 +15,7 @@ RED_BODY = (
             RED_BODY,
             "count_products_by_body_colour",
             {"body_colour": "Red"},
-            "Count the products where the body colour is `body_colour`.",
+            "Count the products for the given body colour.",
             id="a-join-gives-a-column-its-role",
         ),
         pytest.param(
@@ -66,7 +66,7 @@ RED_BODY = (
             'SELECT price FROM product WHERE name = "Kettle"',
             "get_price_by_product_name",
             {"product_name": "Kettle"},
-            "Get the price of the product where the product name is `product_name`.",
+            "Get the price of the product for the given product name.",
             id="a-double-quoted-string",
         ),
         pytest.param(
@@ -80,7 +80,7 @@ RED_BODY = (
             "SELECT id FROM product WHERE note = 'O''Neill' AND stock = '3'",
             "list_product_ids_by_note_and_stock",
             {"note": "O'Neill", "stock": 3},
-            "List the product ids where the note is `note` and the stock is `stock`.",
+            "List the product ids for the given note and stock.",
             id="values-take-their-columns-type",
         ),
     ],
