@@ -6,12 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from domains.catalog import open_pack
+from domains.catalog import domain_names, open_pack
 from domains.errors import InputError
 from domains.model import Call, Task
 from domains.official.files import RecordFile, find_files
 from domains.official.records import Item, OnProblem, read_items, read_records
 from domains.official.tasks import Published, likely_capability, read_tasks
+from domains.official.topics import TOPICS
 from domains.pack import Pack, TaskKey
 from evaluator.attempt import Attempt
 
@@ -33,7 +34,7 @@ def read_attempts(
     problems: list[str] = []
     tasks = _Tasks(gold_path, data, problems.append)
     attempts: list[Attempt] = []
-    for run, files in _runs(paths).items():
+    for run, files in _runs(paths, {*TOPICS, *domain_names(data)}).items():
         predicted: dict[Key, Attempt] = {}
         for file in files:
             offered = _offered(file, files, problems.append)
@@ -108,15 +109,18 @@ class _Tasks:
         if not self._gold_path:
             self._note_unpredicted(predicted)
         answered = {(domain, key.id) for domain, key in predicted}
-        splits = {key.split for domain, key in predicted if (domain, key.id) in self._gold}
-        return [
+        splits = {key.split for domain, key in predicted if (domain, key.id) in self._gold} - {None}
+        items = (
             self._completed(published, None)
             for name, found in self._gold.items()
             for published in found
-            if published.gold
-            and (not splits or published.task.split in splits)
-            and _key(published) not in predicted
-            and (self._names_capabilities or name not in answered)
+            if published.gold and (self._names_capabilities or name not in answered)
+        )
+        return [
+            published
+            for published in items
+            if _key(published) not in predicted
+            and (not splits or published.task.split in (*splits, None))
         ]
 
     def _note_unpredicted(self, predicted: dict[Key, Attempt]) -> None:
@@ -176,8 +180,11 @@ class _Tasks:
             return None  # the evaluation reports it, for each episode that needs the pack
 
 
-def _runs(paths: Sequence[Path]) -> dict[str, list[RecordFile]]:
-    """A run is a folder of capability folders, however many of its files were named."""
+def _runs(paths: Sequence[Path], domains: set[str]) -> dict[str, list[RecordFile]]:
+    """A run is a folder of capability folders, however many of its files were named.
+
+    A file that is given alone and is named for no domain, such as model_a.json, is its own run.
+    """
     by_root: defaultdict[Path, dict[RecordFile, None]] = defaultdict(dict)
     for path in paths:
         files = find_files(path)
@@ -187,7 +194,10 @@ def _runs(paths: Sequence[Path]) -> dict[str, list[RecordFile]]:
                 "or <domain>.json files in the submission format."
             )
         for file in files:
-            by_root[file.root][file] = None
+            is_alone = path.is_file() and not (
+                file.archive or file.capability or file.domain in domains
+            )
+            by_root[file.path.with_suffix("") if is_alone else file.root][file] = None
     repeats = Counter(root.name for root in by_root)
     return {
         (root.name.removesuffix(".zip") if repeats[root.name] == 1 else str(root)): list(files)
@@ -198,10 +208,11 @@ def _runs(paths: Sequence[Path]) -> dict[str, list[RecordFile]]:
 def _gold_files(path: Path) -> list[RecordFile]:
     """With the inputs beside them, which hold the policies."""
     files = find_files(path)
-    outputs = [
-        file.path for file in files if not file.archive and file.path.parent.name == "output"
+    outputs = [file.path for file in files if not file.archive]
+    beside = [
+        *(p.parent.with_name("input") / p.name for p in outputs if p.parent.name == "output"),
+        *(p.with_stem("input") for p in outputs if p.stem == "output"),
     ]
-    beside = (output.parent.parent / "input" / output.name for output in outputs)
     return list(dict.fromkeys([*files, *(RecordFile(path) for path in beside if path.is_file())]))
 
 

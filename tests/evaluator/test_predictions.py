@@ -45,6 +45,18 @@ def test_gold_with_no_prediction_is_an_attempt_with_no_answer(folder, tmp_path, 
     assert len({attempt.id for attempt in attempts}) == 5
 
 
+@pytest.mark.parametrize("name", ["gold.json", "capability_2_x/zoo.json"])
+def test_gold_that_takes_its_split_from_the_pack_still_counts_whole(folder, tmp_path, name):
+    elsewhere = {**answered("far", 1), "domain": "farm"}
+    gold = zoo.write(tmp_path / name, [*zoo.DATASET["train", 2, "output"], elsewhere])
+    attempts, _ = read_attempts([predict(tmp_path / "run", 2, PEN)], gold, folder / "data")
+    assert [(a.task_id, a.task.split, a.status) for a in attempts] == [
+        ("pen", "train", "success"),
+        ("kg", "train", None),
+        ("far", None, None),
+    ]
+
+
 def test_a_run_on_the_test_split_is_not_charged_with_train(folder, tmp_path):
     run = predict(tmp_path, 1, answered("u-slot", "3"))
     attempts, _ = read_attempts([run], folder / "dataset", folder / "tools")
@@ -113,6 +125,12 @@ def test_output_and_gold_in_one_record_are_kept_apart(folder, tmp_path):
         ("In pen 2.", "right"),
         (None, "right"),
     ]
+
+
+def test_files_named_for_no_domain_are_runs_of_their_own(folder, tmp_path):
+    paths = [zoo.write(tmp_path / f"{name}.json", [answered("kg", "x")]) for name in "ab"]
+    attempts, _ = read_attempts(paths, None, folder / "data")
+    assert [attempt.run for attempt in attempts] == ["a", "b"]
 
 
 def test_runs_are_the_folders_that_hold_the_capability_folders(folder, tmp_path):
