@@ -32,13 +32,12 @@ def score_episode(
     from evaluator.verdicts import attempt_from_trace, evaluate
     from tracestore import TraceError, list_episodes, load_traces
 
-    listing = list_episodes([Path(traces).expanduser()], verify=False)
-    entries = [entry for entry in listing.entries if entry.episode.id == episode_id]
-    if not entries:
+    listing = list_episodes([Path(traces).expanduser()], verify=False, episode_id=episode_id)
+    if not listing.entries:
         advice = listing.problems or ["Use the episode_id that submit_answer returned."]
         raise InputError(f"No episode {shorten(episode_id)!r} in {traces}. {advice[0]}")
     try:
-        [trace] = load_traces(entries)
+        [trace] = load_traces(listing.entries)
     except TraceError as error:
         raise InputError(str(error)) from error
     folder = data_folder(Path(data) if data else None)

@@ -1,11 +1,9 @@
-"""One attempt under examination. Each part is worked out when first needed."""
+"""One attempt under examination, with what has been worked out about it so far."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterable
 
-import tracestore
 from domains.domain import Domain
-from domains.model import Call, Vocabulary
+from domains.model import Call
 from domains.replay import resolve_name
 from domains.toolbox import Toolbox
 from evaluator.attempt import Attempt
@@ -27,16 +25,21 @@ class Case:
         self.domain = domain
         self.judge = judge
         self.judged = False
-        self.recorded: list[tracestore.Call] = [
-            call for call in attempt.recorded or () if call.family != "control"
+        self.policy = self.read_policy(attempt.policy)
+        task = attempt.task
+        self._toolbox = Toolbox.for_task(domain, task) if task else Toolbox(domain)
+        universe = self._toolbox.universe
+        self.vocabulary = universe.vocabulary if task and universe else None
+        self.recorded = [call for call in attempt.recorded or () if call.family != "control"]
+        self.agent_uses = [
+            *(Use(call.tool, _SOURCES.get(call.family)) for call in self.recorded),
+            *self._uses(attempt.claimed),
         ]
+        self.gold_uses = self._uses(attempt.gold.calls if attempt.gold else ())
+        # A verdict can come before these are needed.
         self.reference: Reference | None = None
         self.agent: Trajectory | None = None
         self.evidence: Evidence | None = None
-
-    @cached_property
-    def policy(self) -> Policy:
-        return self.read_policy(self.attempt.policy)
 
     def read_policy(self, text: str | None) -> Policy:
         try:
@@ -50,39 +53,21 @@ class Case:
         task = self.attempt.task
         return task is None or (task.policy or "").strip() != (self.attempt.policy or "").strip()
 
-    @cached_property
-    def vocabulary(self) -> Vocabulary | None:
-        universe = (
-            self._toolbox.universe if self.attempt.capability == 1 and self.attempt.task else None
-        )
-        return universe.vocabulary if universe else None
-
-    @cached_property
-    def agent_uses(self) -> list[Use]:
-        if self.attempt.recorded is None:
-            return self._uses(self.attempt.claimed)
-        return [Use(call.tool, _SOURCES.get(call.family)) for call in self.recorded]
-
-    @cached_property
-    def gold_uses(self) -> list[Use]:
-        return self._uses(self.attempt.gold.calls if self.attempt.gold else ())
-
-    def replay_agent(self) -> Trajectory:
-        attempt, task = self.attempt, self.attempt.task
-        if self.agent is None:
-            assert task is not None
-            if attempt.recorded is None:
-                moves = replay_claims(attempt.claimed, task, self.domain)
-            else:
-                moves = replay_trace(self.recorded, task, self.domain)
-            self.agent = Trajectory(moves, task)
-        return self.agent
-
     def replay_gold(self) -> Reference:
         task, gold = self.attempt.task, self.attempt.gold
         assert task is not None and gold is not None
         self.reference = self.reference or reference_for(task, gold, self.domain)
         return self.reference
+
+    def replay_agent(self) -> Trajectory:
+        if self.agent is None:
+            reference = self.replay_gold()
+            if self.attempt.recorded is None:
+                moves = replay_claims(self.attempt.claimed, reference.task, self.domain)
+            else:
+                moves = replay_trace(self.recorded, self._toolbox, reference.steps)
+            self.agent = Trajectory(moves, reference.task)
+        return self.agent
 
     def ask(self, question: Callable[[Judge], Ruling]) -> Ruling:
         assert self.judge is not None
@@ -93,15 +78,7 @@ class Case:
         self.judged = True
         return ruling
 
-    @cached_property
-    def _toolbox(self) -> Toolbox:
-        task = self.attempt.task
-        return Toolbox.for_task(self.domain, task) if task else Toolbox(self.domain)
-
-    def _uses(self, calls: tuple[Call, ...]) -> list[Use]:
-        names = [resolve_name(call.name, self._toolbox) for call in calls]
-        tools = (self._toolbox.tools.get(name) for name in names)
-        return [
-            Use(name, tool.source if tool else None)
-            for name, tool in zip(names, tools, strict=True)
-        ]
+    def _uses(self, calls: Iterable[Call]) -> list[Use]:
+        tools = self._toolbox.tools
+        names = (resolve_name(call.name, self._toolbox) for call in calls)
+        return [Use(name, tools[name].source if name in tools else None) for name in names]

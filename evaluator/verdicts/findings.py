@@ -1,6 +1,8 @@
 """What the checks conclude, before it is dressed as an Outcome."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from evaluator.outcome import Break, Stage, Verdict
 
@@ -11,6 +13,14 @@ class Undecided(Exception):
     def __init__(self, cause: str, reason: str) -> None:
         super().__init__(reason)
         self.cause = cause
+
+
+class Fault(NamedTuple):
+    cause: str
+    reason: str
+    # Given only when the handles are what is wrong.
+    expected_handles: Sequence[Any] = ()
+    actual_handles: Sequence[Any] = ()
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from evaluator.answers import AnswerCheck, check_answer, is_refusal
 from evaluator.verdicts.attribution import blame, open_steps
 from evaluator.verdicts.case import Case
-from evaluator.verdicts.causes import could_not_run, explain, explain_misreading
+from evaluator.verdicts.causes import explain, explain_misreading
 from evaluator.verdicts.endpoints import are_equivalent
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.findings import Finding, Undecided
@@ -19,6 +19,7 @@ from evaluator.verdicts.response import (
     wrong_response,
 )
 from evaluator.verdicts.trajectory import Trajectory
+from evaluator.verdicts.values import could_not_run
 from evaluator.verdicts.wording import named, quote
 
 

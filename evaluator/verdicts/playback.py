@@ -17,21 +17,15 @@ from evaluator.verdicts.moves import HANDLE_ARGUMENTS, Move, link
 OPENING = Call(name="get_data", arguments={}, label="starting_table_var")
 
 
-def replay_trace(calls: Sequence[tracestore.Call], task: Task, domain: Domain) -> list[Move]:
+def replay_trace(
+    calls: Sequence[tracestore.Call], toolbox: Toolbox, gold: Sequence[Move]
+) -> list[Move]:
     """What the agent saw rules: only calls that read the database, and worked, run again."""
-    toolbox = Toolbox.for_task(domain, task)
+    known = _as_gold_ran_them([call for call in calls if not call.error], gold)
     steps = []
     for number, call in enumerate(calls, 1):
         tool = toolbox.tools.get(call.tool)
-        result: Result | None
-        if call.error:
-            result = Result(call.response, error=cast(ErrorKind, call.error))
-        elif tool and tool.family == "retriever":
-            result = _recorded_passages(call.response)
-        else:
-            result = toolbox.call(call.tool, call.arguments)
-            if not _agrees(result, call.response):
-                result = None
+        result = known.get(call.position) or _run_again(call, toolbox)
         if result is None:
             raise Undecided(
                 "replay_differs",
@@ -61,17 +55,34 @@ def lacks_opening(calls: Sequence[Call], task: Task) -> bool:
     return task.capability == 1 and not (calls and calls[0].name.endswith(SET_UP_CALLS))
 
 
-def _agrees(result: Result, response: str) -> bool:
+def _as_gold_ran_them(calls: list[tracestore.Call], gold: Sequence[Move]) -> dict[int, Result]:
+    """Results that gold's replay has confirmed, by position. Those calls need not run twice."""
+
+    def repeats(call: tracestore.Call, step: Move) -> bool:
+        ran = (step.name, step.arguments, step.result.text)
+        return (call.tool, call.arguments, call.response) == ran
+
+    # A chain's handles live in the toolbox, so it is skipped whole or not at all.
+    if len(calls) <= len(gold) and all(map(repeats, calls, gold)):
+        pairs = list(zip(calls, gold, strict=False))
+    else:
+        pairs = [(c, s) for c in calls for s in gold if s.family == "rest" and repeats(c, s)]
+    return {call.position: step.result for call, step in pairs}
+
+
+def _run_again(call: tracestore.Call, toolbox: Toolbox) -> Result | None:
+    """The result, or None if it is not the recorded one."""
+    if call.error:
+        return Result(call.response, error=cast(ErrorKind, call.error))
+    if call.family == "retriever":
+        value = _decode(call.response)
+        is_search = isinstance(value, dict) and isinstance(value.get("results"), list)
+        return Result(call.response, value) if is_search else None
+    result = toolbox.call(call.tool, call.arguments)
     if result.error:
-        return False
-    return result.text == response or cell(result.value) == cell(_decode(response))
-
-
-def _recorded_passages(response: str) -> Result | None:
-    match value := _decode(response):
-        case {"results": list()}:
-            return Result(response, value)
-    return None
+        return None
+    agrees = result.text == call.response or cell(result.value) == cell(_decode(call.response))
+    return result if agrees else None
 
 
 def _decode(response: str) -> Any:

@@ -84,19 +84,24 @@ class Reference:
         return self._contents[step]
 
     def _tie_in(self, step: Move) -> None:
-        """Published gold gives a document step no value, and often no query or passage either."""
+        """Link a document step whose query is a placeholder, or whose value is not stated as used.
+
+        Published gold gives such a step no value, and often no query or passage either.
+        """
         if step.settings.get("question") == "NONE" and step.number > 1:
             self.feeders[step] = [self.steps[step.number - 2]]
-        if step in self.supplies or step.passages or step is self.steps[-1]:
+        if step is self.steps[-1] or self.consumers(step):
             return
-        following = self.steps[step.number]
+        following, trajectory = self.steps[step.number], self.trajectory
         if following.family == "retriever":
             return
-        unexplained = following.values - self.trajectory.sources(following).keys()
-        if values := {v for v in unexplained if not self.trajectory.was_told(v)}:
-            self.supplies[step] = frozenset(values)
-            self.trajectory.sources(following).update({value: [step] for value in values})
-        self.feeders[following].append(step)
+        unexplained = following.values - trajectory.sources(following).keys()
+        values = frozenset(value for value in unexplained if not trajectory.was_told(value))
+        if values:
+            trajectory.sources(following).update({value: [step] for value in values})
+            self.feeders[following].append(step)
+            if not step.passages:
+                self.supplies.setdefault(step, values)
 
 
 def reference_for(task: Task, gold: Gold, domain: Domain) -> Reference:

@@ -1,6 +1,7 @@
 """Calls and values as they are quoted in a one-line reason."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from domains.errors import shorten
@@ -15,9 +16,11 @@ def as_text(value: Any, length: int) -> str:
     return shorten(value, length) if isinstance(value, str) else quote(value, length)
 
 
-def signature(move: Move) -> str:
-    """A call without its handles, which mean nothing outside their own episode."""
-    shown = {name: value for name, value in move.given.items() if name not in HANDLE_ARGUMENTS}
+def signature(move: Move, handles: Sequence[str] = ()) -> str:
+    """A call, with these for its own handles, which mean nothing outside their episode."""
+    names = [name for name in HANDLE_ARGUMENTS if name in move.given]
+    shown = dict(zip(names, handles, strict=False))
+    shown |= {name: value for name, value in move.given.items() if name not in names}
     arguments = ", ".join(f"{name}={quote(value, 40)}" for name, value in shown.items())
     return shorten(f"{shorten(move.name, 80)}({arguments})", 160)
 

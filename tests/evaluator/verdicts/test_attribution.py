@@ -20,6 +20,12 @@ LION = z.LIONS.gold.calls[0]
 MISNAMED = call("get_animals_by_species", kind="lion")
 ZEBRA = call("get_animals_by_species", species="zebra")
 OLD = quiz("Who is over 6?", [call("get_animals_older_than", age=6)], ["Ada", "Finn"])
+FIRST_LION = quiz(
+    "What does the first lion weigh?", [LION, call("get_weight_by_animal", name="Ada")], 190
+)
+SPELT_OTHERWISE = quiz(
+    "Who is in the mascot's pen?", [z.MASCOT, call("get_animals_by_pen", pen_id=14)], "Hedy"
+)
 BIG_OTTERS = quiz(
     "Which otters are over 3 and over 10 kg?",
     chain(z.OTTERS, where("age", 3, "greater_than"), where("kg", 10, "greater_than"), z.NAME),
@@ -139,6 +145,22 @@ def case(name, quiz, calls, expected, step, blamed):
             z.KEEPER,
             [z.PEN_OF_ADA, call(z.KEEPER_OF_PEN.name, pen_id=1)],
             "argument_values/value_not_carried",
+            2,
+            2,
+        ),
+        case(
+            "another-of-hop-1s-results",
+            FIRST_LION,
+            [LION, call("get_weight_by_animal", name="Bo")],
+            "argument_values/wrong_entity",
+            2,
+            2,
+        ),
+        case(
+            "document-spells-it-otherwise",
+            SPELT_OTHERWISE,
+            [z.MASCOT, call("get_animals_by_pen", pen_id=1)],
+            "argument_values/value_not_carried_across_sources",
             2,
             2,
         ),
@@ -507,6 +529,15 @@ def test_the_response(zoo, quiz, calls, answer, fields, expected):
 def test_reasons_name_the_call_and_what_was_expected(zoo, quiz, calls, reason, bottleneck):
     outcome = play(zoo, quiz, calls, "Zorro")
     assert (outcome.reason, outcome.first_break.bottleneck) == (reason, bottleneck)
+
+
+def test_a_wrong_handle_shows_in_expected_and_actual(zoo):
+    calls = chain(z.SELECT_OTTERS, call("get_name", data_label="otters"))
+    found = play(zoo, z.SEL_OTTERS, calls, "Ada").first_break
+    assert (found.expected, found.actual) == (
+        'get_name(data_label="filtered_data_1")',
+        'get_name(data_label="otters")',
+    )
 
 
 def test_a_break_has_expected_beside_actual(zoo):

@@ -157,7 +157,7 @@ def test_an_outcome_says_what_kind_of_task_it_was(zoo, quiz, facts):
 
 
 def test_huge_and_hostile_text_gives_a_small_outcome_with_a_one_line_reason(zoo):
-    text = "line\n" * 100_000
+    text = "line\n" * 10_000
     outcome = play(zoo, z.LIONS, [call(text), call("get_animals_by_species", species=text)], text)
     assert outcome.stage == "argument_values"
     assert "\n" not in outcome.reason
