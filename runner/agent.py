@@ -48,12 +48,11 @@ class Agent:
             said = text_of(reply.message) or said
             if calls := reply.message.get("tool_calls"):
                 steps.append([await self._act(call) for call in calls])
-            elif reply.cut:
-                raise AgentError("The model's answer was cut off at its token limit.")
-            elif not said:
-                raise AgentError("The model's reply was empty.")
-            else:
+            elif said:
                 return said
+            else:
+                cause = "reached its token limit" if reply.cut else "ended its reply"
+                raise AgentError(f"The model {cause} without an answer.")
         raise AgentError(f"No answer within the step limit of {self._settings.max_steps}.")
 
     async def _open_table(self) -> None:

@@ -118,13 +118,12 @@ def _run_here(sweep: Sweep, settings: Settings) -> bool:
     with progress(len(jobs), done) as tally:
         if jobs:
             anyio.run(run_jobs, jobs, settings, tally)
-    scope = [part for run in sweep.runs for part in ("--run", run.name)]
-    scope += ["--tasks", sweep.tasks] if sweep.tasks else []
     if settings.server:
         print_remote_evaluation(tally.results)
     else:
         data = ["--data", settings.data] if settings.data else []
-        print_evaluation(settings.traces, *data, *scope)
+        tasks = ["--tasks", sweep.tasks] if sweep.tasks else []
+        print_evaluation(settings.traces, *data, *sweep.run_options, *tasks)
     return all(result.status != "provider_error" for result in tally.results)
 
 
@@ -135,7 +134,7 @@ def _run_there(sweep: Sweep, settings: Settings, scheduler: str) -> bool:
     with open_cluster(scheduler) as cluster:
         with progress(len(jobs), done) as tally:
             run_shards(cluster, jobs, settings, tally)
-        print_evaluation(*evaluate_shards(cluster, sweep, settings))
+        print_evaluation(*evaluate_shards(cluster, sweep, settings), *sweep.run_options)
     return all(result.status != "provider_error" for result in tally.results)
 
 

@@ -32,7 +32,7 @@ _TASKS_FILE = "tasks.txt"
 @contextmanager
 def open_cluster(address: str) -> Iterator[Any]:
     try:
-        cluster = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        cluster = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise RunError(
             f"Cannot reach a Dask scheduler: {one_line(str(error))}. Check --scheduler."
@@ -62,13 +62,13 @@ def run_shards(cluster: Any, jobs: Sequence[Job], settings: Settings, tally: Tal
 
 
 def evaluate_shards(cluster: Any, sweep: Sweep, settings: Settings) -> list[Path]:
-    """Evaluate the runs, a shard for each worker thread, into files that vakra-eval merges."""
+    """Evaluate the runs, a shard for each worker, into files that vakra-eval merges."""
     files = _read(settings.traces)
     if sweep.tasks:
         files[_TASKS_FILE] = "\n".join(selected_names(sweep.tasks)).encode()
     [inputs] = cluster.scatter([files], broadcast=True, hash=False)
-    count = sum(cluster.nthreads().values())
-    options = [f"--run={run.name}" for run in sweep.runs]
+    count = len(cluster.nthreads()) or 1
+    options = sweep.run_options
     futures = {
         f"{index}-of-{count}.json": cluster.submit(
             _evaluate_shard, inputs, settings.data, [*options, f"--shard={index}/{count}"]

@@ -116,10 +116,15 @@ class Endpoint:
 
     def _refusal(self, status: int, body: str) -> ProviderError:
         message = f"The model endpoint answered HTTP {status}: {self._safe(body)}"
+        if "insufficient_quota" in body:  # OpenAI says so with a 429
+            status = 402
         if status in _FATAL_ADVICE:
             return ProviderError(f"{message} {_FATAL_ADVICE[status]}", fatal=True)
         if status == 413 or _TOO_LONG.search(body):
             return ContextOverflow(f"{message} Lower --shortlist, or enlarge the model's context.")
+        if status == 400 and "temperature" in body:
+            advice = """If the model takes no temperature, add --params '{"temperature": null}'."""
+            return ProviderError(f"{message} {advice}")
         return ProviderError(message)
 
     def _safe(self, text: str) -> str:

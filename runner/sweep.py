@@ -26,6 +26,11 @@ class Sweep:
     trials: int
     shard: tuple[int, int]  # which, from 1, of how many
 
+    @property
+    def run_options(self) -> list[str]:
+        """For vakra-eval, which compares the other runs with the first."""
+        return [part for run in self.runs for part in ("--run", run.name)]
+
 
 def name_runs(models: Sequence[str], strategies: Sequence[str], name: str | None) -> list[Run]:
     """One run for each model and strategy, so that the evaluator compares them."""

@@ -184,8 +184,8 @@ def slow_look_up(request):
     [
         pytest.param(LOOK_UP, ["--max-steps", "3"], "step limit of 3", id="steps"),
         pytest.param(slow_look_up, ["--time-limit", "2"], "time limit of 2 s", id="time"),
-        pytest.param(says(""), [], "empty", id="empty"),
-        pytest.param(reply({"content": "It is 19"}, "length"), [], "token limit", id="tokens"),
+        pytest.param(says(""), [], "ended its reply", id="empty"),
+        pytest.param(reply({"content": "<think>It is"}, "length"), [], "token limit", id="tokens"),
     ],
 )
 def test_no_answer_is_the_models_failure(run, model, response, options, error):

@@ -53,6 +53,8 @@ def test_a_providers_failure_is_undecided_until_the_run_resumes(run, model, serv
     [
         pytest.param(fails(401), 1, "Check OPENAI_API_KEY", id="wrong-key"),
         pytest.param(fails(404), 1, "Check --model", id="wrong-model"),
+        pytest.param(fails(429, "insufficient_quota"), 1, "credit", id="no-credit"),
+        pytest.param(fails(400, "Unsupported: temperature"), 5, "--params", id="no-temperature"),
         pytest.param(HANG_UP, 1, "correct --base-url", id="dies-midway"),
         pytest.param(fails(503), 5, "failed 5 episodes in a row", id="always-failing"),
     ],
