@@ -1,6 +1,7 @@
 """Find what there is to score, and narrow it to what was asked for."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,8 +9,8 @@ from domains.errors import InputError, did_you_mean, shorten
 from evaluator.pipeline.inputs import sort_inputs
 from evaluator.pipeline.results import EpisodeRef, Results, TaskRef
 from evaluator.pipeline.saved import read_saved
-from evaluator.pipeline.scope import Shard, TaskSet, select_runs
-from evaluator.pipeline.scorer import Job, ref_of_job
+from evaluator.pipeline.scope import Shard, TaskSet, find_pack, select_runs
+from evaluator.pipeline.scorer import Job, ref_of_job, version_of
 from tracestore import Entry, TraceError, list_episodes, load_traces
 
 _SHORTEST_ID_PREFIX = 6
@@ -53,7 +54,8 @@ def make_plan(request: Request, results: Results) -> Plan:
     seen = {ref.task for ref in plan.episodes()} | {task.task for task in expected}
     task_set = TaskSet(request.tasks, seen, request.data)
     for run, touched in _touched(plan, request).items():
-        expected += task_set.expected(run, touched)
+        latest = dict(version_of(job) for job in plan.jobs if ref_of_job(job).run == run)
+        expected += task_set.expected(run, touched, latest)
     expected = [task for task in dict.fromkeys(expected) if task_set.holds(task.task)]
     plan.keep(lambda ref: task_set.holds(ref.task))
     if not plan.episodes() and not expected:
@@ -61,6 +63,7 @@ def make_plan(request: Request, results: Results) -> Plan:
     if request.episode is not None:
         _keep_episode(plan, request.episode)
         expected = []
+    results.problems += _earlier_versions(plan.jobs, request.data)
     plan.keep(lambda ref: request.shard.holds(ref.task))
     # Other shards' tasks stay expected, so a shard that is never merged cannot raise the score.
     results.expected = expected
@@ -113,6 +116,16 @@ def _touched(plan: Plan, request: Request) -> dict[str, set[TaskRef]]:
         if ref.task.id is not None:
             touched.setdefault(ref.run, set()).add(ref.task)
     return touched
+
+
+def _earlier_versions(jobs: list[Job], data: Path | None) -> Iterator[str]:
+    for (domain, fingerprint), count in Counter(map(version_of, jobs)).items():
+        now, then = find_pack(domain, data), find_pack(domain, data, fingerprint)
+        if now and then and now.fingerprint != then.fingerprint:
+            yield (
+                f"Episodes recorded on an earlier version of {domain!r} (fingerprint "
+                f"{fingerprint}, now {now.fingerprint}) were judged on that version: {count:,}."
+            )
 
 
 def _keep_episode(plan: Plan, name: str) -> None:

@@ -72,7 +72,7 @@ class Results:
     """Calls wait in a temporary file, so memory does not grow with them."""
 
     def __init__(self) -> None:
-        self.problems: list[str] = []  # input that could not be read
+        self.problems: list[str] = []  # with the input
         self.expected: list[ExpectedTask] = []
         self.runs: list[str] = []  # in the order to report them; the first is the baseline
         self._stored: dict[EpisodeRef, _Stored] = {}

@@ -2,9 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -50,55 +49,67 @@ class TaskSet:
 
     def __init__(self, selection: str | None, seen: Collection[TaskRef], data: Path | None) -> None:
         self._data = data
-        self._tasks = cache(self._read_tasks)
         self._names = None if selection is None else set(selected_names(selection))
         self._elsewhere: list[TaskRef] = []  # named tasks of domains that no run touched
         if self._names is not None:
-            known = {*seen, *(t for name in {s.domain for s in seen} for t in self._tasks(name))}
+            known = {*seen, *self._installed({task.domain for task in seen})}
             if unknown := self._names - {task.id for task in known} - {t.split for t in known}:
-                installed = [task for name in domain_names(data) for task in self._tasks(name)]
+                installed = self._installed(domain_names(data))
                 self._elsewhere = [task for task in installed if {task.id, task.split} & unknown]
                 select_tasks([_key(task) for task in (*known, *installed)], selection)
 
     def holds(self, task: TaskRef) -> bool:
         return self._names is None or task.id in self._names or task.split in self._names
 
-    def expected(self, run: str, touched: Collection[TaskRef]) -> Iterator[ExpectedTask]:
+    def expected(
+        self, run: str, touched: Collection[TaskRef], versions: Mapping[str, str | None]
+    ) -> Iterator[ExpectedTask]:
         """The tasks that a run should have an episode of, given those that it has."""
-        pack = cache(lambda domain: open_pack(domain, self._data))
-        for task in self._expected(touched):
-            key = _key(task)
-            yield ExpectedTask(
-                run=run,
-                domain=task.domain,
-                capability=key.capability,
-                split=key.split,
-                task_id=key.id,
-                multi_source=key.capability == 4 and _is_multi_source(pack(task.domain), key),
-            )
+        domains = {task.domain for task in (*touched, *self._elsewhere)}
+        for domain in sorted(domains):
+            if pack := find_pack(domain, self._data, versions.get(domain)):
+                for task in self._narrow(_tasks_of(pack), touched):
+                    key = _key(task)
+                    yield ExpectedTask(
+                        run=run,
+                        domain=domain,
+                        capability=key.capability,
+                        split=key.split,
+                        task_id=key.id,
+                        multi_source=key.capability == 4 and _is_multi_source(pack, key),
+                    )
 
-    def _expected(self, touched: Collection[TaskRef]) -> list[TaskRef]:
-        domains = sorted({task.domain for task in touched})
-        tasks = [task for domain in domains for task in self._tasks(domain)]
+    def _narrow(self, tasks: list[TaskRef], touched: Collection[TaskRef]) -> list[TaskRef]:
         capabilities = {task.capability for task in touched}
         if self._names is None:
             splits = {task.split for task in touched}
             return [t for t in tasks if t.capability in capabilities and t.split in splits]
+        domains = {task.domain for task in touched}
+        elsewhere = set(self._elsewhere)
         # The benchmark reuses ids: one means the task of the run's own capability, if there is one.
         near = {task.id for task in tasks if task.capability in capabilities}
-        return self._elsewhere + [
+        return [
             task
             for task in tasks
+            if task.domain in domains or task in elsewhere
             if task.split in self._names
             or (task.id in self._names and (task.capability in capabilities or task.id not in near))
         ]
 
-    def _read_tasks(self, domain: str) -> list[TaskRef]:
-        try:
-            keys = open_pack(domain, self._data).task_keys()
-        except InputError:
-            return []  # each of that domain's episodes is undecided, and says why
-        return [TaskRef(domain, key.capability, key.split, key.id) for key in keys]
+    def _installed(self, domains: Collection[str]) -> list[TaskRef]:
+        packs = (find_pack(domain, self._data) for domain in domains)
+        return [task for pack in packs if pack for task in _tasks_of(pack)]
+
+
+def find_pack(domain: str, data: Path | None, fingerprint: str | None = None) -> Pack | None:
+    try:
+        return open_pack(domain, data).version(fingerprint)
+    except InputError:
+        return None  # each of that domain's episodes is undecided, and says why
+
+
+def _tasks_of(pack: Pack) -> list[TaskRef]:
+    return [TaskRef(pack.name, key.capability, key.split, key.id) for key in pack.task_keys()]
 
 
 def _key(task: TaskRef) -> TaskKey:

@@ -3,7 +3,7 @@
 import threading
 import traceback
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,13 +30,19 @@ def ref_of_job(job: Job) -> EpisodeRef:
     return EpisodeRef(source.run, task, source.id)
 
 
+def version_of(job: Job) -> tuple[str, str | None]:
+    """The domain, and the fingerprint of the pack that the episode was played on."""
+    source = job.episode if isinstance(job, Entry) else job
+    return source.domain, source.pack_fingerprint
+
+
 class Scorer:
     """Safe to share between threads."""
 
     def __init__(self, data: Path | None, judge: "Judge | None" = None) -> None:
         self._judge = judge
         self._lock = threading.Lock()
-        self._open = lru_cache(_OPEN_DOMAINS)(lambda name: _open_or_explain(name, data))
+        self._open = lru_cache(_OPEN_DOMAINS)(partial(_open_or_explain, data))
 
     def score(self, jobs: Sequence[Job]) -> list[Scored]:
         return [self._score(job, source) for job, source in _with_sources(jobs)]
@@ -46,7 +52,7 @@ class Scorer:
             return _undecided(job, "damaged_trace", str(source))
         try:
             with self._lock:
-                domain = self._open(ref_of_job(job).task.domain)
+                domain = self._open(*version_of(job))
             if isinstance(domain, str):
                 return _unpredicted(job) or _undecided(job, "no_domain", domain)
             if isinstance(source, Trace):
@@ -64,9 +70,9 @@ class Scorer:
             )
 
 
-def _open_or_explain(name: str, data: Path | None) -> Domain | str:
+def _open_or_explain(data: Path | None, name: str, fingerprint: str | None) -> Domain | str:
     try:
-        return open_domain(name, data)
+        return open_domain(name, data, fingerprint)
     except InputError as error:
         return str(error)
 
@@ -99,7 +105,7 @@ def _unpredicted(job: Job) -> Scored | None:
         job,
         verdict="fail",
         stage="tool_selection" if job.gold.calls else "final_response",
-        first_break=Break(cause="no_prediction"),
+        first_break=Break(cause="stopped_early" if job.gold.calls else "no_answer"),
         reason="there is no prediction for this task",
     )
 

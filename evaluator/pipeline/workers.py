@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from domains.command import warn
 from evaluator.pipeline.results import Scored
-from evaluator.pipeline.scorer import Job, Scorer, ref_of_job
+from evaluator.pipeline.scorer import Job, Scorer, ref_of_job, version_of
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge
@@ -29,7 +29,7 @@ _SECONDS_PER_WORKER = 2.0  # the least work that repays starting one
 def score_jobs(jobs: Sequence[Job], data: Path | None, judge: "Judge | None") -> Iterator[Scored]:
     """Each job's result once, in no set order."""
     # Neighbours then share a domain and gold.
-    jobs = sorted(jobs, key=lambda job: str(ref_of_job(job).task))
+    jobs = sorted(jobs, key=lambda job: str((version_of(job), ref_of_job(job).task)))
     scorer = Scorer(data, judge)
     if judge:
         threads = ThreadPoolExecutor(_JUDGE_THREADS)

@@ -29,6 +29,10 @@ class Score:
     interval: Interval  # of `accuracy`
     stages: dict[Stage, int]
 
+    @property
+    def decided(self) -> int:
+        return self.passed + self.failed
+
 
 def score(outcomes: Sequence[Outcome]) -> Score:
     tasks = grouped(outcomes, task_of).values()

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from domains.command import printable
+from domains.errors import shorten
 
 _NARROWEST, _WIDEST = 60, 120
 
@@ -40,9 +41,15 @@ class Screen:
         """Wrap text in the column that starts after `lead`."""
         indent = sum(cell_len(_clean(p if isinstance(p, str) else p[0])) for p in lead)
         width = max(self.width - indent, _NARROWEST // 2)
-        words = _clean(" ".join(text.split()))
+        words = _clean(" ".join(shorten(text, (max_lines or len(text)) * width).split()))
+        # A path or a tool's name stays whole, so that it can be copied.
         lines = textwrap.wrap(
-            words, width, max_lines=max_lines, placeholder=" ...", break_on_hyphens=False
+            words,
+            width,
+            max_lines=max_lines,
+            placeholder=" ...",
+            break_on_hyphens=False,
+            break_long_words=False,
         )
         for index, line in enumerate(lines or [""]):
             self.line(*(lead if index == 0 else [" " * indent]), (line, style))

@@ -26,7 +26,7 @@ def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
         _headline(screen, run)
         _breaks(screen, run, groups.get((run.run, run.split), []), _EXAMPLES if lone else 1)
         _tables(screen, run)
-        if lone and run.score.tasks >= _ENOUGH_TASKS:
+        if lone and run.score.decided and run.score.tasks >= _ENOUGH_TASKS:
             _finer_tables(screen, run)
             _findings(screen, run)
     for comparison in summary.comparisons:
@@ -44,12 +44,15 @@ def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
 
 def _headline(screen: Screen, run: RunSummary) -> None:
     score = run.score
-    screen.gap()
-    screen.paragraph(
-        f"Run {wording.title(run)}: {score.passed:,} of {plural(score.episodes, 'episode')} "
-        f"passed, {percent(score.accuracy)} (95% interval {wording.interval(score)})",
-        style="bold",
+    episodes = plural(score.episodes, "episode")
+    result = (
+        f"{score.passed:,} of {episodes} passed, {percent(score.accuracy)} "
+        f"(95% interval {wording.interval(score)})"
+        if score.decided
+        else f"{episodes}, none decided"
     )
+    screen.gap()
+    screen.paragraph(f"Run {wording.title(run)}: {result}", style="bold")
     for note in filter(None, (wording.bounds(run), wording.coverage(run))):
         screen.paragraph(note)
 
@@ -110,9 +113,9 @@ def _tables(screen: Screen, run: RunSummary) -> None:
         [wording.capability(number), *_accuracy(s), *(str(n or "-") for n in s.stages.values())]
         for number, s in run.by_capability.items()
     ]
-    if rows:
+    if run.score.decided:
         screen.table(["By capability", "passed", "rate", "95% CI", *_STAGE_COLUMNS], rows)
-    if len(run.trials) > 1:
+    if run.score.decided and len(run.trials) > 1:
         rows = [
             [f"k = {t.k}", f"{t.tasks:,}", percent(t.pass_at_k), percent(t.pass_all_k)]
             for t in run.trials

@@ -58,6 +58,8 @@ def title(run: RunSummary | Outcome | Comparison) -> str:
 
 def breakdowns(run: RunSummary) -> dict[str, dict[str, Score]]:
     """The ways to split a run's accuracy that have more than one row, by heading."""
+    if not run.score.decided:
+        return {}
     tables = {
         "capability": {capability(c): s for c, s in run.by_capability.items()},
         "hops": {plural(hops, "hop"): score for hops, score in run.by_hops.items()},
@@ -82,7 +84,7 @@ def causes(run: RunSummary, stage: str) -> dict[str, int]:
 
 def bounds(run: RunSummary) -> str | None:
     score = run.score
-    if not score.undecided:
+    if not score.undecided or not score.decided:
         return None
     return (
         f"{score.undecided:,} undecided, counted as no pass: accuracy is between "
@@ -94,10 +96,9 @@ def coverage(run: RunSummary) -> str | None:
     attempted, tasks = run.coverage.attempted, run.coverage.tasks
     if attempted == tasks:
         return None
-    return (
-        f"Attempted {attempted:,} of {plural(tasks, 'task')}; "
-        f"over all of them, accuracy is {percent(run.coverage.accuracy)}."
-    )
+    overall = f"; over all of them, accuracy is {percent(run.coverage.accuracy)}"
+    note = f"Attempted {attempted:,} of {plural(tasks, 'task')}"
+    return f"{note}{overall if run.score.decided else ''}."
 
 
 def alarms(summary: Summary) -> list[str]:

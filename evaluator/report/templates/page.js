@@ -32,7 +32,7 @@ function addSelect(name) {
     ...sorted.map((value) => new Option(value, value)));
   select.name = name;
   select.setAttribute("aria-label", name);
-  form.lastElementChild.before(select);
+  form.append(select);
   return [select];
 }
 
@@ -108,7 +108,7 @@ function side(heading, calls, answer, answerBroke, flag) {
 
 function response(call) {
   const node = element("p", call.failed ? "response failed" : "response", call.response);
-  if (!call.broke) {
+  if (!call.failed) {
     node.classList.add("folded");
     node.tabIndex = 0;
     node.addEventListener("focus", () => node.classList.remove("folded"));

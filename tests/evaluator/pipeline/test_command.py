@@ -8,6 +8,9 @@ from contextlib import closing
 import pytest
 
 import tracestore
+from domains.compiler import compile_domain
+from domains.domain import open_domain
+from domains.toolbox import Toolbox
 from evaluator.pipeline import scorer
 from tests.evaluator.pipeline.trains import MIXED, Station, install, vakra_eval
 
@@ -206,6 +209,44 @@ def test_a_changed_pack_is_reported(station):
     ran = station.evaluate("--json")
     assert endings(ran.json) == {**MIXED, "t0": "undecided"}
     assert "another version of the pack" in ran.err
+
+
+def test_traces_outlive_a_recompile(tmp_path):
+    database, questions = tmp_path / "trains.db", tmp_path / "questions.json"
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript("CREATE TABLE trains (town); INSERT INTO trains VALUES ('Avon')")
+
+    def compile_with(*selections):
+        rows = [{"question": f"Give {s}.", "sql": f"SELECT {s} FROM trains"} for s in selections]
+        questions.write_text(json.dumps(rows))
+        options = {"database": database, "questions": questions, "documents": None}
+        compile_domain("trains", folder=tmp_path / "data" / "trains", **options)
+        return open_domain("trains", tmp_path / "data")
+
+    domain = compile_with("town")
+    [key] = domain.pack.task_keys(2)
+    [call] = domain.pack.gold(key).calls
+    episode = tracestore.Episode(
+        run="one",
+        domain="trains",
+        pack_fingerprint=domain.pack.fingerprint,
+        task_id=key.id,
+        capability=2,
+    )
+    response = Toolbox(domain, 2).call(call.name, {}).text
+    made = {"tool": call.name, "family": "rest", "arguments": {}, "response": response}
+    with tracestore.TraceWriter(tmp_path / "traces") as writer:
+        writer.write(
+            episode,
+            tracestore.Call(episode_id=episode.id, position=0, **made),
+            tracestore.Answer(episode_id=episode.id, answer="Avon"),
+        )
+    compile_with("count(*)", "length(town)")
+    ran = vakra_eval(tmp_path / "traces", "--data", tmp_path / "data", "--json", "--fail-under", 1)
+    assert (ran.status, endings(ran.json)) == (0, {key.id: "pass"})
+    [warning] = ran.json["summary"]["problems"]
+    assert f"earlier version of 'trains' (fingerprint {episode.pack_fingerprint}," in warning
+    assert ran.err == f"warning: {warning}\n"
 
 
 def test_a_copied_trace_counts_once(station):

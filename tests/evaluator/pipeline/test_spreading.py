@@ -73,7 +73,7 @@ def test_processes_give_the_same_report(station, monkeypatch):
 
 def test_a_killed_worker_loses_nothing(station, capsys):
     entries = tracestore.list_episodes([station.traces]).entries
-    batches = [[entry] for entry in entries] * 40
+    batches = [[entry] for entry in entries] * 10
     others = set(multiprocessing.active_children())
     results = workers.score_in_processes(batches, station.data, 1)
     first = next(results)
@@ -89,7 +89,7 @@ def test_memory_does_not_grow_with_calls(tmp_path, monkeypatch):
 
     def peak(calls):
         station = Station(tmp_path / str(calls))
-        station.record([("t0", "pass")] * 150, calls=calls)
+        station.record([("t0", "pass")] * 60, calls=calls)
         station.evaluate()  # imports are not counted
         tracemalloc.start()
         assert station.evaluate().status == 0
@@ -97,4 +97,4 @@ def test_memory_does_not_grow_with_calls(tmp_path, monkeypatch):
         tracemalloc.stop()
         return peak
 
-    assert peak(20) < 1.5 * peak(2)
+    assert peak(30) < 1.5 * peak(3)

@@ -88,6 +88,8 @@ def test_an_episode_opens_beside_gold_with_the_break_marked(visit, real_page):
     assert 'get_driver_by_train(train="train 1")' in agent.inner_text()
     assert 'get_town_by_train(train="train 1")' in gold.inner_text()
     assert agent.bounding_box()["x"] < gold.bounding_box()["x"]
+    agent.locator(".folded").click()
+    assert agent.locator(".folded").count() == 0
 
 
 @in_browser

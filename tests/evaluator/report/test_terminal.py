@@ -65,6 +65,14 @@ def test_a_large_report_is_short_and_fits_80_columns(tmp_path):
         assert [s for s in starts if not any(line.startswith(s) for line in lines)] == []
 
 
+def test_a_run_with_no_gold_is_not_shown_as_scoring_zero(tmp_path):
+    outcomes = [outcome(f"t{n}", "undecided", undecided_cause="no_gold") for n in range(40)]
+    out = vakra_eval(save(tmp_path / "results.json", outcomes)).out
+    assert out.startswith("Run one: 40 episodes, none decided")
+    assert "(no gold 40)" in out
+    assert "%" not in out
+
+
 @pytest.mark.parametrize("options", [[], ["--episode", "t1"]])
 def test_agents_text_stays_text(tmp_path, options):
     outcomes = [hostile_outcome(f"t{n}") for n in range(40)]

@@ -1,0 +1,86 @@
+"""Prediction files, submissions and a judge, through the command."""
+
+import json
+import threading
+
+import pytest
+
+from tests.evaluator.judge.scripted import fails, rules, scripted_endpoint
+from tests.evaluator.pipeline.trains import MIXED, TOWNS, Station, vakra_eval
+
+
+@pytest.fixture
+def station(tmp_path, monkeypatch):
+    monkeypatch.setenv("VAKRA_JUDGE_CACHE", str(tmp_path / "cache"))
+    return Station(tmp_path)
+
+
+def item(n, domain="trains", answer=None):
+    call = {"name": "get_town_by_train", "arguments": {"train": f"train {n}"}}
+    turn = {"turn_id": 0, "query": f"Where does train {n} go?", "answer": answer or TOWNS[n]}
+    output = [{**turn, "sequence": {"tool_call": [call]}}]
+    return {"uuid": f"t{n}", "domain": domain, "status": "success", "output": output}
+
+
+def write(folder, items):
+    path = folder / "capability_2_dashboard_apis" / f"{items[0]['domain']}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(items))
+    return folder
+
+
+def test_gold_items_are_the_one_denominator_and_a_repeat_counts_once(station):
+    gold = write(station.folder / "gold", [item(0), item(1), item(2), item(3)])
+    write(gold, [item(0, "not_installed")])
+    mine = write(station.folder / "mine", [item(0), item(1, answer="Leeds"), item(1)])
+    ran = vakra_eval(mine, "--gold", gold, "--data", station.data, "--json")
+    runs = ran.json["summary"]["runs"]
+    domains = {d: (s["passed"], s["failed"]) for r in runs for d, s in r["by_domain"].items()}
+    assert domains == {"trains": (1, 3), "not_installed": (0, 1)}
+    assert ran.json["unattempted"] == []
+    assert "t1 is repeated" in ran.err
+
+
+def test_without_gold_the_gate_counts_the_tasks_of_the_pack(station):
+    mine = write(station.folder / "mine", [item(0), item(1)])
+    options = (mine, "--data", station.data, "--fail-under")
+    assert [vakra_eval(*options, threshold).status for threshold in (0.5, 0.6)] == [0, 1]
+
+
+def test_an_export_scores_as_its_traces_do(station):
+    station.record(MIXED)
+    station.record({"t0": "final_response"}, run="other")
+    folder = station.folder / "submission"
+    assert station.evaluate("--run", "one", "--export", folder).status == 0
+    episodes = vakra_eval(folder, "--data", station.data, "--json").json["episodes"]
+    assert {e["task_id"]: e["stage"] or e["verdict"] for e in episodes} == MIXED
+    assert "traces only" in vakra_eval(folder, "--data", station.data, "--export", folder).err
+
+
+UNSURE = "It goes to Avonn."
+
+
+def test_a_judge_is_asked_about_several_episodes_at_once(station):
+    station.record({"t0": "pass"}, answer=UNSURE)
+    station.record({"t1": "pass"}, answer="It goes to Brilll.")
+    assert station.report()["summary"]["runs"][0]["undecided_causes"] == {"needs_judge": 2}
+    both_waiting = threading.Barrier(2, timeout=60)
+
+    def agree(request):
+        both_waiting.wait()
+        return rules("yes")
+
+    with scripted_endpoint(agree, agree, rules("yes")) as judge:
+        report = station.report("--judge-url", judge.url, "--judge-model", "m")
+    [run] = report["summary"]["runs"]
+    assert (run["score"]["passed"], run["judged"], both_waiting.broken) == (2, 2, False)
+
+
+def test_a_failed_judge_gives_bounds_and_no_zero(station):
+    station.record({"t0": "pass"}, answer=UNSURE)
+    station.record({"t1": "pass"})
+    with scripted_endpoint(fails(400)) as judge:
+        report = station.report("--judge-url", judge.url, "--judge-model", "m")
+    [run] = report["summary"]["runs"]
+    assert (run["score"]["accuracy"], run["score"]["upper_bound"]) == (0.5, 1)
+    assert run["undecided_causes"] == {"judge_failed": 1}
