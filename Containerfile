@@ -11,13 +11,17 @@ ENV PATH=/opt/vakra/bin:$PATH \
 
 COPY . /source
 # One layer, so that the installer and the caches leave nothing in the image.
-# Any user may own the volumes, and Chroma writes even when it reads, so /data is open to all.
-RUN python3 -m venv /tmp/installer \
+# The system's certificates and plain HTTPS let the downloads through a company's proxy.
+# Importing compiles just the modules that a start needs; all of them would take far more room.
+# The container may be run as any user, and Chroma writes even when it reads, so /data is open.
+RUN export SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt HF_HUB_DISABLE_XET=1 \
+    && python3 -m venv /tmp/installer \
     && /tmp/installer/bin/pip install --quiet --no-cache-dir --constraint /source/requirements.lock uv \
     && python3 -m venv --without-pip /opt/vakra \
-    && /tmp/installer/bin/uv pip install --quiet --no-cache --compile-bytecode \
+    && /tmp/installer/bin/uv pip install --quiet --no-cache \
         --python /opt/vakra/bin/python --constraint /source/requirements.lock /source \
     && python -c "from domains.domain import open_domain; open_domain('european_football').index" \
+    && python -c "import evaluator.cli, jsonschema, mcp_server.cli, mcp_server.web, sqlite_utils" \
     && useradd --uid 1000 --no-create-home --home-dir /tmp vakra \
     && mkdir /traces \
     && chmod -R a+rX /opt/models \

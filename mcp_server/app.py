@@ -28,7 +28,6 @@ from mcp_server.protocol import DomainServer
 from mcp_server.rest import RestRoutes
 from mcp_server.seats import IDLE_SECONDS, Seats
 from mcp_server.settings import Settings
-from policies import PolicyError
 from tracestore import TraceWriter
 
 
@@ -80,7 +79,7 @@ class Domains:
             )
             seats = Seats(environment)
             rest = await anyio.to_thread.run_sync(RestRoutes, seats)
-        except (InputError, PolicyError) as error:
+        except InputError as error:
             raise HTTPException(503, str(error)) from error
         sessions = StreamableHTTPSessionManager(
             DomainServer(seats),

@@ -97,7 +97,6 @@ CALL_TOOL = ControlTool(
         arguments=_argument("object", "Its arguments, as its inputSchema describes them."),
     ),
     read_only=True,
-    takes_any="arguments",  # the tool that is called judges them
 )
 
 CONTROL_TOOLS = {tool.name: tool for tool in (LIST_TASKS, START_TASK, SUBMIT_ANSWER)}

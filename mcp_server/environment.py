@@ -55,7 +55,10 @@ class Environment:
         return found[0]
 
     def policy(self, text: str | None) -> Policy:
-        return parse_policy(text, topic=self.pack.manifest.topic)
+        try:
+            return parse_policy(text, topic=self.pack.manifest.topic)
+        except PolicyError as error:  # a task's own; a malformed --policy has stopped the server
+            return Policy(text, unchecked=str(error).removesuffix("."))
 
     def warnings(self) -> Iterator[str]:
         """What the user should hear at start."""
@@ -65,19 +68,13 @@ class Environment:
             if reason := self.policy(self.settings.policy).unchecked:
                 yield f"The policy cannot be checked or enforced in full: {reason}."
             return
-        reasons = Counter(self._why_unchecked(self.pack.task(key).policy) for key in self._tasks)
+        reasons = Counter(self.policy(self.pack.task(key).policy).unchecked for key in self._tasks)
         for reason, count in reasons.items():
             if reason:
                 yield (
                     f"The policy of {count} task(s) in {self.name} cannot be checked or enforced "
                     f"in full: {reason}."
                 )
-
-    def _why_unchecked(self, text: str | None) -> str | None:
-        try:
-            return self.policy(text).unchecked
-        except PolicyError as error:
-            return str(error).removesuffix(".")
 
 
 def open_environment(name: str, settings: Settings, writer: TraceWriter) -> Environment:

@@ -41,8 +41,8 @@ class Guard:
         if self._token and path != "/healthz" and not _has_token(headers, self._token):
             refusal = _refusal(401, "Send the server's token: 'Authorization: Bearer TOKEN'.")
             # A browser can only be asked for a password. It then sends it with the page's requests.
-            scheme = 'Basic realm="The password is the token"' if is_page else "Bearer"
-            refusal.headers["WWW-Authenticate"] = scheme
+            for scheme in ("Bearer", 'Basic realm="The password is the token"'):
+                refusal.headers.append("WWW-Authenticate", scheme)
             return refusal
         return None
 

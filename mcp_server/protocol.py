@@ -20,7 +20,6 @@ from mcp_server.calls import Caller, Request, episode_name
 from mcp_server.control import INSTRUCTIONS, ControlTool
 from mcp_server.messages import UNREADABLE
 from mcp_server.seats import Key, Seats
-from policies import PolicyError
 from tracestore import TraceError
 
 Context = ServerRequestContext[Any, Any]
@@ -67,7 +66,7 @@ class DomainServer(Server[Any]):
     async def _list_tools(self, ctx: Context, params: object) -> types.ListToolsResult:
         try:
             tools = await self._seats.list_tools(_caller(ctx))
-        except (InputError, PolicyError, TraceError) as error:
+        except (InputError, TraceError) as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         return types.ListToolsResult(tools=[_as_mcp_tool(tool) for tool in tools])
 

@@ -16,7 +16,6 @@ from mcp_server.environment import Environment
 from mcp_server.episode import LiveEpisode, unrecorded
 from mcp_server.progress import Assignment
 from mcp_server.settings import is_run_name
-from policies import PolicyError
 from tracestore import Answer, TraceError
 
 logger = logging.getLogger(__name__)
@@ -42,7 +41,8 @@ class Seat:
         self._outside: LiveEpisode | None = None
         self._taken: Assignment | None = None  # set by start_task, so not for the only task
         self._starts_inside = environment.only_task
-        self.sent: tuple[str, ...] | None = None  # the last tool list, which the client still holds
+        self.sent: tuple[str, ...] | None = None  # the last tool list that this seat gave
+        self._held: tuple[str, ...] | None = None  # the list that the client is working from
 
     @property
     def holds_episode(self) -> bool:
@@ -60,7 +60,7 @@ class Seat:
 
     def call(self, request: Request, sent_before: tuple[str, ...] | None = None) -> Reply:
         """Run and record any call. `sent_before` is the list that its connection was last sent."""
-        self.sent = self.sent or sent_before
+        self._held = self.sent or sent_before
         request = self._unwrap(request)
         try:
             if request.tool in CONTROL_TOOLS or (request.fault and request.tool == CALL_TOOL.name):
@@ -90,11 +90,14 @@ class Seat:
         """A call through call_tool is run and recorded as the call that it carries."""
         if not self._settings.compact or request.tool != CALL_TOOL.name or request.fault:
             return request
+        outer, inner = request.arguments, None
+        if isinstance(outer, dict):  # the inner arguments are for the inner tool to judge
+            outer, inner = {**outer, "arguments": {}}, outer.get("arguments")
         try:
-            inner = CALL_TOOL.check(request.arguments)
+            name = CALL_TOOL.check(outer)["name"]
         except ToolError as error:
             return replace(request, fault=error)
-        return replace(request, tool=inner["name"], arguments=inner.get("arguments", {}))
+        return replace(request, tool=name, arguments={} if inner is None else inner)
 
     def _call_tool(self, request: Request) -> Reply:
         episode = self._current()
@@ -104,7 +107,7 @@ class Seat:
         if reply.tools_changed and self._settings.compact:
             reply = replace(reply, note=json.dumps({"tools": self._offer_in_reply(episode)}))
         family = tool.family if tool else None
-        episode.write_call(request, reply, family, violation=violation, held=self.sent)
+        episode.write_call(request, reply, family, violation=violation, held=self._held)
         return reply
 
     def _advise(self, episode: LiveEpisode, request: Request, reply: Reply) -> Reply:
@@ -190,7 +193,7 @@ class Seat:
             "evaluate": self._settings.evaluate_command(episode.record.run),
         }
         reply = _json_reply(receipt, tools_changed=True)
-        episode.write_call(request, reply, "control", answer=answer, held=self.sent)
+        episode.write_call(request, reply, "control", answer=answer, held=self._held)
         if answer.status != "provider_error":
             self._environment.progress.finish(episode.assignment)
         self.leave()
@@ -209,8 +212,6 @@ def _or_failure(run: Callable[[], Reply]) -> Reply:
         return Reply.failure(error)
     except InputError as error:
         return Reply(str(error), "argument_values")
-    except PolicyError as error:
-        return Reply(f"The task's policy is malformed. {error}", "unavailable")
     except TraceError:
         raise
     except Exception as error:

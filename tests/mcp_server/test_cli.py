@@ -87,6 +87,13 @@ def test_an_unchecked_policy_is_warned_of_at_start(start, tmp_path, policy, warn
     assert (warning in message and message.startswith("warning: ")) if warning else message == ""
 
 
+def test_a_tasks_malformed_rules_are_unchecked_and_stop_nothing(start, tmp_path):
+    write_zoo(tmp_path, extra_tasks=[Task(id="new", capability=4, question="?", policy="rules:")])
+    status, message = start("--domain", "zoo", "--data", tmp_path)
+    assert status == 0
+    assert "policy of 1 task(s) in zoo cannot be checked" in message
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("text", [NO_DOCUMENTS, "rules:\n  - deny: {source: documents}"])
 def test_a_policy_file_reads_however_it_was_saved(tmp_path, encoding, text):

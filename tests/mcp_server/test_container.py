@@ -30,15 +30,6 @@ def run(*command):
     return done.stdout.strip()
 
 
-def as_on_this_machine():
-    """Build flags that let pip, uv and the model's download through a proxy, if there is one."""
-    flags = ["--volume", f"{os.environ.get('SSL_CERT_FILE', CERTIFICATES)}:{CERTIFICATES}:ro"]
-    passed = {name: value for name, value in os.environ.items() if name.startswith("HF_HUB_")}
-    for name, value in (passed | {"SSL_CERT_FILE": CERTIFICATES, "PIP_CERT": CERTIFICATES}).items():
-        flags += ["--env", f"{name}={value}"]
-    return flags
-
-
 @pytest.fixture(scope="module")
 def image(tmp_path_factory):
     folder = tmp_path_factory.mktemp("podman")
@@ -47,7 +38,8 @@ def image(tmp_path_factory):
     podman += ["--events-backend", "file"]
     run(*podman, "import", ROOT / ".cache/container/base.tar", "localhost/base")
     build = ["build", "--isolation", "chroot", "--pull=never", "--network", "host"]
-    build += ["--layers=false", "--build-arg", "BASE=localhost/base", *as_on_this_machine()]
+    build += ["--layers=false", "--build-arg", "BASE=localhost/base"]
+    build += ["--volume", f"{os.environ.get('SSL_CERT_FILE', CERTIFICATES)}:{CERTIFICATES}:ro"]
     run(*podman, *build, "--tag", "vakra-mcp", ROOT)
     container = run("buildah", *storage, "from", "--pull-never", "vakra-mcp")
     [facts] = json.loads(run(*podman, "inspect", "--type", "image", "vakra-mcp"))
