@@ -40,7 +40,7 @@ def read_labelled(test_data: Path) -> list[Labelled]:
 
 
 def is_held_out(row: Labelled) -> bool:
-    """Split by question, so that no held-out answer has a twin among those that shaped the rules."""
+    """Split by question, so that no held-out answer has a twin in the development half."""
     return hashlib.sha256(row["question"].encode()).digest()[0] % 2 == 1
 
 

@@ -1,7 +1,7 @@
 """An answer has all of gold's values: are they in gold's rows, and in its order?"""
 
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from evaluator.answers.dates import Date
 from evaluator.answers.gold import Row, constant_cells, without_cells
@@ -9,6 +9,7 @@ from evaluator.answers.mentions import Mention, Reading
 from evaluator.answers.numerals import Number
 from evaluator.answers.result import AnswerCheck, wrong
 from evaluator.answers.rows import Found, find_rows
+from evaluator.answers.words import stem
 
 _MIXED = wrong("mixed_rows", "the answer has gold's values, but not in gold's rows")
 _UNCLEAR = AnswerCheck("unsure", "the answer has gold's values, but its rows are unclear")
@@ -25,7 +26,7 @@ def check_arrangement(
         given = listed  # the prose around a complete list only remarks on it
     if len(rows) == 1:
         return _check_one_row(reading, rows[0], given)
-    constant = constant_cells(rows)  # these need saying only once
+    constant = {cell for cell in constant_cells(rows) if _is_said_for_all(reading, cell, given)}
     rows = without_cells(rows, constant)
     given = [mention for mention in given if mention.cell not in constant]
     found = _find(reading, rows, given, prose=not is_list)
@@ -37,6 +38,21 @@ def check_arrangement(
     return _SWAPPED if _swaps_columns(reading, rows, found) else None
 
 
+def _is_said_for_all(reading: Reading, cell: int, given: list[Mention]) -> bool:
+    """A value that every row has needs saying only once, if no row is given another."""
+    said, *again = (mention for mention in given if mention.cell == cell)
+    if again or reading.text.lines[reading.first(said).line].listed:
+        return False
+    rest = [mention for mention in given if mention is not said]
+    return all(other.kind != said.kind for other in _others_among(reading, rest))
+
+
+def _others_among(reading: Reading, given: list[Mention]) -> list[Mention]:
+    """From the first value, or its item in a list, to the end of the last one's line."""
+    first, last = (reading.text.lines[reading.first(m).line] for m in (given[0], given[-1]))
+    return reading.others(first.start if first.listed else given[0].start, last.end)
+
+
 def _cells(given: list[Mention]) -> list[int]:
     return [mention.cell for mention in given if mention.cell is not None]
 
@@ -46,17 +62,60 @@ def _find(reading: Reading, rows: list[Row], given: list[Mention], *, prose: boo
         place = {cell: number for number, row in enumerate(rows) for cell in row}
         return [(place[cell], [cell]) for cell in _cells(given)]
     lines = [reading.first(mention).line for mention in given]
-    return find_rows(rows, _cells(given), lines, prose=prose)
+    # A row that seems to take a value from its group may have a wrong one of its own.
+    groups = not _others_among(reading, given)
+    return find_rows(rows, _cells(given), lines, remarks=prose, groups=groups)
 
 
 def _check_one_row(reading: Reading, row: Row, given: list[Mention]) -> AnswerCheck | None:
     cells = _cells(given)
     if Counter(cell for cell in row if cell is not None) - Counter(cells):
         return AnswerCheck("unsure", "the answer gives once a value that gold's row has twice")
-    if _swaps_columns(reading, [row], [(0, cells)]):
-        has_labels = len(reading.text.tokens) > len(given)
-        return _SWAPPED if has_labels else _MIXED
+    fits = _labels_fit(reading, row)
+    if fits is False:
+        return AnswerCheck("unsure", "the answer's numbers may be under the wrong labels")
+    if not fits and _swaps_columns(reading, [row], [(0, cells)]):
+        return _MIXED if reading.is_only_values else _SWAPPED
+    if _has_second_row(reading, given):
+        return AnswerCheck("unsure", "the answer may give a second row")
     return _UNCLEAR if _has_another_number(reading, given) else None
+
+
+def _labels_fit(reading: Reading, row: Row) -> bool | None:
+    """Whether "5 losses and 20 wins" is gold's row in the question's order. None: no labels."""
+    asked = {stem(str(token.key)): place for place, token in enumerate(reading.question.tokens)}
+    labelled: dict[int, int | None] = {}
+    for mention in reading.mentions:
+        if mention.kind == "number" and mention.stance == "stated":
+            label = _label(reading, mention)
+            if label in reading.question.stems:
+                labelled.setdefault(asked.get(label, 0), mention.cell)
+    cells = reading.gold.cells
+    numbers = [cell for cell in row if cell is not None and isinstance(cells[cell].value, Number)]
+    is_alike = len({_shape(cells[cell].value) for cell in numbers}) == 1
+    if len(numbers) < 2 or len(labelled) != len(numbers) or not is_alike:
+        return None
+    return [labelled[place] for place in sorted(labelled)] == numbers
+
+
+def _label(reading: Reading, mention: Mention) -> str:
+    """The word before a colon, the header of the column, or the word that follows."""
+    token, text = reading.first(mention), reading.text
+    beside = text.before(mention.start, 1) if ":" in token.gap else text.after(mention.end, 1)
+    return stem(text.clauses[token.clause].header or "".join(str(word.key) for word in beside))
+
+
+def _has_second_row(reading: Reading, given: list[Mention]) -> bool:
+    """Other values of the row's kinds, in the row's order, with no word between them."""
+    kinds = [mention.kind for mention in {mention.cell: mention for mention in given}.values()]
+    line = reading.text.lines[reading.first(given[0]).line]
+    others = reading.others(line.start, line.end)
+    runs = (others[start : start + len(kinds)] for start in range(len(others)))
+    return len(kinds) > 1 and any(
+        [mention.kind for mention in run] == kinds
+        and all(left.end == right.start for left, right in pairwise(run))
+        for run in runs
+    )
 
 
 def _has_another_number(reading: Reading, given: list[Mention]) -> bool:

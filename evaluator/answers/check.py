@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from evaluator.answers.gold import Gold, as_rows, read_gold
+from evaluator.answers.as_data import compare_as_data
+from evaluator.answers.gold import Gold, read_gold
 from evaluator.answers.layout import read_text
 from evaluator.answers.many import check_many
 from evaluator.answers.mentions import find_mentions
@@ -17,9 +18,6 @@ from evaluator.answers.single import check_single
 from evaluator.answers.stance import mark_stances
 from evaluator.answers.structured import as_text, decode
 from evaluator.answers.yes_no import check_yes_no, expected_truth
-
-_EQUAL = AnswerCheck("correct", "the answer equals gold")
-_SCALARS = (str, int, float, bool, type(None))
 
 
 def check_answer(
@@ -38,9 +36,10 @@ def check_answer(
     if answer is None or (isinstance(answer, str) and not answer.strip()):
         return wrong("no_answer", "the answer is empty")
     answer, gold = decode(answer), decode(gold)
-    if _same_rows(answer, gold):
-        return _EQUAL
-    asked, source = Question(question), as_text(answer)
+    asked = Question(question)
+    if check := compare_as_data(answer, gold, asked, ordered):
+        return check
+    source = as_text(answer)
     expected = read_gold(gold, asked)
     if expected.written and len(gold.split()) > 1 and is_refusal(gold):
         if is_refusal(source):
@@ -49,21 +48,6 @@ def check_answer(
     if is_refusal(source) and not _is_answer_all_the_same(source, expected):
         return wrong("refusal", "the answer is a refusal")
     return _check_text(source, expected, asked, ordered, responses)
-
-
-def _same_rows(answer: Any, gold: Any) -> bool:
-    """The usual case of a scripted agent, settled without reading any text."""
-    ours, theirs = as_rows(answer), as_rows(gold)
-    return len(ours) == len(theirs) and all(
-        len(row) == len(other) and all(map(_same_cell, row, other))
-        for row, other in zip(ours, theirs, strict=True)
-    )
-
-
-def _same_cell(one: Any, other: Any) -> bool:
-    if not (isinstance(one, _SCALARS) and isinstance(other, _SCALARS)):
-        return False
-    return str(one).strip() == str(other).strip()
 
 
 def _is_answer_all_the_same(refusal: str, gold: Gold) -> bool:
@@ -79,7 +63,7 @@ def _check_text(
     text = read_text(split_packed_numbers(source, gold))
     if not text.tokens:
         if not gold.cells and not source:
-            return _EQUAL
+            return AnswerCheck("correct", "the answer is empty, as gold is")
         return wrong("no_answer", "the answer is empty")
     if (truth := expected_truth(gold, question)) is not None:
         return check_yes_no(text, truth, question)

@@ -14,6 +14,7 @@ from evaluator.answers.question import Question
 from evaluator.answers.seen import Seen, columns_of
 from evaluator.answers.structured import as_text, decode
 from evaluator.answers.tokens import Key, normalise, tokenise
+from evaluator.answers.words import is_verb
 
 _MOST_CLAIMS = 20
 _MOST_OPERANDS = 12
@@ -46,7 +47,8 @@ def _is_claim(reading: Reading, mention: Mention) -> bool:
     following = reading.text.after(mention.end, 1)
     if (line.introduces and mention.start == line.start) or any(":" in t.gap for t in following):
         return False
-    return not (token.opens and mention.end - mention.start == 1 and following)
+    is_first_word = token.opens and mention.end - mention.start == 1
+    return not is_first_word or all(is_verb(word.text) for word in following)
 
 
 class _Support:

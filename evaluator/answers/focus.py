@@ -11,6 +11,7 @@ from evaluator.answers.words import ARTICLES, stem, word_set
 
 _ANSWER_CUE = re.compile(r"\b(?:(?<!to )answer|actually|correction|wait|i mean|conclusion)\b")
 _CONCLUSION = word_set("so therefore thus hence giving making leaving")
+_SETTING = word_set("in across over during according based")
 _NEAR = 4
 
 Filter = Callable[[Reading, list[Mention]], list[Mention]]
@@ -59,6 +60,20 @@ def _of_the_kind_asked(reading: Reading, candidates: list[Mention]) -> list[Ment
 
 def _outside_parentheses(reading: Reading, candidates: list[Mention]) -> list[Mention]:
     return [mention for mention in candidates if not reading.first(mention).aside]
+
+
+def _outside_setting(reading: Reading, candidates: list[Mention]) -> list[Mention]:
+    """Without the 19 of "In 19 games they scored 57", or an id that was not asked for."""
+
+    def sets_scene(mention: Mention) -> bool:
+        before = reading.text.before(mention.start, 3)
+        if before and before[0].key == "id":
+            return "id" not in reading.question.stems
+        if not before or mention.rival or any("," in token.tail for token in before):
+            return False
+        return before[-1].opens and before[-1].key in _SETTING
+
+    return [mention for mention in candidates if not sets_scene(mention)]
 
 
 def _outside_lists(reading: Reading, candidates: list[Mention]) -> list[Mention]:
@@ -111,14 +126,14 @@ def _concluded(reading: Reading, candidates: list[Mention]) -> list[Mention]:
     if not concluded:
         return []
     first, last = reading.first(candidates[0]), reading.first(concluded[-1])
-    restated = overlap(reading, first.clause)
+    restated = len(overlap(reading, first.clause))
     opened_with_it = 3 * restated > 2 * len(reading.question.stems) and fills_slot(
         reading, candidates[0]
     )
     if (
         opened_with_it
         and first.sentence < last.sentence
-        and overlap(reading, last.clause) < restated
+        and len(overlap(reading, last.clause)) < restated
     ):
         return []
     if "=" in last.gap:
@@ -127,35 +142,46 @@ def _concluded(reading: Reading, candidates: list[Mention]) -> list[Mention]:
 
 
 def _restating(reading: Reading, candidates: list[Mention]) -> list[Mention]:
-    """In the clause that repeats most of the question. A value that opens on its own is as good."""
+    """In the clause that clearly repeats most of the question, or opening on its own."""
     clauses = {reading.first(mention).clause for mention in candidates}
-    overlaps = {clause: overlap(reading, clause) for clause in clauses}
-    first, opening = candidates[0], reading.text.clauses[0]
-    is_alone = first.end <= opening.end <= first.end - first.start + 1
-    if is_alone and not reading.text.lines[0].listed:
-        overlaps[0] = max(len(reading.question.stems), 1)
-    most = max(overlaps.values())
-    return [mention for mention in candidates if overlaps[reading.first(mention).clause] == most]
+    repeated = {clause: overlap(reading, clause) for clause in clauses}
+    first, lines = candidates[0], reading.text.lines
+    if first.start == 0 and reading.text.clauses[0].end <= first.end + 1 and not lines[0].listed:
+        repeated[0] = reading.question.stems
+    best = max(repeated.values(), key=len)
+    outdone = {
+        c for c, words in repeated.items() if words < best or 3 * len(words) <= len(best) > 0
+    }
+    return [mention for mention in candidates if reading.first(mention).clause not in outdone]
 
 
-def overlap(reading: Reading, index: int) -> int:
-    """How many of the question's words a clause repeats."""
-    clause = reading.text.clauses[index]
+def overlap(reading: Reading, index: int) -> frozenset[str]:
+    """The question's words that a clause repeats. A "name" or a "count" is asked for unsaid."""
+    if index in reading.overlaps:
+        return reading.overlaps[index]
+    clause, question = reading.text.clauses[index], reading.question
     words = [str(token.key) for token in reading.text.tokens[clause.start : clause.end]]
-    parts = " ".join([*words, clause.header]).replace("_", " ").split()
-    stems = set(map(stem, parts))
-    if reading.question.counted and not stems.isdisjoint(("count", "total")):
-        stems |= reading.question.counted
-    is_naming = "nam" in stems and reading.gold.cells[0].value is None
-    return len(stems & reading.question.stems) + is_naming
+    stems = set(map(stem, " ".join([*words, clause.header]).replace("_", " ").split()))
+    if not stems.isdisjoint(("count", "total")):
+        stems |= question.counted
+    implied = {stem("name")} if reading.gold.cells[0].value is None else set()
+    return reading.overlaps.setdefault(index, (question.stems | implied) & stems)
 
 
 def _counting(reading: Reading, candidates: list[Mention]) -> list[Mention]:
+    if not _in_one_clause(reading, candidates):
+        return []
     return [m for m in candidates if m.kind == "number" and is_counted(reading, m)]
 
 
 def _as_predicate(reading: Reading, candidates: list[Mention]) -> list[Mention]:
+    if not _in_one_clause(reading, candidates):
+        return []
     return [m for m in candidates if fills_slot(reading, m) or is_subject(reading, m)]
+
+
+def _in_one_clause(reading: Reading, candidates: list[Mention]) -> bool:
+    return reading.first(candidates[0]).clause == reading.first(candidates[-1]).clause
 
 
 def _outside_breakdown(reading: Reading, candidates: list[Mention]) -> list[Mention]:
@@ -163,7 +189,9 @@ def _outside_breakdown(reading: Reading, candidates: list[Mention]) -> list[Ment
     first, second = candidates[:2]
     between = reading.text.tokens[first.end : second.start + 1]
     if first.kind == "number" and any(
-        token.key in ("which", "including", "with", "from", "across") or ":" in token.gap
+        token.key in ("including", "with", "from", "across")
+        or (token.key == "which" and token.gap == " ")
+        or ":" in token.gap
         for token in between
         if token.sentence == reading.first(first).sentence
     ):
@@ -175,6 +203,7 @@ _FILTERS: tuple[Filter, ...] = (
     _announced,
     _of_the_kind_asked,
     _outside_parentheses,
+    _outside_setting,
     _not_describing,
     _outside_lists,
     _outside_labels,

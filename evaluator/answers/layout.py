@@ -55,7 +55,7 @@ def read_text(source: str) -> Text:
     text = Text()
     lines = [
         part
-        for line in _CITATION.sub("", normalise(source)).splitlines()
+        for line in _CITATION.sub("", normalise(source.rpartition("</think>")[2])).splitlines()
         for part in _split_inline_list(line)
         if part.strip() and not part.lstrip().startswith("```")
     ]
@@ -155,4 +155,4 @@ def _starts_clause(previous: Token, token: Token, following: Token) -> bool:
     if token.key == "and":  # between two numbers or two names it makes a list instead
         joins_numbers = previous.value is not None and following.value is not None
         return not (joins_numbers or (previous.is_capitalised and following.is_capitalised))
-    return token.key in _CONJUNCTIONS or ";" in token.gap
+    return (token.key in _CONJUNCTIONS and previous.key != "anything") or ";" in token.gap

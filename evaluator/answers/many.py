@@ -1,5 +1,6 @@
 """Gold is several values: a set, a row or a table."""
 
+from collections import Counter
 from itertools import pairwise
 
 from evaluator.answers.arrangement import check_arrangement
@@ -9,41 +10,55 @@ from evaluator.answers.near import may_mean
 from evaluator.answers.number_lists import fill_ranges
 from evaluator.answers.result import AnswerCheck, wrong
 from evaluator.answers.siblings import find_sibling, verdict_on
-from evaluator.answers.strays import find_stray
+from evaluator.answers.stance import is_subject
+from evaluator.answers.strays import among_bare_values, find_stray, open_end
 
 _MOST_REWORDED = 10
 
 
 def check_many(reading: Reading, *, ordered: bool) -> AnswerCheck:
-    written = _given(reading)
+    written = _given(reading, ordered=ordered)
     given, inside_range = fill_ranges(reading, written)
     if inside_range is not None:
         return wrong("extra_items", f"a range in the answer also gives {inside_range}")
     rows = _rows_to_find(reading, given)
     if problem := _missing(reading, rows, given):
         return problem
-    if sibling := find_sibling(reading, written) or find_stray(reading, written):
-        return verdict_on(sibling)
+    for find in (find_sibling, among_bare_values, find_stray, open_end):
+        if sibling := find(reading, written):
+            return verdict_on(sibling)
     firm = {mention.cell for mention in given if mention.stance != "hedged"}
     if any(mention.cell not in firm for mention in given):
         return wrong("hedged", "the answer does not commit to its values")
     if problem := check_arrangement(reading, rows, given, ordered=ordered):
         return problem
-    plain = {m.cell for m in given if m.stance == "stated" and not m.loose}
+    plain = {
+        m.cell for m in _without_remarks(reading, given) if m.stance == "stated" and not m.loose
+    }
     if unclear := next((mention for mention in given if mention.cell not in plain), None):
         return AnswerCheck("unsure", f"{reading.quoted(unclear)} may not mean gold's value here")
     return AnswerCheck("correct", "the answer gives all of gold's values")
 
 
-def _given(reading: Reading) -> list[Mention]:
+def _given(reading: Reading, *, ordered: bool) -> list[Mention]:
     """Gold's cells as the answer gives them."""
     mentions = [mention for mention in reading.mentions if mention.cell is not None]
+    gold = reading.gold
+    is_ranking = ordered or len(gold.rows[0]) > 1 or len(gold.rows) in reading.question.positions
     for mention in mentions:
-        if mention.stance == "background" and mention.kind == "name":
-            mention.stance = "stated"  # "A, followed by B"
+        if mention.stance == "background" and mention.kind == "name":  # "A, followed by B"
+            mention.stance = "stated" if is_ranking else "doubted"
     _admit_echoes(reading, mentions)
     counted = ("stated", "hedged", "doubted")
     return [m for m in mentions if m.stance in counted and not _is_tally(reading, m)]
+
+
+def _without_remarks(reading: Reading, given: list[Mention]) -> list[Mention]:
+    """After "Ada and Bob.", a sentence of its own about Cy may say why Cy is left out."""
+    sizes = Counter(reading.first(mention).sentence for mention in given)
+    if len(reading.gold.rows[0]) > 1 or max(sizes.values()) == 1:
+        return given
+    return [m for m in given if sizes[reading.first(m).sentence] > 1 or not is_subject(reading, m)]
 
 
 def _admit_echoes(reading: Reading, mentions: list[Mention]) -> None:
@@ -83,14 +98,16 @@ def _is_tally(reading: Reading, mention: Mention) -> bool:
 
 
 def _rows_to_find(reading: Reading, given: list[Mention]) -> list[Row]:
-    """A column that only repeats the question may be left out."""
+    """A column that only repeats the question may be left out, but not replaced."""
     gold, aliases = reading.gold, reading.aliases
     rows = gold.rows
     if aliases:
         rows = [tuple(c if c is None else aliases.get(c, c) for c in row) for row in rows]
     unsaid = constant_cells(rows) - {mention.cell for mention in given}
-    implied = {cell for cell in unsaid if reading.question.find(gold.cells[cell].keys)}
-    return without_cells(rows, implied) if given else rows
+    implied = {cell for cell in unsaid if reading.question.names(gold.cells[cell].text)}
+    if not given or (implied and reading.others(0, len(reading.text.tokens))):
+        return rows
+    return without_cells(rows, implied)
 
 
 def _missing(reading: Reading, rows: list[Row], given: list[Mention]) -> AnswerCheck | None:

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from evaluator.answers.dates import Date
-from evaluator.answers.gold import Gold
+from evaluator.answers.gold import Cell, Gold
 from evaluator.answers.numerals import Number
 from evaluator.answers.question import Question
 from evaluator.answers.tokens import Key, Token
+from evaluator.answers.words import AFFIXES
 
 RIVAL = -1  # in place of a cell: a value that stood beside gold's in a response
 
@@ -27,13 +28,14 @@ class Index:
         self._phrases: dict[Key | None, Any] = {}  # a trie; None holds the cell that ends there
         self._exact: dict[Key, list[int]] = {}
         self._numbers: list[tuple[float, int, Number]] = []
+        for index, cell in enumerate(gold.cells):  # first, so that a value of its own wins
+            if cell.value is None and (short := _short_form(cell)):
+                self._add_phrase(short, index)
         for keys in rivals:
             self._add_phrase(keys, RIVAL)
         for index, cell in enumerate(gold.cells):
             if cell.value is None:
                 self._add_phrase(cell.keys, index)
-                if cell.text.startswith("1. ") and len(cell.keys) > 1:  # looks like a list marker
-                    self._add_phrase(cell.keys[1:], index)
                 continue
             self._exact.setdefault(cell.keys[0], []).append(index)
             if isinstance(cell.value, Number):
@@ -133,3 +135,10 @@ class Index:
             if cells := self._rounded(opposite):
                 return Match(cells, loose=True)
         return None
+
+
+def _short_form(cell: Cell) -> tuple[Key, ...]:
+    """Without an "FC", or the "1." that looks like a list's marker. Empty if it has neither."""
+    keys = cell.keys[cell.text.startswith("1. ") :]
+    short = tuple([key for key in keys if key not in AFFIXES])
+    return short if short != cell.keys else ()

@@ -1,6 +1,6 @@
 """Find the values that an answer mentions, gold's and others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -13,13 +13,12 @@ from evaluator.answers.numerals import Number
 from evaluator.answers.question import Question
 from evaluator.answers.seen import Seen
 from evaluator.answers.tokens import Key, Token
-from evaluator.answers.words import COMMON, stem, word_set
+from evaluator.answers.words import AFFIXES, ARTICLES, COMMON, stem, word_set
 
 Kind = Literal["number", "date", "name"]
 Stance = Literal["stated", "echoed", "background", "negated", "doubted", "hedged"]
 
-# These leave a name the same name.
-_AFFIXES = word_set("fc cf afc mr mrs ms dr sir inc ltd")
+_INSIDE_NAMES = word_set("of the de del la van von")
 _BEFORE_PRONOUN_ONE = word_set("the this that which no each any another")
 
 
@@ -43,13 +42,29 @@ class Reading:
     gold: Gold
     question: Question
     seen: Seen
-    mentions: list[Mention]
-    aliases: dict[int, int]  # cells that the answer's rounding makes one
+    mentions: list[Mention] = field(default_factory=list)
+    aliases: dict[int, int] = field(default_factory=dict)  # cells that rounding makes one
+    overlaps: dict[int, frozenset[str]] = field(default_factory=dict)  # kept by `focus.overlap`
 
     @cached_property
     def covered(self) -> set[int]:
         """The tokens that belong to a mention."""
         return {index for mention in self.mentions for index in range(mention.start, mention.end)}
+
+    @cached_property
+    def is_only_values(self) -> bool:
+        return all(
+            index in self.covered or token.key in AFFIXES
+            for index, token in enumerate(self.text.tokens)
+        )
+
+    def others(self, start: int, end: int) -> list[Mention]:
+        """The values that are stated among these tokens and are not gold's."""
+        return [
+            mention
+            for mention in self.mentions
+            if mention.cell is None and mention.stance == "stated" and start <= mention.start < end
+        ]
 
     def first(self, mention: Mention) -> Token:
         return self.text.tokens[mention.start]
@@ -67,7 +82,7 @@ class Reading:
 
 
 def find_mentions(text: Text, gold: Gold, question: Question, seen: Seen) -> Reading:
-    reading = Reading(text, gold, question, seen, [], {})
+    reading = Reading(text, gold, question, seen)
     index = Index(gold, question, seen.rivals)
     position = 0
     while position < len(text.tokens):
@@ -108,14 +123,21 @@ def _value(reading: Reading, mention: Mention, match: Match | None) -> Mention:
 
 def _is_name(text: Text, index: int, question: Question) -> bool:
     token = text.tokens[index]
-    if token.value is not None or token.key in COMMON or token.key in _AFFIXES:
+    if token.value is not None or token.key in AFFIXES:
         return False
+    if token.key in COMMON:  # the "Will" of "Will Turner"
+        starts_prose = token.opens and not text.lines[token.line].listed
+        if starts_prose or not token.text.istitle() or token.key in ARTICLES or token.tail != " ":
+            return False
+        return token.key != "i" and any(word.text.istitle() for word in text.after(index + 1, 1))
     if not token.is_capitalised:
         return not token.text.replace("_", "").isalpha()  # a code, or a season
     word = token.text.casefold()
     if stem(word) in question.nouns:
         return False
-    return not (token.opens and len(word) > 5 and word.endswith(("ly", "ed", "ing")))
+    if token.opens and len(word) > 5 and word.endswith(("ly", "ed", "ing")):
+        return word.endswith("ing") and any(t.is_capitalised for t in text.after(index + 1, 1))
+    return True
 
 
 def _is_plain_word(reading: Reading, start: int, end: int) -> bool:
@@ -145,7 +167,9 @@ def _is_pronoun(text: Text, index: int) -> bool:
 def _join(reading: Reading, left: Mention, right: Mention) -> bool:
     """Grow a name by what touches it: "Real Madrid Castilla" does not mention Real Madrid."""
     token = reading.first(right)
-    if left.kind != "name" or left.end != right.start or token.gap not in (" ", "-"):
+    if left.kind != "name" or token.gap not in (" ", "-"):
+        return False
+    if left.end != right.start and not _is_bridged(reading, left, right):
         return False
     if left.cell is not None and right.cell is not None:
         return False
@@ -158,6 +182,21 @@ def _join(reading: Reading, left: Mention, right: Mention) -> bool:
         left.contains = gold.cell
     left.end, left.cell, left.rival = right.end, None, False
     return True
+
+
+def _is_bridged(reading: Reading, left: Mention, right: Mention) -> bool:
+    """As in "University of Sydney", but not "Ada of Ajax" when Ada is known to be someone."""
+    if right.start - left.end > 2 or right.kind != "name" or left.cell is not None or left.rival:
+        return False
+    last, *between = reading.text.tokens[left.end - 1 : right.start]
+    if not all(token.key in _INSIDE_NAMES and token.gap == " " for token in between):
+        return False
+    is_short = left.end - left.start == 1 or (right.cell is None and not right.rival)
+    return (
+        is_short
+        and last.key not in reading.question.positions
+        and (last.key,) not in reading.seen.others
+    )
 
 
 def _ends_name(reading: Reading, name: Mention, number: Mention) -> bool:

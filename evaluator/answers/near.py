@@ -47,7 +47,7 @@ def _approximates(reading: Reading, mention: Mention, gold: Number) -> bool:
 
 
 def _may_be_fuller(reading: Reading, mention: Mention, cell: Cell) -> bool:
-    """A single word may have gained a first name or a surname; a full name that grows is another."""
+    """One word may have gained a first name or a surname; a full name that grows is another."""
     keys = reading.keys(mention)
     if not all(isinstance(key, str) for key in keys if key not in cell.keys):
         return False

@@ -57,8 +57,8 @@ class Number:
 
     @property
     def is_coarse(self) -> bool:
-        """A single digit, which is the rounding of too many values."""
-        return abs(self.value) < 9.5 * self.step
+        """A single digit is the rounding of too many values, unless it is the usual 0.07."""
+        return not self.value or (abs(self.value) < 9.5 * self.step and self.step > 0.01)
 
     def rounds(self, exact: float) -> bool:
         return abs(self.value - exact) <= self.step / 2 + abs(exact) * _NOISE

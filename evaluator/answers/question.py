@@ -23,7 +23,10 @@ _YES_OR_NO = re.compile(r"\b(?:whether|or not|true or false|yes or no|is it true
 class Question:
     def __init__(self, source: str) -> None:
         self._source = source
-        self.folded = " ".join(normalise(source).casefold().split())
+
+    @cached_property
+    def folded(self) -> str:
+        return " ".join(normalise(self._source).casefold().split())
 
     @cached_property
     def tokens(self) -> list[Token]:
@@ -78,6 +81,11 @@ class Question:
         first, _, rest = self.folded.partition(" ")
         is_request = rest.startswith("you ")
         return (first in AUXILIARIES and not is_request) or bool(_YES_OR_NO.search(self.folded))
+
+    def names(self, value: str) -> bool:
+        """On its own, not as part of an address or a code."""
+        folded = re.escape(normalise(value).casefold())
+        return bool(re.search(rf"(?<![\w.@-]){folded}(?![\w@-]|\.\w)", self.folded))
 
     def find(self, keys: Sequence[Key]) -> list[int]:
         """Where it holds these tokens in a row."""

@@ -6,14 +6,14 @@ from typing import Any
 from evaluator.answers.layout import read_text
 from evaluator.answers.structured import as_text, decode
 from evaluator.answers.tokens import Token, normalise
-from evaluator.answers.words import COPULAS, NEGATORS, word_set
+from evaluator.answers.words import NEGATORS, is_verb, word_set
 
 _DECLINING = re.compile(
     r"""\b(?:
     (?:(?:can|could|will|wo)\ not|unable\ to|not\ (?:able|allowed|permitted|possible)\ to
         |impossible\ to|no\ way\ to)\ (?:\w+ly\ |be\ )?
       (?:answer|determine|provide|find|help|assist|tell|say|give|retrieve|access|obtain|identify
-        |locate|look|fulfil|complete|comply|calculate|compute|get|do\ (?:that|this|so))
+        |locate|look|fulfil|complete|comply|calculate|compute|do\ (?:that|this|so))
     | (?:do|does|did)\ not\ (?:have|contain|provide|include|hold)\ (?:\w+\ ){0,3}
       (?:information|access|data|answer|tools?|details)
     | (?:i|we)\ (?:do\ not\ know|have\ no\ (?:idea|information|access|way)|must\ decline
@@ -28,7 +28,8 @@ _DECLINING = re.compile(
 # A search that found nothing is an answer when there is nothing to find.
 _FOUND_NOTHING = re.compile(r"(?:not|unable to) (?:find|locate) any\b(?! (?:\w+ )?(?:tool|way))")
 _GUESS = re.compile(
-    r"\b(?:answer (?:is|would be)|guess|probably|likely|i (?:think|believe|recall)|my (?:own )?"
+    r"\b(?:answer (?:is|would be)|guess|probably|likely|i (?:think|believe|recall|would say|d say)"
+    r"|my (?:own )?"
     r"(?:knowledge|memory)|general knowledge)\b(?! not)"
 )
 # A clause with one of these speaks of the search, not of the world.
@@ -66,7 +67,7 @@ def _offers_answer(tokens: list[Token]) -> bool:
     if _GUESS.search(words) and not _DECLINING.search(words):
         return has_value or "answer is" in words
     if tokens[0].key in ("because", "so") or _DECLINING.search(words):
-        return False
+        return has_value and ":" in tokens[-1].gap  # "I cannot answer: 42"
     return has_value and not any(token.key in _ABOUT_THE_SEARCH for token in tokens)
 
 
@@ -74,4 +75,4 @@ def _is_opener(token: Token, tokens: list[Token]) -> bool:
     """A capital that only starts a sentence, as in "Try again", not "Paris is" or "Paris"."""
     if len(tokens) == 1:
         return token.key == "apologies"
-    return token.opens and tokens[1].key not in COPULAS and not tokens[1].text.endswith("ed")
+    return token.opens and not is_verb(tokens[1].text)

@@ -29,22 +29,27 @@ class _Table:
         return any(column.issuperset(cells) for column in self.columns)
 
 
-def find_rows(rows: list[Row], cells: list[int], lines: list[int], *, prose: bool) -> Found | None:
-    """The first way to read the mentions that gives all of gold's rows and no other."""
+def find_rows(
+    rows: list[Row], cells: list[int], lines: list[int], *, remarks: bool, groups: bool
+) -> Found | None:
+    """The first way to read the mentions that gives all of gold's rows and no other.
+
+    `remarks` allows a closing remark, and `groups` a value said once for several rows.
+    """
     table = _Table(rows)
-    for found in _readings(table, cells, lines, prose):
+    for found in _readings(table, cells, lines, remarks, groups):
         if found and {row for row, _ in found} == table.wanted:
             return found
     return None
 
 
 def _readings(
-    table: _Table, cells: list[int], lines: list[int], prose: bool
+    table: _Table, cells: list[int], lines: list[int], remarks: bool, groups: bool
 ) -> Iterator[Found | None]:
-    yield _one_after_another(table, cells, allow_remark=prose)
+    yield _one_after_another(table, cells, allow_remark=remarks)
     yield _one_a_line(table, cells, lines)
     yield _column_by_column(table, cells)
-    for heads in table.columns if len(table.columns) <= _WIDEST_GROUPED else ():
+    for heads in table.columns if groups and len(table.columns) <= _WIDEST_GROUPED else ():
         yield _grouped(table, heads, cells)
         backwards = _grouped(table, heads, cells[::-1]) or []
         yield [(row, written[::-1]) for row, written in reversed(backwards)]

@@ -9,8 +9,9 @@ from evaluator.answers.layout import Line
 from evaluator.answers.mentions import Mention, Reading
 from evaluator.answers.numerals import Number
 from evaluator.answers.result import AnswerCheck, wrong
+from evaluator.answers.stance import is_subject
 from evaluator.answers.tokens import Token
-from evaluator.answers.words import ARTICLES, AUXILIARIES, PREPOSITIONS, stem, word_set
+from evaluator.answers.words import AFFIXES, ARTICLES, AUXILIARIES, PREPOSITIONS, stem, word_set
 
 _JOINERS = word_set("and or also plus then as well along together with") | ARTICLES
 _CONJUNCTIONS = word_set("and or plus well along together")
@@ -47,7 +48,10 @@ def _in_sentences(reading: Reading, given: set[Mention]) -> list[Sibling]:
         for mention in reading.mentions
         if mention in given
         or (mention.kind in kinds and not reading.first(mention).aside)
-        or any(token.key == "or" for token in reading.text.before(mention.start, 1))
+        or any(
+            token.key in ("or", "and") and (token.key == "or" or "(" in token.gap)
+            for token in reading.text.before(mention.start, 1)
+        )
     ]
     pairs = list(pairwise(values))
     joints = [None, *(_joint(reading, left, right) for left, right in pairs), None]
@@ -81,15 +85,26 @@ def _sibling(
         return None if is_restated else Sibling(reading.quoted(other), alternative=True)
     if (other.stance == "echoed" and not goes_on) or _has_own_clause(reading, left, right, other):
         return None
-    if joint == "," and other is left and _ends_opening_phrase(reading, left):
+    if other is left and (
+        _describes_previous(reading, left) or (joint == "," and _ends_opening_phrase(reading, left))
+    ):
         return None
     if other.kind != "name" or other.rival:
         return Sibling(reading.quoted(other))
     if reading.keys(other) in reading.seen.others and joint == ",":
         return None
-    return Sibling(
-        reading.quoted(other), certain=not reading.gold.written and (joint == "and" or goes_on)
-    )
+    # In a list of many, "- Ada, Ajax" is likelier an item with its club than two items.
+    is_annotated = len(reading.gold.rows) > 1 and _line_of(reading, left).listed and other is right
+    is_list = joint == "and" or (not is_annotated and (goes_on or reading.is_only_values))
+    return Sibling(reading.quoted(other), certain=is_list and not reading.gold.written)
+
+
+def _describes_previous(reading: Reading, mention: Mention) -> bool:
+    """The Ajax of "Ada of Ajax, Bob of Porto"."""
+    before = reading.text.before(mention.start, 2)
+    if len(before) < 2 or len(reading.gold.rows) == 1 or before[0].key not in ("of", "from", "in"):
+        return False
+    return before[1].is_capitalised and mention.start - 2 in reading.covered and not mention.rival
 
 
 def _ends_opening_phrase(reading: Reading, mention: Mention) -> bool:
@@ -106,13 +121,13 @@ def _ends_opening_phrase(reading: Reading, mention: Mention) -> bool:
 def _joint(reading: Reading, left: Mention, right: Mention) -> str | None:
     """ "and", "or" or "," if nothing else stands between the two."""
     tokens = reading.text.tokens
-    first, last = tokens[left.start], tokens[right.start]
+    first, last = tokens[left.end - 1], tokens[right.start]
     if right.start - left.end > _LONGEST_ASIDE or first.line != last.line:
         return None
     between = [token for token in tokens[left.end : right.start] if not token.aside or last.aside]
     if left.kind == "number" and between and _is_unit(reading, between[0], right):
         between = between[1:]
-    keys = {token.key for token in between}
+    keys = {token.key for token in between} - AFFIXES - {"de", "van", "von"}
     gaps = "".join(token.gap for token in (*between, last))
     if left.kind == right.kind == "number" and (keys == {"to"} or (not keys and gaps == "-")):
         return "or" if len(reading.gold.cells) == 1 else None
@@ -147,7 +162,7 @@ def _has_own_clause(reading: Reading, left: Mention, right: Mention, other: Ment
     if len(reading.gold.rows[0]) > 1 and len(reading.gold.rows) > 1:
         return text.lines[reading.first(left).line].listed
     following = [token for token in text.after(right.end, 1) if not token.gap.strip(" *")]
-    if not following or following[0].value or following[0].key in _JOINERS:
+    if not following or following[0].value or following[0].key in _JOINERS | AFFIXES:
         return False
     if right.kind == "number":
         return following[0].is_content or other is left
@@ -215,7 +230,10 @@ def _in_lists(reading: Reading, given: Collection[Mention]) -> list[Sibling]:
         Sibling(_quoted(reading, line), certain=False)
         for number, line in enumerate(lines)
         if line.listed and not line.indent and number not in holding and not line.introduces
-        if any(m.start == line.start and m.kind in kinds for m in by_line[number])
+        if any(
+            m.start == line.start and m.kind in kinds and not is_subject(reading, m)
+            for m in by_line[number]
+        )
         if not _label(reading, line) or reading.gold.rows[0][1:]
     ][:1]
 

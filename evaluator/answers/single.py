@@ -10,6 +10,7 @@ from evaluator.answers.numerals import Number
 from evaluator.answers.result import AnswerCheck, wrong
 from evaluator.answers.siblings import find_sibling, verdict_on
 from evaluator.answers.stance import fills_slot, is_subject
+from evaluator.answers.strays import among_bare_values
 from evaluator.answers.words import stem
 
 
@@ -25,6 +26,12 @@ def check_single(reading: Reading) -> AnswerCheck:
     focus = narrow(reading, offered)
     given = [mention for mention in focus if mention.cell is not None]
     if not given:
+        sentence = reading.first(focus[0]).sentence
+        beside = [
+            m for m in offered if m.cell is not None and reading.first(m).sentence == sentence
+        ]
+        if (sibling := find_sibling(reading, beside)) and sibling.certain:
+            return verdict_on(sibling)
         return _beside_the_point(reading, focus[0])
     return _weigh(reading, given, focus, offered)
 
@@ -41,13 +48,15 @@ def _weigh(
     gold = reading.gold.cells[0].quoted
     if all(mention.stance == "hedged" for mention in given):
         return wrong("hedged", f"the answer does not commit to {gold}")
-    if sibling := find_sibling(reading, given):
+    if sibling := find_sibling(reading, given) or among_bare_values(reading, given):
         return verdict_on(sibling)
     if doubt := _second_thought(reading, given, offered):
         return doubt
     rivals = [m for m in focus if m.cell is None and _competes(reading, m, given[0])]
     if rivals:
         return AnswerCheck("unsure", f"the answer gives {gold} and {reading.quoted(rivals[0])}")
+    if stranger := _other_subject(reading, given[0]):
+        return AnswerCheck("unsure", f"the answer gives {gold} for {reading.quoted(stranger)}")
     if all(_is_doubtful(reading, mention) for mention in given):
         return AnswerCheck("unsure", f"{reading.quoted(given[0])} may not mean {gold} here")
     return AnswerCheck("correct", f"the answer gives {gold}")
@@ -69,10 +78,16 @@ def _second_thought(
         ends_clause = not reading.text.after(mention.end, 2)[1:]
         if ends_clause and (mention.stance == "hedged" or "or" in lead):
             return wrong("hedged", f"the answer offers {reading.quoted(mention)} as well")
-        is_peer = mention.rival or is_subject(reading, mention) or "also" in lead
+        is_peer = (
+            mention.rival or is_subject(reading, mention) or _follows(reading, mention, "also")
+        )
         if mention.kind == "name" and is_peer and around & {"also", "too", "tied"}:
             return AnswerCheck("unsure", f"{reading.quoted(mention)} may be a second answer")
     return None
+
+
+def _follows(reading: Reading, mention: Mention, word: str) -> bool:
+    return any(token.key == word for token in reading.text.before(mention.start, 1))
 
 
 def _competes(reading: Reading, other: Mention, gold: Mention) -> bool:
@@ -81,6 +96,8 @@ def _competes(reading: Reading, other: Mention, gold: Mention) -> bool:
         return True
     if reading.first(other).clause != reading.first(gold).clause:
         return fills_slot(reading, other) == fills_slot(reading, gold)
+    if [token.key for token in reading.text.tokens[gold.end : other.start][:2]] in (["to"], ["vs"]):
+        return True
     return (
         is_subject(reading, other)
         or fills_slot(reading, other)
@@ -96,6 +113,20 @@ def _same_frame(reading: Reading, one: Mention, other: Mention) -> bool:
     return first[0].key == second[0].key or bool(first[0].value and second[0].value)
 
 
+def _other_subject(reading: Reading, value: Mention) -> Mention | None:
+    """Asked about Ajax, the answer never names Ajax, and says "Porto scored 57"."""
+    named = [
+        t.key for t in reading.question.tokens if t.is_capitalised and t.is_content and not t.opens
+    ]
+    if value.kind == "name" or not named or any(t.key in named for t in reading.text.tokens):
+        return None
+    if reading.question.counted.isdisjoint(overlap(reading, reading.first(value).clause)):
+        return None
+    clause = reading.text.clauses[reading.first(value).clause]
+    names = (m for m in reading.others(clause.start, value.start) if m.kind == "name")
+    return next((mention for mention in names if is_subject(reading, mention)), None)
+
+
 def _is_doubtful(reading: Reading, mention: Mention) -> bool:
     if mention.loose or mention.stance != "stated":
         return True
@@ -109,12 +140,10 @@ def _counts_something_else(reading: Reading, mention: Mention) -> bool:
     token = reading.first(mention)
     if not isinstance(token.value, Number) or token.value.is_distinctive or token.value.step < 1:
         return False
+    if len(reading.text.tokens) <= 3 or fills_slot(reading, mention):
+        return False
     has_noun = token.tail == " " and any(t.is_content for t in reading.text.after(mention.end, 1))
-    has_verb = any(
-        word.is_content or word.key in ("had", "has")
-        for word in reading.text.before(mention.start, 3)
-    )
-    return has_noun and has_verb and not overlap(reading, token.clause)
+    return has_noun and not overlap(reading, token.clause)
 
 
 def _is_modified(reading: Reading, mention: Mention) -> bool:
@@ -140,7 +169,7 @@ def _beside_the_point(reading: Reading, answer: Mention) -> AnswerCheck:
         is_clear = not cell.value.is_distinctive
     else:
         is_named = fills_slot(reading, answer) or is_subject(reading, answer)
-        is_clear = answer.rival or token.bold or (is_named and overlap(reading, token.clause) > 0)
+        is_clear = answer.rival or token.bold or (is_named and bool(overlap(reading, token.clause)))
     if is_clear and not reading.gold.written:
         return wrong("wrong_value", reason)
     return AnswerCheck("unsure", reason)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import groupby
 
 from evaluator.answers.mentions import Mention, Reading, Stance
 from evaluator.answers.tokens import Key, Token
@@ -10,9 +11,9 @@ from evaluator.answers.words import (
     AUXILIARIES,
     COPULAS,
     FILLERS,
-    IRREGULAR,
     NEGATORS,
     PREPOSITIONS,
+    is_verb,
     stem,
     word_set,
 )
@@ -21,42 +22,55 @@ _HEDGE = re.compile(
     r"\b(?:maybe|perhaps|possibly|probably|presumably|likely|either|guess\w*|unsure|uncertain"
     r"|unclear|whether|(?:might|may|could) (?:also |well )?(?:be|have)|i (?:think|believe|suspect)"
     r"|not (?:\w+ )?(?:sure|certain)|(?:can|could) not (?:\w+ )?(?:confirm|verify|say|tell|answer"
-    r"|determine)|candidates|possibilities|possible answers|one of (?:these|the following))\b"
+    r"|determine)|candidates|possibilities|possible answers|one of (?:these|the following)"
+    r"|^if(?! you)|or (?:so|thereabouts))\b"
 )
 _DOUBTS_ALL = re.compile(
     r"\b(?:i a?m not (?:\w+ )?(?:sure|certain)|a guess|i (?:may|might|could) be wrong)\b"
 )
-_DENIAL = re.compile(r"\b(?:rather than|instead of|other than|except(?: for)?|excluding|non)$")
+_DENIAL = re.compile(
+    r"\b(?:rather than|instead of|other than|except(?: for)?|excluding|non|anything but)$"
+)
 _BOUND = re.compile(
     r"\b(?:at (?:least|most)|(?:more|less|fewer|greater) than|up to|between"
     r"|(?:is|are|was|were|has|have|had|just|well) (?:over|under|above|below))$|^(?:over|under)$"
 )
 _COMPARISON = re.compile(
-    r"\b(?:than|ahead of|behind|followed by|compared (?:to|with)|versus|vs|unlike|beat(?:ing)?|defeat(?:ed|ing)|runners? up"
+    r"\b(?:than|ahead of|behind|followed by|compared (?:to|with)|unlike"
+    r"|beat(?:ing)?|defeat(?:ed|ing)|former(?:ly)?|previously|left"
+    r"|moved from|runners? up"
     r"(?: is| was)?)$"
 )
 _SCOPE = re.compile(
-    r"\b(?:out of|top|bottom|first|last|step|units of|among|of all|^of|\d of(?: its| their| his| her)?)$"
+    r"\b(?:out of|top|bottom|first|last|step|units of|among|of all"
+    r"|^of|\d of(?: its| their| his| her)?)$"
 )
+_FAILURE = re.compile(r"\b(?:error|failed|not found|looked up|searched for|used to)\b")
 _FALSE = word_set("wrong incorrect false")
 _VERDICT_WORDS = word_set("answer correct right it true")
 _REACH = 8
 
 
 def mark_stances(reading: Reading) -> None:
-    hedged = _hedged_sentences(reading)
+    sentences = _sentences(reading)
+    hedged = _hedged_sentences(reading, sentences)
+    doubted = _sentences_with(_FAILURE, sentences, reading)
     repeats = Counter(
         reading.keys(mention)
         for mention in reading.mentions
         if reading.first(mention).key in reading.question.positions
     )
     for mention in reading.mentions:
-        if _is_echo(reading, mention, repeats):
-            mention.stance = "echoed"
-            continue
-        mention.stance = _stance(reading, mention)
-        if mention.stance == "stated" and reading.first(mention).sentence in hedged:
+        sentence = reading.first(mention).sentence
+        is_echo = _is_echo(reading, mention, repeats)
+        mention.stance = "echoed" if is_echo else _stance(reading, mention)
+        if mention.stance == "stated" and sentence in hedged:
             mention.stance = "hedged"
+        elif mention.stance == "stated" and sentence in doubted:
+            is_reached = fills_slot(reading, mention) and not sentences[sentence].startswith(
+                "error"
+            )
+            mention.stance = "stated" if is_reached else "doubted"
 
 
 def fills_slot(reading: Reading, mention: Mention) -> bool:
@@ -84,31 +98,37 @@ def is_counted(reading: Reading, mention: Mention) -> bool:
 def is_subject(reading: Reading, mention: Mention) -> bool:
     if any(token.is_content for token in reading.text.before(mention.start, 1)):
         return False
-    return any(
-        token.key in AUXILIARIES or token.text.endswith("ed") or token.key in IRREGULAR
-        for token in reading.text.after(mention.end, 1)
-    )
+    return any(is_verb(token.text) for token in reading.text.after(mention.end, 1))
 
 
-def _hedged_sentences(reading: Reading) -> set[int]:
-    """Words inside gold's values or from the question hedge nothing."""
+def _sentences(reading: Reading) -> list[str]:
+    """The words of each, with gold's values blanked: a title such as "Maybe" hedges nothing."""
     tokens = reading.text.tokens
     words = [str(token.key) for token in tokens]
     for mention in reading.mentions:
         if mention.cell is not None:
             words[mention.start : mention.end] = "_" * (mention.end - mention.start)
-    if _DOUBTS_ALL.search(" ".join(words)):
-        return {token.sentence for token in tokens}
-    hedged = {
-        tokens[clause.start].sentence
-        for clause in reading.text.clauses
-        for hedge in _HEDGE.findall(" ".join(words[clause.start : clause.end]))
-        if hedge not in reading.question.folded
+    grouped = groupby(zip(tokens, words, strict=True), key=lambda pair: pair[0].sentence)
+    return [" ".join([word for _, word in group]) for _, group in grouped]
+
+
+def _sentences_with(phrases: re.Pattern[str], sentences: list[str], reading: Reading) -> set[int]:
+    """Words that come from the question do not count."""
+    return {
+        number
+        for number, sentence in enumerate(sentences)
+        for phrase in phrases.findall(sentence)
+        if f" {phrase}" not in f" {reading.question.folded}"
     }
-    asked = {token.sentence for token in tokens if token.tail.startswith("?")}
-    if asked and not any("?" in cell.text for cell in reading.gold.cells):
-        hedged |= asked
-    return hedged
+
+
+def _hedged_sentences(reading: Reading, sentences: list[str]) -> set[int]:
+    if _sentences_with(_DOUBTS_ALL, sentences, reading):
+        return set(range(len(sentences)))
+    asked = {token.sentence for token in reading.text.tokens if token.tail.startswith("?")}
+    if asked and any("?" in cell.text for cell in reading.gold.cells):
+        asked.clear()
+    return asked | _sentences_with(_HEDGE, sentences, reading)
 
 
 def _is_echo(reading: Reading, mention: Mention, repeats: Counter[tuple[Key, ...]]) -> bool:
@@ -162,7 +182,21 @@ def _stance(reading: Reading, mention: Mention) -> Stance:
     comparison = _COMPARISON.search(lead)
     if comparison and (comparison[0] == "than" or comparison[0] not in reading.question.folded):
         return "background"
+    if _is_about_something_else(reading, mention):
+        return "doubted"
     return _denied_before(reading, before) or _denied_after(reading, mention) or "stated"
+
+
+def _is_about_something_else(reading: Reading, mention: Mention) -> bool:
+    """An owner ("Ada's brother"), an argument of a call, or an item labelled "Not ...:"."""
+    tokens, token = reading.text.tokens, reading.first(mention)
+    if token.gap.endswith(('="', "='")):
+        return True
+    if tokens[mention.end - 1].tail == "'" and len(reading.text.after(mention.end, 2)) == 2:
+        return tokens[mention.end].key == "s"
+    label = tokens[reading.text.lines[token.line].start]
+    is_left_out = label.key in ("not", "excluded") and ":" in token.gap
+    return is_left_out and not reading.question.is_negative
 
 
 def _unbroken(token: Token, before: list[Token]) -> list[Token]:

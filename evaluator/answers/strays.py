@@ -1,10 +1,13 @@
 """Find a further item that an answer gives in prose, away from its list of gold's."""
 
+import re
+
 from evaluator.answers.mentions import Mention, Reading
 from evaluator.answers.siblings import Sibling
 from evaluator.answers.stance import is_subject
 from evaluator.answers.words import word_set
 
+_OPEN_END = re.compile(r"etc\b|(?:and|among) (?:\w+ )?(?:others|more)\b")
 _ADDING = word_set("also too additionally plus another addition well")
 
 
@@ -27,11 +30,42 @@ def find_stray(reading: Reading, given: list[Mention]) -> Sibling | None:
         in_prose = not lines[token.line].listed
         if is_beside and in_prose and (mention.rival or _frame(reading, mention) in frames):
             return Sibling(reading.quoted(mention))
-        if (mention.rival and in_prose) or _is_added(reading, mention):
-            found = found or Sibling(reading.quoted(mention), certain=False)
-        elif in_prose and not token.aside and _frame(reading, mention) in frames:
+        is_peer = mention.rival or (not token.aside and _frame(reading, mention) in frames)
+        if (in_prose and is_peer) or _is_added(reading, mention):
             found = found or Sibling(reading.quoted(mention), certain=False)
     return found
+
+
+def among_bare_values(reading: Reading, given: list[Mention]) -> Sibling | None:
+    """An answer of values alone is a list, whatever separates them."""
+    if (
+        len(reading.gold.rows[0]) > 1
+        or not reading.is_only_values
+        or "=" in reading.first(given[0]).gap
+    ):
+        return None
+    others = [
+        mention
+        for mention in reading.others(0, len(reading.text.tokens))
+        if mention.kind == given[0].kind and reading.keys(mention) not in reading.seen.others
+        if not reading.text.lines[reading.first(mention).line].listed
+        if not reading.text.lines[reading.first(mention).line].introduces
+    ]
+    apart = [mention for mention in others if not reading.first(mention).aside]
+    is_marked_up = any(line.listed for line in reading.text.lines)
+    if is_marked_up or not (apart or (given[0].kind == "name" and len(others) > 2 * len(given))):
+        return None
+    certain = len(apart) > 1 or (bool(apart) and len(given) > 1)
+    return Sibling(
+        reading.quoted((apart or others)[0]), certain=certain and not reading.gold.written
+    )
+
+
+def open_end(reading: Reading, given: list[Mention]) -> Sibling | None:
+    """A list that goes on, unsaid."""
+    words = " ".join(str(token.key) for token in reading.text.tokens[given[-1].end :][:3])
+    match = _OPEN_END.match(words)
+    return Sibling(repr(match[0]), certain=False) if match else None
 
 
 def _frame(reading: Reading, mention: Mention) -> tuple[object, ...] | None:

@@ -27,8 +27,9 @@ _START = re.compile(
     """,
     re.VERBOSE,
 )
+_CLOCK = re.compile(r"0?(\d{1,3}:[0-5]\d(?::(?!00)\d\d)?(?:\.\d{1,9})?)(?::00)?(?!\d)")
 _CODE = re.compile(r"\W*+([^\W_]++(?:(?:_|\.(?=\d))[^\W_]++)*+)")
-_CONTRACTION = re.compile(r"n't\b|(?<=\b[Cc]an)not\b")
+_CONTRACTION = re.compile(r"\b(can)(?:'t|not)\b|n't\b", re.IGNORECASE)
 _THIN_SPACE = re.compile(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}\b)")
 _MARKS = re.compile("[\u0300-\u036f\u200b-\u200d\u00ad\ufeff\ufe0f]")
 _PLAIN_FORMS = str.maketrans(
@@ -65,9 +66,7 @@ def normalise(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKD", _THIN_SPACE.sub(",", text))
         text = _MARKS.sub("", text).translate(_PLAIN_FORMS)
-    if "'t" in text or "annot" in text:
-        text = _CONTRACTION.sub(" not", text.replace("an't", "an not"))
-    return text
+    return _CONTRACTION.sub(r"\1 not", text)
 
 
 def tokenise(text: str) -> list[Token]:
@@ -106,6 +105,8 @@ def _read_word(match: re.Match[str]) -> _Read:
 
 
 def _read_amount(text: str, start: int) -> _Read:
+    if clock := _CLOCK.match(text, start):
+        return clock[1], None, clock.end()
     match = _DIGITS.match(text, start)
     if match and match["date"]:
         date = dates.read_date(match)

@@ -15,6 +15,7 @@ PREPOSITIONS = word_set(
     "in on at of for from to by with as into during across among between within per via over "
     "under after before since until against through about around"
 )
+AFFIXES = word_set("fc cf afc mr mrs dr sir inc ltd")  # these leave a name the same name
 APPROXIMATORS = word_set("about around approximately approx roughly nearly almost circa")
 FILLERS = (
     ARTICLES
@@ -40,7 +41,7 @@ COMMON = (
     )
 )
 
-IRREGULAR = {
+_IRREGULAR = {
     "won": "win",
     "winner": "win",
     "lost": "los",
@@ -52,16 +53,19 @@ IRREGULAR = {
     "came": "com",
     "took": "tak",
     "got": "get",
-    "people": "person",
 }
+
+
+def is_verb(word: str) -> bool:
+    """As far as its form shows."""
+    return word in AUXILIARIES or word in _IRREGULAR or (word.endswith("ed") and word.islower())
 
 
 @lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """Enough to see that an answer restates the question in another tense or number."""
-    if word in IRREGULAR:
-        return IRREGULAR[word]
-    for ending in ("ies", "ing", "ed", "es", "s", "e", "y"):
-        if word.endswith(ending) and len(word) - len(ending) >= 2:
-            return word.removesuffix(ending)
-    return word
+    word = _IRREGULAR.get(word, word)
+    for ending in ("ing", "ed"):
+        if len(word) > len(ending) + 2:
+            word = word.removesuffix(ending)
+    return word[:2] + word[2:].rstrip("seiy")
