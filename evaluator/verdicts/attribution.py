@@ -1,5 +1,6 @@
 """Find the gold step where an episode first went wrong, and the agent's best attempt at it."""
 
+from itertools import takewhile
 from typing import NamedTuple
 
 from evaluator.verdicts.cells import cell
@@ -117,7 +118,8 @@ def _first_break(candidates: list[Move], evidence: Evidence) -> Move:
     def inherits_fault(move: Move) -> bool:
         if move.tables:
             return any(earlier.request not in right for earlier in move.filter_run)
-        return any(not other.ok for other in moves if other.number < move.number)
+        failures = takewhile(lambda other: not other.ok, reversed(moves[: moves.index(move)]))
+        return any(other.request not in right for other in failures)  # its handle was never made
 
     excused = {move.request for move in moves if has_right_names(move) and inherits_fault(move)}
     return next((step for step in run if step.request not in excused), candidates[0])

@@ -19,7 +19,7 @@ from evaluator.verdicts.moves import Move, link
 from evaluator.verdicts.playback import OPENING, lacks_opening
 from evaluator.verdicts.trajectory import Trajectory
 
-_KEPT_REFERENCES = 256
+_KEPT_REFERENCES = 32  # each can keep a universe's temporary copy open
 _LARGEST_KEPT_ROWS = 1_000
 _NO_PASSAGES = Result(json.dumps({"results": []}), {"results": []})
 

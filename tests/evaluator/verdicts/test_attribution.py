@@ -313,6 +313,14 @@ def test_endpoints_and_documents(zoo, quiz, calls, expected):
             2,
         ),
         case(
+            "invented-handle-twice",
+            BIG_OTTERS,
+            chain(z.OTTERS, *[where("age", 3, "greater_than", data_label="t")] * 2),
+            "argument_values/wrong_handle",
+            3,
+            3,
+        ),
+        case(
             "stale-handle",
             z.COUNTED,
             chain(z.OTTERS, aggregate("count", data_label="$0$")),
