@@ -33,7 +33,7 @@ app = new_app()
 def evaluate(
     paths: Annotated[
         list[Path],
-        Argument(metavar="PATH...", help="Traces, prediction files, or results saved by --json."),
+        Argument(metavar="PATH", help="Traces, prediction files, or results saved by --json."),
     ],
     data: DataOption = None,
     gold: Annotated[

@@ -1,6 +1,6 @@
 """Find what there is to score, and narrow it to what was asked for."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,9 +53,9 @@ def make_plan(request: Request, results: Results) -> Plan:
     expected = [task for task in results.expected if task.run in results.runs]
     seen = {ref.task for ref in plan.episodes()} | {task.task for task in expected}
     task_set = TaskSet(request.tasks, seen, request.data)
+    versions = _latest_versions(plan.jobs)
     for run, touched in _touched(plan, request).items():
-        latest = dict(version_of(job) for job in plan.jobs if ref_of_job(job).run == run)
-        expected += task_set.expected(run, touched, latest)
+        expected += task_set.expected(run, touched, versions[run])
     expected = [task for task in dict.fromkeys(expected) if task_set.holds(task.task)]
     plan.keep(lambda ref: task_set.holds(ref.task))
     if not plan.episodes() and not expected:
@@ -116,6 +116,14 @@ def _touched(plan: Plan, request: Request) -> dict[str, set[TaskRef]]:
         if ref.task.id is not None:
             touched.setdefault(ref.run, set()).add(ref.task)
     return touched
+
+
+def _latest_versions(jobs: list[Job]) -> defaultdict[str, dict[str, str | None]]:
+    """For each run, the fingerprint that it last saw of each domain."""
+    versions: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
+    for job in jobs:
+        versions[ref_of_job(job).run].update([version_of(job)])
+    return versions
 
 
 def _earlier_versions(jobs: list[Job], data: Path | None) -> Iterator[str]:

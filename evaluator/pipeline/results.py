@@ -97,7 +97,7 @@ class Results:
 
     def refs(self) -> list[EpisodeRef]:
         """Oldest first, whatever order they were scored in."""
-        return sorted(self._stored, key=lambda ref: (self._stored[ref].started_at, str(ref)))
+        return sorted(self._stored, key=lambda ref: (self._stored[ref].started_at, ref.run, ref.id))
 
     def outcomes(self) -> list[Outcome]:
         """Without their calls."""

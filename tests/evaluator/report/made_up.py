@@ -8,6 +8,7 @@ from evaluator.pipeline.saved import json_report
 from evaluator.report.summary import summarise
 
 HOSTILE = '\x1b[2J\x9b\u202e[bold red]</script><img src=x onerror="window.hacked=1">{{7*7}}<!--'
+HOSTILE += "\ud800"  # half a surrogate pair, which JSON can carry and UTF-8 cannot
 
 
 def outcome(task, ending="pass", **fields):
