@@ -10,7 +10,7 @@ from evaluator.answers.many import check_many
 from evaluator.answers.mentions import find_mentions
 from evaluator.answers.nothing import check_nothing
 from evaluator.answers.number_lists import split_packed_numbers
-from evaluator.answers.question import Question
+from evaluator.answers.question import Question, read_question
 from evaluator.answers.refusals import is_refusal, only_found_nothing
 from evaluator.answers.result import AnswerCheck, wrong
 from evaluator.answers.seen import columns_of, holds_text, read_seen
@@ -36,7 +36,7 @@ def check_answer(
     if answer is None or (isinstance(answer, str) and not answer.strip()):
         return wrong("no_answer", "the answer is empty")
     answer, gold = decode(answer), decode(gold)
-    asked = Question(question)
+    asked = read_question(question)
     if check := compare_as_data(answer, gold, asked, ordered):
         return check
     source = as_text(answer)

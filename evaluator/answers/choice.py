@@ -1,12 +1,12 @@
 """The question offers gold's value as one of two: "Who is older, A or B?"."""
 
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from evaluator.answers.mentions import Reading
 from evaluator.answers.question import Question
 from evaluator.answers.result import AnswerCheck, wrong
 from evaluator.answers.tokens import Key, Token
-from evaluator.answers.words import ARTICLES, NEGATORS, stem, word_set
+from evaluator.answers.words import ARTICLES, NEGATORS, PREPOSITIONS, stem, word_set
 
 _OPPOSITES = [
     (word_set(more), word_set(less))
@@ -102,7 +102,9 @@ def _affirms(question: Question, tokens: list[Token]) -> bool | None:
     for scale, more in poles:
         if scale in asked:
             return (asked[scale] == more) != is_negated
-    head = [*takewhile(lambda token: "," not in token.gap, tokens)] or tokens
+    if tokens[0].key in PREPOSITIONS | {"based", "according"}:  # "Based on the data, it is Ada"
+        tokens = [*dropwhile(lambda token: "," not in token.gap, tokens)] or tokens
+    head = [tokens[0], *takewhile(lambda token: "," not in token.gap, tokens[1:])]
     adds_nothing = all(
         not t.is_content or stem(str(t.key)) in question.stems or t.key in question.positions
         for t in head

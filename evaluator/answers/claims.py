@@ -1,5 +1,6 @@
 """Find what an answer claims that no response supports."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import permutations
@@ -10,12 +11,14 @@ from evaluator.answers.gold import Gold
 from evaluator.answers.layout import read_text
 from evaluator.answers.mentions import Mention, Reading, find_mentions
 from evaluator.answers.numerals import Number
-from evaluator.answers.question import Question
+from evaluator.answers.question import read_question
 from evaluator.answers.seen import Seen, columns_of
 from evaluator.answers.structured import as_text, decode
 from evaluator.answers.tokens import Key, normalise, tokenise
 from evaluator.answers.words import is_verb
 
+_WORD_END = re.compile(r"[.,;:)\"]*+\s")
+_MOST_EXAMINED = 2_000  # each costs a pass over the responses
 _MOST_CLAIMS = 20
 _MOST_OPERANDS = 12
 
@@ -23,8 +26,9 @@ _MOST_OPERANDS = 12
 def unsupported_claims(answer: Any, *, question: str, responses: Iterable[Any]) -> list[str]:
     """Numbers, dates and names found in no response, nor derived from one by plain arithmetic."""
     text = read_text(as_text(decode(answer)))
-    reading = find_mentions(text, Gold([], [], 0, written=False), Question(question), Seen())
+    reading = find_mentions(text, Gold([], [], 0, written=False), read_question(question), Seen())
     claims = [mention for mention in reading.mentions if _is_claim(reading, mention)]
+    del claims[_MOST_EXAMINED:]
     if not claims:
         return []
     support = _Support([[question], *columns_of(responses)])
@@ -56,13 +60,15 @@ class _Support:
         self._columns = columns
         values = {value for column in columns for value in column if isinstance(value, str)}
         self._source = normalise("\n".join(values))
-        self._lines = set(self._source.casefold().split("\n"))
+        self._folded = f"\n{self._source.casefold()}\n"
+        self._cells = set(self._folded.split("\n"))
         self._numbers = sorted({n for column in columns for n in _numbers_in(column)})
         self._keys: set[Key] | None = None
 
     def holds(self, reading: Reading, mention: Mention) -> bool:
         value = reading.first(mention).value
-        if _among(value, self._numbers) or reading.shown(mention).casefold() in self._lines:
+        shown = reading.shown(mention).casefold()
+        if _among(value, self._numbers) or shown in self._cells or self._has_words(shown):
             return True
         if all(key in reading.question.positions for key in reading.keys(mention)):
             return True
@@ -82,6 +88,16 @@ class _Support:
             if other:
                 results |= {one / other, 100 * one / other, 100 * (one - other) / other}
         return sorted(results)
+
+    def _has_words(self, words: str) -> bool:
+        """Most claims are copied letter for letter, which is quick to see."""
+        start = self._folded.find(words)
+        while start >= 0:
+            end = start + len(words)
+            if self._folded[start - 1] in ' \n("' and _WORD_END.match(self._folded, end):
+                return True
+            start = self._folded.find(words, end)
+        return False
 
     def _read_text(self) -> set[Key]:
         """Passages are long, so they are cut into tokens only when a claim needs it."""

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
 from evaluator.answers.tokens import Token, normalise, tokenise
 from evaluator.answers.words import word_set
 
+_LONGEST_KEPT = 20_000
 _MARKER = re.compile(r"(\s*+)(?:[-*+•]|\*{0,2}\(?(\d{1,6})[.)]\*{0,2})\s++(?=\S)")
 _FIRST_INLINE_MARKER = re.compile(r"(?:^|(?<=: ))\(?1[.)] ")
 _INLINE_MARKER = re.compile(r"(?<= )\(?(\d{1,3})[.)] ")
@@ -52,6 +54,17 @@ class Text:
 
 
 def read_text(source: str) -> Text:
+    """The result may be shared, so it must not be changed."""
+    return _read_short(source) if len(source) <= _LONGEST_KEPT else _read(source)
+
+
+@lru_cache(maxsize=16)
+def _read_short(source: str) -> Text:
+    """An answer is read for its verdict, and again for its claims."""
+    return _read(source)
+
+
+def _read(source: str) -> Text:
     text = Text()
     lines = [
         part

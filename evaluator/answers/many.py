@@ -11,7 +11,7 @@ from evaluator.answers.number_lists import fill_ranges
 from evaluator.answers.result import AnswerCheck, wrong
 from evaluator.answers.siblings import find_sibling, verdict_on
 from evaluator.answers.stance import is_subject
-from evaluator.answers.strays import among_bare_values, find_stray, open_end
+from evaluator.answers.strays import among_bare_values, find_stray, further_description, open_end
 
 _MOST_REWORDED = 10
 
@@ -24,7 +24,7 @@ def check_many(reading: Reading, *, ordered: bool) -> AnswerCheck:
     rows = _rows_to_find(reading, given)
     if problem := _missing(reading, rows, given):
         return problem
-    for find in (find_sibling, among_bare_values, find_stray, open_end):
+    for find in (find_sibling, among_bare_values, find_stray, open_end, further_description):
         if sibling := find(reading, written):
             return verdict_on(sibling)
     firm = {mention.cell for mention in given if mention.stance != "hedged"}

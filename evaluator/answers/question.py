@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import dropwhile, takewhile
 
 from evaluator.answers.layout import read_text
@@ -18,6 +18,12 @@ _COUNTED = re.compile(r"\b(?:how (?:many|much)|(?:number|count) of)((?: \w+){1,3
 _SHARE = re.compile(r"%|\b(?:percent\w*|proportion|ratio|rate|share|fraction|probability)\b")
 _TIME = re.compile(r"\b(?:when|years?|date|season)\b")
 _YES_OR_NO = re.compile(r"\b(?:whether|or not|true or false|yes or no|is it true)\b")
+
+
+@lru_cache(maxsize=256)
+def read_question(source: str) -> "Question":
+    """Read once for the answer, its claims and every trial."""
+    return Question(source)
 
 
 class Question:

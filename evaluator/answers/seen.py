@@ -10,6 +10,8 @@ from evaluator.answers.layout import Text
 from evaluator.answers.structured import decode
 from evaluator.answers.tokens import Key, keys_of
 
+_CONTAINERS = (dict, list, tuple)
+
 
 @dataclass
 class Seen:
@@ -28,7 +30,7 @@ def columns_of(responses: Iterable[Any]) -> list[list[Any]]:
         value, table = pending.pop()
         is_object = isinstance(value, dict)
         for key, item in value.items() if is_object else enumerate(value):
-            if isinstance(item, dict | list | tuple):
+            if isinstance(item, _CONTAINERS):
                 pending.append((item, None if is_object else id(value)))
             else:
                 columns[key if is_object else (table, key) if table else id(value)].append(item)

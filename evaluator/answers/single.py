@@ -23,6 +23,8 @@ def check_single(reading: Reading) -> AnswerCheck:
     offered = [m for m in values if m.stance in ("stated", "hedged", "doubted")]
     if not any(mention.cell is not None for mention in offered):
         return _without_gold(reading, values, offered)
+    if all(mention.stance == "hedged" for mention in offered if mention.cell is not None):
+        return wrong("hedged", f"the answer does not commit to {cell.quoted}")
     focus = narrow(reading, offered)
     given = [mention for mention in focus if mention.cell is not None]
     if not given:

@@ -5,9 +5,10 @@ import re
 from evaluator.answers.mentions import Mention, Reading
 from evaluator.answers.siblings import Sibling
 from evaluator.answers.stance import is_subject
-from evaluator.answers.words import word_set
+from evaluator.answers.words import stem, word_set
 
 _OPEN_END = re.compile(r"etc\b|(?:and|among) (?:\w+ )?(?:others|more)\b")
+_SENTENCE = 5  # words
 _ADDING = word_set("also too additionally plus another addition well")
 
 
@@ -66,6 +67,23 @@ def open_end(reading: Reading, given: list[Mention]) -> Sibling | None:
     words = " ".join(str(token.key) for token in reading.text.tokens[given[-1].end :][:3])
     match = _OPEN_END.match(words)
     return Sibling(repr(match[0]), certain=False) if match else None
+
+
+def further_description(reading: Reading, given: list[Mention]) -> Sibling | None:
+    """Where the items are sentences, more sentences look like any explanation."""
+    if any(mention.end - mention.start < _SENTENCE for mention in given):
+        return None
+    inside = {index for mention in given for index in range(mention.start, mention.end)}
+    unexplained = [
+        token
+        for index, token in enumerate(reading.text.tokens)
+        if index not in inside and token.is_content
+        if stem(str(token.key)) not in reading.question.stems
+        if not reading.text.lines[token.line].introduces
+    ]
+    if len(unexplained) < _SENTENCE:
+        return None
+    return Sibling(f"the text from {unexplained[0].text[:30]!r}", certain=False)
 
 
 def _frame(reading: Reading, mention: Mention) -> tuple[object, ...] | None:

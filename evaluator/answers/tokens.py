@@ -30,6 +30,7 @@ _START = re.compile(
 _CLOCK = re.compile(r"0?(\d{1,3}:[0-5]\d(?::(?!00)\d\d)?(?:\.\d{1,9})?)(?::00)?(?!\d)")
 _CODE = re.compile(r"\W*+([^\W_]++(?:(?:_|\.(?=\d))[^\W_]++)*+)")
 _CONTRACTION = re.compile(r"\b(can)(?:'t|not)\b|n't\b", re.IGNORECASE)
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _THIN_SPACE = re.compile(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}\b)")
 _MARKS = re.compile("[\u0300-\u036f\u200b-\u200d\u00ad\ufeff\ufe0f]")
 _PLAIN_FORMS = str.maketrans(
@@ -63,10 +64,13 @@ class Token:
 
 def normalise(text: str) -> str:
     """Drop accents and typography, and spell out "not"."""
+    if "\\u" in text:  # copied from a tool's JSON
+        text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
     if not text.isascii():
         text = unicodedata.normalize("NFKD", _THIN_SPACE.sub(",", text))
         text = _MARKS.sub("", text).translate(_PLAIN_FORMS)
-    return _CONTRACTION.sub(r"\1 not", text)
+    is_contracted = "'" in text or "nnot" in text or "NNOT" in text
+    return _CONTRACTION.sub(r"\1 not", text) if is_contracted else text
 
 
 def tokenise(text: str) -> list[Token]:

@@ -100,6 +100,7 @@ CHOICE = cases(
     [["Ada Lovelace"]],
     r"""
     correct | chosen | Ada Lovelace.
+    correct | after-a-preamble | Based on the tool results, it is Ada Lovelace.
     correct | than | Ada Lovelace is older than Bob Stone.
     correct | turned-round | Bob Stone is younger than Ada Lovelace.
     correct | between | Between Ada Lovelace and Bob Stone, Ada Lovelace is older.
@@ -162,6 +163,7 @@ OTHERS = [
     ),
     *cases("Which?", [["I Cannot Tell"]], "correct | title-like-a-refusal | **I Cannot Tell**"),
     *cases("Which?", [["1. FC Köln"]], "correct | name-like-a-marker | 1. FC Koln won."),
+    *cases("Who?", [["Zoë"]], r'correct | json-escape | It is [["Zo\u00eb"]].'),
     *cases("Which?", [["FC Porto"]], "correct | legal-form-left-out | Porto"),
     *cases("Which?", [["Sydney"]], "unsure | inside-with-of | University of Sydney"),
     *cases("Which?", [["The Hague"]], "correct | article | Hague"),

@@ -89,6 +89,7 @@ COUNT = cases(
     correct | after-thinking | <think>Maybe 2? Or 4.</think>3
     correct | after-an-error | After one error, the count is 3.
     negated | anything-but | Anything but 3.
+    hedged | could-or-maybe | It could be 4, or maybe 3.
     hedged | if | If they won 3, that is a record.
     hedged | or-so | 3 or so
     wrong_value | inside-a-time | 3:15

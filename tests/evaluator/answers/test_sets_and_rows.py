@@ -158,6 +158,14 @@ OTHERS = [
         mixed_rows | shared-value-replaced | - Ajax: Spain\n- PSV: Holland
         """,
     ),
+    *cases(
+        "Describe the books.",
+        ["A short guide to baking at home.", "Six tales of the cold sea."],
+        r"""
+        correct | sentences | Here:\nSix tales of the cold sea.\nA short guide to baking at home.
+        unsure | further-sentence | {0}\n{1}\nOne long study of old maps and their many makers.
+        """.format("A short guide to baking at home.", "Six tales of the cold sea."),
+    ),
     *cases("Which ids?", [100, 200, 300], "correct | like-thousands | 300,100,200"),
     *cases("Who is ada.king@example.org?", [["Ada", "King"]], "missing_items | address | Ada"),
     *cases("Who is in Ajax?", [["Ajax", "Ada"]], "correct | column-from-the-question | Ada"),
