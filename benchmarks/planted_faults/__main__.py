@@ -12,6 +12,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+from benchmarks.planted_faults.broken_gold import EQUAL_ERRORS, cases_with_broken_gold
 from benchmarks.planted_faults.case import Case, cases_of
 from benchmarks.planted_faults.faults import FAULTS
 from benchmarks.planted_faults.harmless import HARMLESS
@@ -63,7 +64,9 @@ def report(scored: list[Scored]) -> bool:
     print_table(["expected \\ given", *OUTCOMES], rows)
     drawn = Counter(s.planted.kind for s in scored)
     missed = Counter(s.planted.kind for s in scored if not s.agrees)
-    rows = ([k.name, k.expected, drawn[k], missed[k] or ""] for k in (*FAULTS, *HARMLESS))
+    rows = (
+        [k.name, k.expected, drawn[k], missed[k] or ""] for k in (*FAULTS, EQUAL_ERRORS, *HARMLESS)
+    )
     print_table(["kind", "expected", "episodes", "missed"], rows)
     print("", *(s for s in scored if not s.agrees), sep="\n")
 
@@ -99,6 +102,9 @@ def main() -> None:
         episodes = [
             *draw(FAULTS, cases, options.episodes // 2, options.seed),
             *draw(HARMLESS, cases, options.episodes // 2, options.seed),
+            *draw(
+                [EQUAL_ERRORS], cases_with_broken_gold(data), options.episodes // 100, options.seed
+            ),
         ]
         sys.exit(0 if report(play_and_score(episodes, data, traces)) else 1)
 
