@@ -119,7 +119,7 @@ def _first_break(candidates: list[Move], evidence: Evidence) -> Move:
         if move.tables:
             return any(earlier.request not in right for earlier in move.filter_run)
         failures = takewhile(lambda other: not other.ok, reversed(moves[: moves.index(move)]))
-        return any(other.request not in right for other in failures)  # its handle was never made
+        return any(other.request != move.request for other in failures)  # its handle was never made
 
     excused = {move.request for move in moves if has_right_names(move) and inherits_fault(move)}
     return next((step for step in run if step.request not in excused), candidates[0])

@@ -1,6 +1,6 @@
 """Results as rows and columns, whatever shape a tool gave them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
@@ -63,17 +63,8 @@ def grid_of(value: Any, names: Sequence[str] = ()) -> Grid:
 
 
 def stream(table: Table, names: Sequence[str] | None = None) -> Iterator[Row]:
-    return (tuple(map(cell, row)) for row in table.rows(names))
-
-
-def rows_with_just(rows: Iterable[Row], wanted: Grid) -> Grid | None:
-    """These rows without repeats, if they are the wanted ones. Stops at the first stranger."""
-    seen: dict[Row, None] = {}
-    for row in rows:
-        if row not in wanted.distinct:
-            return None
-        seen[row] = None
-    return Grid(list(seen)) if len(seen) == len(wanted.distinct) else None
+    for row in table.rows(names):
+        yield tuple(map(cell, row))
 
 
 def _rows(value: Any) -> list[Row]:

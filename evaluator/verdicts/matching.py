@@ -7,11 +7,11 @@ from functools import cached_property
 from domains.domain import Domain
 from evaluator.verdicts.cells import Cell, is_commonplace, restates
 from evaluator.verdicts.endpoints import query_of
-from evaluator.verdicts.grids import Grid, Row, rows_with_just, stream
+from evaluator.verdicts.grids import Grid, Row, stream
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move
 from evaluator.verdicts.reference import Reference
 from evaluator.verdicts.routes import Route
-from evaluator.verdicts.tables import pages_of, shown_whole
+from evaluator.verdicts.tables import pages_of, rows_if_just, shown_whole
 from evaluator.verdicts.trajectory import Trajectory
 
 
@@ -79,8 +79,7 @@ class Match:
             if whole:
                 return Grid(list(stream(table)), shown.names).aligned_with(wanted)
             names = wanted.names or (shown.names if len(shown.names) == 1 else ())
-            comparable = names and set(names) <= set(shown.names)
-            return rows_with_just(stream(table, names), wanted) if comparable else None
+            return rows_if_just(move, names, wanted)
         if rows := shown.aligned_with(wanted):
             return rows
         # A flat list does not say whether it is one row or one column.

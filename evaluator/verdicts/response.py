@@ -7,10 +7,11 @@ from evaluator.attempt import Attempt
 from evaluator.outcome import Break
 from evaluator.verdicts.cells import restates
 from evaluator.verdicts.findings import Finding
-from evaluator.verdicts.grids import grid_of, rows_with_just, stream
+from evaluator.verdicts.grids import grid_of
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move
 from evaluator.verdicts.passages import holds_values
 from evaluator.verdicts.reference import Reference
+from evaluator.verdicts.tables import rows_if_just
 from evaluator.verdicts.trajectory import Trajectory
 from evaluator.verdicts.wording import as_text, quote
 
@@ -64,7 +65,7 @@ def holder_of_answer(reference: Reference, agent: Trajectory) -> Move | None:
         length = table.count if table else len(move.shown.rows)
         if not missing or (length != 1 and reference.answer_cells == {length}):
             return move
-        if table and rows_with_just(stream(table), wanted):
+        if rows_if_just(move, move.shown.names, wanted):
             return move
     return None
 
