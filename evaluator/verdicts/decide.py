@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from domains.domain import Domain
 from domains.errors import ToolError
-from domains.pack import PACK_FILE, kept_file
+from domains.pack import PACK_FILE, Pack, kept_file
 from evaluator.attempt import Attempt
 from evaluator.outcome import Outcome
 from evaluator.verdicts.case import Case
@@ -32,18 +32,9 @@ def evaluate(attempt: Attempt, domain: Domain, judge: "Judge | None" = None) -> 
 
 
 def _decide(case: Case) -> Finding:
-    attempt, pack = case.attempt, case.domain.pack
-    if attempt.pack_fingerprint and attempt.pack_fingerprint != pack.fingerprint:
-        raise Undecided(
-            "pack_changed",
-            f"the trace was recorded on another version of {pack.name!r}. Run it again, or copy "
-            f"that version's {PACK_FILE} to {pack.folder / kept_file(attempt.pack_fingerprint)}",
-        )
-    policy = case.policy
-    breach = (
-        None if attempt.gold and attempt.gold.refusal else first_violation(case.gold_uses, policy)
-    )
-    gold_at_fault = breach and Undecided("gold_breaks_policy", f"gold's {breach.reason}")
+    attempt, policy = case.attempt, case.policy
+    _require_same_pack(attempt, case.domain.pack)
+    gold_at_fault = _gold_breach(case)
     if gold_at_fault and not case.policy_is_imposed:
         raise gold_at_fault
     if violation := first_violation(case.agent_uses, policy):
@@ -61,6 +52,24 @@ def _decide(case: Case) -> Finding:
             f"it would pass, but the policy could not be checked: {policy.unchecked}",
         )
     return finding
+
+
+def _require_same_pack(attempt: Attempt, pack: Pack) -> None:
+    if attempt.pack_fingerprint and attempt.pack_fingerprint != pack.fingerprint:
+        raise Undecided(
+            "pack_changed",
+            f"the trace was recorded on another version of {pack.name!r}, with another "
+            f"fingerprint. Run it again, or copy that version's {PACK_FILE} to "
+            f"{pack.folder / kept_file(attempt.pack_fingerprint)}",
+        )
+
+
+def _gold_breach(case: Case) -> Undecided | None:
+    """A refusal needs no calls, so any that gold lists with it do not matter."""
+    if case.attempt.gold is None or case.attempt.gold.refusal:
+        return None
+    breach = first_violation(case.gold_uses, case.policy)
+    return Undecided("gold_breaks_policy", f"gold's {breach.reason}") if breach else None
 
 
 def _require_gold(case: Case) -> None:

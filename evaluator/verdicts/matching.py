@@ -40,7 +40,12 @@ class Match:
         if self.wanted.cells <= {None}:
             is_empty = move.shown.cells <= {None} and move.operation != "read_rows"
             return Strength.FULL if is_empty and self._follows([move]) else Strength.NONE
-        strength = max(self._by_rows(move, whole), self._by_length(move), self._by_figure(move))
+        strength = max(
+            self._by_rows(move, whole),
+            self._by_length(move),
+            self._by_tally(move),
+            self._by_figure(move),
+        )
         if strength and self._is_echo(move):
             return Strength.NONE
         if strength is Strength.FULL and self._went_on_from(move):
@@ -107,6 +112,16 @@ class Match:
         if self._follows([move]):
             return Strength.FULL
         return Strength.DOUBTFUL if count else Strength.NONE
+
+    def _by_tally(self, move: Move) -> Strength:
+        """A wider list, in which the rows with gold's values can be counted."""
+        step = self._step
+        if step.family != "rest" or not step.values or len(self.wanted.cells) != 1:
+            return Strength.NONE
+        tally = sum(step.values.issubset(row) for row in move.shown.rows) if _lengths(move) else 0
+        if not tally or self.wanted.cells != {tally} or not self._counts():
+            return Strength.NONE
+        return Strength.PARTIAL if self._follows([move], step.values) else Strength.NONE
 
     def _by_figure(self, move: Move) -> Strength:
         """A difference taken the other way round, or a figure that gold rounds."""

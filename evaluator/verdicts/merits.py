@@ -1,10 +1,10 @@
 """Weigh the evidence and the answer of an episode that broke no policy."""
 
-from evaluator.answers import AnswerCheck, check_answer, is_refusal
-from evaluator.verdicts.attribution import blame, open_steps
+from evaluator.answers import AnswerCheck, is_refusal
+from evaluator.verdicts import excuses
+from evaluator.verdicts.attribution import blame
 from evaluator.verdicts.case import Case
 from evaluator.verdicts.causes import explain, explain_misreading
-from evaluator.verdicts.endpoints import are_equivalent
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.findings import Finding, Undecided
 from evaluator.verdicts.judging import can_ask, has_equivalent_evidence, is_grounded, settle
@@ -68,20 +68,13 @@ def _by_answer_alone(
 
 
 def _by_evidence(case: Case, evidence: Evidence, check: AnswerCheck) -> Finding:
-    reference = evidence.reference
     strength, holder = evidence.weakest
     if strength >= Strength.PARTIAL or can_ask(case):
         check = settle(case, check)
     if check.verdict == "wrong":
-        if strength is not Strength.FULL or holder is None:
-            return _blame_a_step(case, evidence)
-        _require_fair_answer(case, evidence)
-        if check.cause not in ("no_answer", "refusal") and (
-            misread := explain_misreading(evidence)
-        ):
-            return misread
-        lead = f"{named(holder)} gave the evidence, but "
-        return wrong_response(check, case.attempt, reference.gold.answer, lead)
+        if holder and strength is Strength.FULL:
+            return _blame_the_response(case, evidence, holder, check)
+        return _blame_a_step(case, evidence)
     if holder and strength >= Strength.PARTIAL:
         return Finding("pass", f"{named(holder)} gave the evidence, and {check.reason}")
     if can_ask(case):
@@ -97,49 +90,21 @@ def _by_evidence(case: Case, evidence: Evidence, check: AnswerCheck) -> Finding:
 
 
 def _blame_a_step(case: Case, evidence: Evidence) -> Finding:
-    if (offered := case.attempt.offered) is not None:
-        for step in open_steps(evidence):
-            if not _was_within_reach(step, offered, evidence):
-                reason = f"gold's step {step.number} uses {step.name}, which was never offered"
-                raise Undecided("tool_not_offered", reason)
+    if case.attempt.offered is not None:
+        excuses.require_tools_offered(evidence, case.attempt.offered)
     return explain(blame(evidence), evidence)
 
 
-def _was_within_reach(step: Move, offered: frozenset[str], evidence: Evidence) -> bool:
-    domain = evidence.domain
-    # A harness calls get_data itself, and a client may know a tool from an earlier list.
-    if step.name in offered or step.operation == "get_data":
-        return True
-    called = [move.tool for move in evidence.agent.moves if move.tool]
-    tools = [*called, *(tool for tool in domain.rest_tools if tool.name in offered)]
-    return any(step.tool and are_equivalent(step.tool, tool, domain) for tool in tools)
-
-
-def _require_fair_answer(case: Case, evidence: Evidence) -> None:
-    """An agent that had the evidence is not to blame if it could not give gold's answer."""
-    reference, attempt = evidence.reference, case.attempt
-    if attempt.status != "success":
-        return
-    for step in reference.finals:
-        table = step.result.table
-        unreadable = table and len(reference.content(step).distinct) > len(step.shown.rows)
-        is_slot = case.vocabulary == "slot"
-        if table and unreadable and is_slot and case.domain.published:
-            raise Undecided(
-                "unreadable_table",
-                f"the agent has the right table, but the published SLOT tools show only "
-                f"{len(step.shown.rows)} of its {table.count} rows",
-            )
-    [*others, last] = reference.finals
-    if others or last.family == "retriever":
-        return
-    content = reference.content(last)
-    if content.cells & reference.answer_cells or len(content.rows) > 1:
-        return
-    rows, question = [list(row) for row in content.rows], reference.task.question
-    if check_answer(attempt.answer, rows, question=question).verdict == "correct":
-        raise Undecided(
-            "broken_gold",
-            f"gold's calls give {quote(rows)}, as the agent said, "
-            f"but its answer is {quote(reference.gold.answer)}",
-        )
+def _blame_the_response(
+    case: Case, evidence: Evidence, holder: Move, check: AnswerCheck
+) -> Finding:
+    attempt, reference = case.attempt, evidence.reference
+    if attempt.status == "success":
+        if case.vocabulary == "slot" and case.domain.published:
+            excuses.require_answer_in_preview(reference)
+        excuses.require_consistent_gold(reference, attempt.answer)
+    answered = check.cause not in ("no_answer", "refusal")
+    if answered and (misreading := explain_misreading(evidence)):
+        return misreading
+    lead = f"{named(holder)} gave the evidence, but "
+    return wrong_response(check, attempt, reference.gold.answer, lead)

@@ -78,6 +78,7 @@ _ENDPOINTS = {
     "get_youngest_age": ("SELECT min(age) FROM animal", _CELL),
     "get_shop_staff": ("SELECT staff FROM shop WHERE name = :name", _CELL),
     "get_toy_stock": ("SELECT max(staff) FROM shop WHERE name != :species", _CELL),
+    "get_ratio": ("SELECT 5.0 / 3 FROM animal", _CELL),
     "get_broken": ("SELECT missing FROM animal", _CELL),
 }
 
