@@ -1,4 +1,4 @@
-"""How often the answer rules decide, and how often they then agree with people.
+"""How often the answer rules decide, how often they then agree with people, and how fast.
 
 Run: VAKRA_TEST_DATA=<folder> python -m benchmarks.answers
 
@@ -9,6 +9,7 @@ The labels of NQ301 are by Ehsan Kamalloo, Nouha Dziri, Charles Clarke and Davoo
 import hashlib
 import json
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,26 @@ def measure(rows: list[Labelled], *, as_rows: bool = False) -> Agreement:
     )
 
 
+def cpu_seconds(answers: list[str], gold: Any) -> float:
+    """For one answer. Each has a question of its own, so that nothing is cached."""
+    start = time.process_time()
+    for number, answer in enumerate(answers):
+        check_answer(answer, gold, question=f"How many matches did team {number + 10} win?")
+    return (time.process_time() - start) / len(answers)
+
+
+def print_speed() -> None:
+    bare = cpu_seconds(["4"] * 1000, [[3]])
+    sentence = cpu_seconds([f"Team {number + 10} won **3** matches." for number in range(1000)], 3)
+    print(f"A bare value: {bare * 1e6:.0f} µs. A sentence: {sentence * 1e6:.0f} µs.")
+    tables = [[[f"Team T{number}", number + 50] for number in range(n)] for n in (10_000, 100_000)]
+    small, large = (
+        cpu_seconds(["\n".join(f"- {name}: {wins}" for name, wins in rows)], rows)
+        for rows in tables
+    )
+    print(f"100,000 rows as bullets: {large:.1f} s, {large / small:.1f} times 10,000 rows.")
+
+
 def main() -> None:
     if not os.environ.get("VAKRA_TEST_DATA"):
         raise SystemExit("Set VAKRA_TEST_DATA to the folder that holds data/judge/nq301.jsonl.")
@@ -79,9 +100,10 @@ def main() -> None:
     print("|---|---:|---:|---:|---:|---:|")
     for name, result in results.items():
         print(
-            f"| {name} | {result.answers:,} | {result.decided_share:.1%} | {result.agreement:.1%} "
+            f"| {name} | {result.answers:,} | {result.decided_share:.1%} | {result.agreement:.2%} "
             f"| {result.wrong_passes} | {result.wrong_fails} |"
         )
+    print_speed()
 
 
 if __name__ == "__main__":

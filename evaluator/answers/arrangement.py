@@ -20,7 +20,7 @@ def check_arrangement(
     reading: Reading, rows: list[Row], given: list[Mention], *, ordered: bool
 ) -> AnswerCheck | None:
     """What is amiss, if anything."""
-    listed = [m for m in given if reading.text.lines[reading.first(m).line].listed]
+    listed = [m for m in given if reading.line(m).listed]
     is_list = {mention.cell for mention in listed} == {mention.cell for mention in given}
     if is_list:
         given = listed  # the prose around a complete list only remarks on it
@@ -41,7 +41,7 @@ def check_arrangement(
 def _is_said_for_all(reading: Reading, cell: int, given: list[Mention]) -> bool:
     """A value that every row has needs saying only once, if no row is given another."""
     said, *again = (mention for mention in given if mention.cell == cell)
-    if again or reading.text.lines[reading.first(said).line].listed:
+    if again or reading.line(said).listed:
         return False
     rest = [mention for mention in given if mention is not said]
     return all(other.kind != said.kind for other in _others_among(reading, rest))
@@ -49,7 +49,7 @@ def _is_said_for_all(reading: Reading, cell: int, given: list[Mention]) -> bool:
 
 def _others_among(reading: Reading, given: list[Mention]) -> list[Mention]:
     """From the first value, or its item in a list, to the end of the last one's line."""
-    first, last = (reading.text.lines[reading.first(m).line] for m in (given[0], given[-1]))
+    first, last = (reading.line(m) for m in (given[0], given[-1]))
     return reading.others(first.start if first.listed else given[0].start, last.end)
 
 

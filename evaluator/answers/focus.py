@@ -83,7 +83,7 @@ def _outside_lists(reading: Reading, candidates: list[Mention]) -> list[Mention]
 
 
 def _introduces(reading: Reading, mention: Mention) -> bool:
-    line = reading.text.lines[reading.first(mention).line]
+    line = reading.line(mention)
     last = reading.text.tokens[line.end - 1]
     return line.introduces and last.sentence == reading.first(mention).sentence
 

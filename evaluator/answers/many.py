@@ -8,8 +8,8 @@ from evaluator.answers.gold import Row, constant_cells, without_cells
 from evaluator.answers.mentions import Mention, Reading
 from evaluator.answers.near import may_mean
 from evaluator.answers.number_lists import fill_ranges
-from evaluator.answers.result import AnswerCheck, wrong
-from evaluator.answers.siblings import find_sibling, verdict_on
+from evaluator.answers.result import AnswerCheck, verdict_on, wrong
+from evaluator.answers.siblings import find_sibling
 from evaluator.answers.stance import is_subject
 from evaluator.answers.strays import among_bare_values, find_stray, further_description, open_end
 

@@ -7,7 +7,7 @@ from typing import Literal
 from domains.errors import shorten
 from evaluator.answers.dates import Date
 from evaluator.answers.gold import Gold
-from evaluator.answers.layout import Text
+from evaluator.answers.layout import Line, Text
 from evaluator.answers.matching import RIVAL, Index, Match
 from evaluator.answers.numerals import Number
 from evaluator.answers.question import Question
@@ -68,6 +68,9 @@ class Reading:
 
     def first(self, mention: Mention) -> Token:
         return self.text.tokens[mention.start]
+
+    def line(self, mention: Mention) -> Line:
+        return self.text.lines[self.first(mention).line]
 
     def keys(self, mention: Mention) -> tuple[Key, ...]:
         return tuple([token.key for token in self.text.tokens[mention.start : mention.end]])

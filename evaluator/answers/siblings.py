@@ -1,43 +1,23 @@
 """Find other values that an answer lists on a level with gold's."""
 
-from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import pairwise
 
-from evaluator.answers.layout import Line
+from evaluator.answers.list_items import unmatched_items
 from evaluator.answers.mentions import Mention, Reading
 from evaluator.answers.numerals import Number
-from evaluator.answers.result import AnswerCheck, wrong
-from evaluator.answers.stance import is_subject
+from evaluator.answers.result import Sibling
 from evaluator.answers.tokens import Token
 from evaluator.answers.words import AFFIXES, ARTICLES, AUXILIARIES, PREPOSITIONS, stem, word_set
 
 _JOINERS = word_set("and or also plus then as well along together with") | ARTICLES
 _CONJUNCTIONS = word_set("and or plus well along together")
-_NOT_ITEMS = word_set("total null none unknown n note source count")
 _LONGEST_ASIDE = 12
-
-
-@dataclass(frozen=True)
-class Sibling:
-    quoted: str
-    alternative: bool = False  # joined by "or", or the other end of a range
-    certain: bool = True  # a name after a comma may instead describe the one before it
-
-
-def verdict_on(sibling: Sibling) -> AnswerCheck:
-    if not sibling.certain:
-        role = "an alternative" if sibling.alternative else "a further item"
-        return AnswerCheck("unsure", f"{sibling.quoted} may be {role}")
-    if sibling.alternative:
-        return wrong("hedged", f"the answer offers {sibling.quoted} as an alternative")
-    return wrong("extra_items", f"the answer also gives {sibling.quoted}")
 
 
 def find_sibling(reading: Reading, given: Collection[Mention]) -> Sibling | None:
     """The clearest value that is not gold's, in a list with one of the given mentions."""
-    found = [*_in_sentences(reading, set(given)), *_in_lists(reading, given)]
+    found = [*_in_sentences(reading, set(given)), *unmatched_items(reading, given)]
     return max(found, key=lambda sibling: sibling.certain, default=None)
 
 
@@ -94,7 +74,7 @@ def _sibling(
     if reading.keys(other) in reading.seen.others and joint == ",":
         return None
     # In a list of many, "- Ada, Ajax" is likelier an item with its club than two items.
-    is_annotated = len(reading.gold.rows) > 1 and _line_of(reading, left).listed and other is right
+    is_annotated = len(reading.gold.rows) > 1 and reading.line(left).listed and other is right
     is_list = joint == "and" or (not is_annotated and (goes_on or reading.is_only_values))
     return Sibling(reading.quoted(other), certain=is_list and not reading.gold.written)
 
@@ -204,79 +184,3 @@ def _is_plain_item(reading: Reading, place: int, step: int, joiner: object) -> b
         return True
     is_short = beyond + 1 == len(tokens) and step == 1
     return is_short or (step == -1 and tokens[beyond].key in AUXILIARIES)
-
-
-def _in_lists(reading: Reading, given: Collection[Mention]) -> list[Sibling]:
-    lines = reading.text.lines
-    holding = {reading.first(m).line for m in reading.mentions if m.cell is not None}
-    levels: dict[tuple[int, int], Mention] = {}
-    for mention in given:
-        line = lines[reading.first(mention).line]
-        if line.listed or _is_bare(reading, line):
-            levels.setdefault((line.block, line.indent), mention)
-    if not levels:
-        return []
-    by_line = defaultdict(list)
-    for mention in reading.mentions:
-        by_line[reading.first(mention).line].append(mention)
-    for number, line in enumerate(lines):
-        gold = levels.get((line.block, line.indent))
-        if gold and number not in holding and _is_item(reading, line, gold, by_line[number]):
-            return [Sibling(_quoted(reading, line))]
-    if len(reading.gold.rows) == 1:
-        return []
-    kinds = {mention.kind for mention in given}
-    return [  # another list, which may go on from gold's or say what was left out
-        Sibling(_quoted(reading, line), certain=False)
-        for number, line in enumerate(lines)
-        if line.listed and not line.indent and number not in holding and not line.introduces
-        if any(
-            m.start == line.start and m.kind in kinds and not is_subject(reading, m)
-            for m in by_line[number]
-        )
-        if not _label(reading, line) or reading.gold.rows[0][1:]
-    ][:1]
-
-
-def _quoted(reading: Reading, line: Line) -> str:
-    return reading.quoted(Mention(line.start, line.end, "name"))
-
-
-def _is_bare(reading: Reading, line: Line) -> bool:
-    """A line that holds a value and no sentence."""
-    if line.end - line.start > 8 or line.introduces:
-        return False
-    tokens = reading.text.tokens[line.start : line.end]
-    return all(t.is_content and ":" not in t.gap for t in tokens)
-
-
-def _is_item(reading: Reading, line: Line, gold: Mention, mentions: list[Mention]) -> bool:
-    tokens = reading.text.tokens
-    if line.introduces or tokens[line.start].key in _NOT_ITEMS:
-        return False
-    if not line.listed and (not _is_bare(reading, line) or _is_header(reading, line)):
-        return False
-    if mentions and all(mention.stance in ("negated", "background") for mention in mentions):
-        return False
-    label, gold_label = _label(reading, line), _label(reading, _line_of(reading, gold))
-    in_value = gold_label and gold.start >= _line_of(reading, gold).start + len(gold_label)
-    # "Name: Ada" beside "Age: 36" is one record. Labels that are values or repeat make a list.
-    if label and in_value and label[0].key != gold_label[0].key:
-        return any(token.value for token in label) and any(token.value for token in gold_label)
-    return True
-
-
-def _is_header(reading: Reading, line: Line) -> bool:
-    """The first line of comma-separated values."""
-    token = reading.text.tokens[line.start]
-    is_noun = stem(token.text.casefold()) in reading.question.nouns
-    return line.start == 0 and (is_noun or (token.text.islower() and "," in token.tail))
-
-
-def _line_of(reading: Reading, mention: Mention) -> Line:
-    return reading.text.lines[reading.first(mention).line]
-
-
-def _label(reading: Reading, line: Line) -> list[Token]:
-    tokens = reading.text.tokens[line.start : min(line.end, line.start + 8)]
-    return next((tokens[:count] for count, token in enumerate(tokens) if ":" in token.gap), [])

@@ -7,8 +7,8 @@ from evaluator.answers.mentions import Kind, Mention, Reading
 from evaluator.answers.near import may_mean
 from evaluator.answers.nothing import says_nothing_found
 from evaluator.answers.numerals import Number
-from evaluator.answers.result import AnswerCheck, wrong
-from evaluator.answers.siblings import find_sibling, verdict_on
+from evaluator.answers.result import AnswerCheck, verdict_on, wrong
+from evaluator.answers.siblings import find_sibling
 from evaluator.answers.stance import fills_slot, is_subject
 from evaluator.answers.strays import among_bare_values
 from evaluator.answers.words import stem

@@ -3,7 +3,7 @@
 import re
 
 from evaluator.answers.mentions import Mention, Reading
-from evaluator.answers.siblings import Sibling
+from evaluator.answers.result import Sibling
 from evaluator.answers.stance import is_subject
 from evaluator.answers.words import stem, word_set
 
@@ -49,8 +49,8 @@ def among_bare_values(reading: Reading, given: list[Mention]) -> Sibling | None:
         mention
         for mention in reading.others(0, len(reading.text.tokens))
         if mention.kind == given[0].kind and reading.keys(mention) not in reading.seen.others
-        if not reading.text.lines[reading.first(mention).line].listed
-        if not reading.text.lines[reading.first(mention).line].introduces
+        if not reading.line(mention).listed
+        if not reading.line(mention).introduces
     ]
     apart = [mention for mention in others if not reading.first(mention).aside]
     is_marked_up = any(line.listed for line in reading.text.lines)

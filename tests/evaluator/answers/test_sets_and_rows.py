@@ -163,7 +163,7 @@ OTHERS = [
         ["A short guide to baking at home.", "Six tales of the cold sea."],
         r"""
         correct | sentences | Here:\nSix tales of the cold sea.\nA short guide to baking at home.
-        unsure | further-sentence | {0}\n{1}\nOne long study of old maps and their many makers.
+        unsure | further-sentence | {}\n{}\nOne long study of old maps and their many makers.
         """.format("A short guide to baking at home.", "Six tales of the cold sea."),
     ),
     *cases("Which ids?", [100, 200, 300], "correct | like-thousands | 300,100,200"),
