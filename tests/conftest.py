@@ -30,6 +30,7 @@ def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VAKRA_DATA", str(folder))
+        patch.setenv("VAKRA_JUDGE_CACHE", str(tmp_path_factory.mktemp("judge")))
         for variable in ("VAKRA_TRACES", "VAKRA_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
             patch.delenv(variable, raising=False)
         yield folder
