@@ -19,7 +19,7 @@ from domains.compiler.soundness import find_answer
 from domains.compiler.tasks import Item, Made, TaskMaker
 from domains.compiler.universes import MOST_CELLS, Layout, lay_out
 from domains.domain import Domain
-from domains.errors import InputError, shorten
+from domains.errors import InputError, ToolError, shorten
 from domains.model import Endpoint, Manifest, Retriever, Universe
 from domains.pack import Pack
 from domains.pack_writer import write_pack
@@ -165,8 +165,9 @@ class _Build:
     def _noting(self, entry: Entry, missing: Literal["tool", "task", "chain"]) -> Iterator[None]:
         try:
             yield
-        except (Rejected, RecursionError) as error:
-            reason = str(error) if isinstance(error, Rejected) else "The SQL is nested too deeply."
+        except (Rejected, ToolError, RecursionError) as error:
+            too_deep = isinstance(error, RecursionError)
+            reason = "The SQL is nested too deeply." if too_deep else str(error)
             if missing == "chain" and not (entry.capabilities is None or 2 in entry.capabilities):
                 missing = "task"  # a chain is all that it asked for
             self._report.problems.append(Problem(entry.where, entry.question, missing, reason))

@@ -71,7 +71,7 @@ def _records(file: Path) -> Iterator[tuple[str, str, str]]:
 
 def _chunks(title: str, text: str) -> list[str]:
     """Each starts with the title, without which a later passage may not say what it is about."""
-    text = re.sub(r"[ \t]+\n", "\n", text).strip()
+    text = re.sub(r"[ \t]+\n", "\n", text.replace("\xa0", " ")).strip()
     pieces = _split(
         re.sub(r"\n{3,}", "\n\n", text), (r"(?<=\n\n)", r"(?<=[.!?。\n])(?=\s)", r"(?= )")
     )

@@ -16,6 +16,7 @@ from domains.compiler.words import adds_words, listed
 from domains.database import quote
 from domains.rows import mentions
 
+_LIKE_PATTERN = "A pattern for {}, where % is any text and _ is one character"
 _ROLES = {
     "!=": "{}, to leave out",
     ">": "Lower bound (excluded) for {}",
@@ -26,7 +27,8 @@ _ROLES = {
     "prefix": "The start of {}",
     "suffix": "The end of {}",
     "like": "{}, in any letter case",
-    "pattern": "A pattern for {}, where % is any text and _ is one character",
+    "pattern": _LIKE_PATTERN,
+    "wildcards": _LIKE_PATTERN,
     "glob": "A pattern for {}, where * is any text and ? is one character",
 }
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([ T]\d\d:\d\d(:\d\d)?(\.0+)?)?")
@@ -91,7 +93,7 @@ def _in_own_format(found: Input, values: list[Any]) -> Iterator[Value]:
 
 def _made_up(own: Value) -> Iterator[Value]:
     if not isinstance(own, str):
-        yield from (1987, 2003) if 1900 <= own <= 2100 else (10, 3, 25, 7, 40)
+        yield from (1987, 2003) if 1900 <= own <= 2100 else (10, 25, 40, 3, 7)
     elif _DATE.fullmatch(own):
         for date in _MADE_UP_DATES:
             yield (date[: len(own)] + own[len(date) :]).replace(" ", own[10:11])
@@ -123,8 +125,8 @@ def _real_values(
 def _part_of(value: str, found: Input) -> str:
     """As much of a whole value as a search for part of one would give."""
     own = str(found.value)
-    if found.test in ("pattern", "glob"):
-        return value[:3] + ("%" if found.test == "pattern" else "*")
+    if found.test in ("pattern", "wildcards", "glob"):
+        return value[:3] + ("*" if found.test == "glob" else "%")
     if found.test not in ("contains", "prefix", "suffix"):
         return value
     if not re.search(r"[^\W\d_]{2}", own) or (" " not in value and len(value) > len(own) + 8):

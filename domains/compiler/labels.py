@@ -41,6 +41,7 @@ _TESTS = {
     "prefix": "{} prefix",
     "suffix": "{} suffix",
     "pattern": "{} pattern",
+    "wildcards": "{} pattern",
     "glob": "{} pattern",
 }
 _TIME_TESTS = {">": "{} after", ">=": "{} from", "<": "{} before", "<=": "{} until"}
@@ -56,6 +57,8 @@ def parameter_name(found: Input, scope: Scope) -> str:
 
 
 def is_time(noun: str) -> bool:
+    if " minus " in noun:
+        return False
     return bool(re.search(r"(date|\b(year|month|time|timestamp|birthday|dob|at|on))$|^date", noun))
 
 
@@ -220,6 +223,8 @@ def _arithmetic_label(node: Node, scope: Scope) -> str:
         noun = counted_noun(counted, scope) if counted else first.removeprefix("total ")
         noun = re.sub(r" (count|ratio|percentage|difference)$", "", noun)
         return f"percentage of {plural(noun)}" if counted else f"{noun} percentage"
+    if isinstance(node, exp.Sub) and sides == [node.expression] and is_time(last):
+        return "age" if "birth" in last else f"time since {last}"
     if len(sides) == 1:
         return first
     if isinstance(node, exp.Div):
@@ -229,7 +234,7 @@ def _arithmetic_label(node: Node, scope: Scope) -> str:
             return f"{first.removesuffix(' count')} ratio"
         return f"{first} per {last.removesuffix(' count').removeprefix('total ')}"
     if isinstance(node, exp.Sub):
-        if sides[0].find(exp.CurrentTimestamp, exp.CurrentDate) or "birth" in last:
+        if "birth" in last:
             return "age"
         return merged(first, "difference") if first == last else f"{first} minus {last}"
     word = "plus" if isinstance(node, exp.Add) else "times"

@@ -22,7 +22,16 @@ COMPARISONS: dict[type[Node], str] = {
 }
 MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
 
-_WRAPPERS = (exp.Paren, exp.Lower, exp.Upper, exp.Date, exp.Anonymous, exp.Cast, exp.DPipe)
+_WRAPPERS = (
+    exp.Paren,
+    exp.Lower,
+    exp.Upper,
+    exp.Date,
+    exp.Anonymous,
+    exp.Cast,
+    exp.DPipe,
+    exp.Collate,
+)
 _AFFIXES = {("%", "%"): "contains", ("", "%"): "prefix", ("%", ""): "suffix", ("", ""): "like"}
 
 
@@ -33,7 +42,7 @@ class Input:
     value: Value
     type: ValueType
     operand: Node | None  # what it is compared with; None for a LIMIT
-    test: str  # a comparison, or contains, prefix, suffix, like, pattern or limit
+    test: str  # a comparison, "limit", or a kind of text search
     template: str = "{}"  # the SQL that takes the literal's place
 
 
@@ -103,12 +112,18 @@ def _compared_literals(tree: Node, scope: Scope) -> Iterator[tuple[Node, Node | 
 def _comparisons(node: Node) -> Iterator[tuple[Node, Node, str]]:
     """Each side that may be an input, what it is compared with, and how."""
     negated = isinstance(node.parent, exp.Not)
-    if test := COMPARISONS.get(type(node)):
+    if isinstance(node, exp.EQ) and isinstance(node.this, exp.Tuple):
+        pairs = zip(node.expression.expressions, node.this.expressions, strict=False)
+        yield from ((side, operand, "=") for side, operand in pairs)
+    elif test := COMPARISONS.get(type(node)):
+        test = "!=" if negated and test == "=" else test
         yield node.expression, node.this, test
         yield node.this, node.expression, MIRRORED.get(test, test)
     elif isinstance(node, exp.Like | exp.Glob):
         plain = isinstance(node.expression, exp.Literal) and not isinstance(node.parent, exp.Escape)
-        test = "pattern" if plain else "contains" if node.expression.find(exp.DPipe) else "like"
+        test = (
+            "pattern" if plain else "contains" if node.expression.find(exp.DPipe) else "wildcards"
+        )
         yield node.expression, node.this, "glob" if isinstance(node, exp.Glob) else test
     elif isinstance(node, exp.Between):
         yield node.args["low"], node.this, ">="
@@ -137,8 +152,9 @@ def _literals(side: Node) -> list[Node]:
 
 def _span(text: str, node: Node) -> tuple[int, int] | None:
     meta = (node.this if isinstance(node, exp.Neg) else node).meta
-    if "start" not in meta:
-        return None
+    if "start" not in meta:  # sqlglot loses the place of a number written as .5
+        places = list(re.finditer(rf"(?<![\w.'-]){re.escape(node.name[1:])}\b", text))
+        return places[0].span() if node.name.startswith("0.") and len(places) == 1 else None
     start = text.rindex("-", 0, meta["start"]) if isinstance(node, exp.Neg) else meta["start"]
     return start, meta["end"] + 1
 

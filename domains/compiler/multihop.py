@@ -14,15 +14,16 @@ from domains.compiler.schema import Column, Schema
 from domains.compiler.soundness import Answer, find_answer
 from domains.compiler.tasks import Item, Made, TaskMaker, short_hash, sql_gold
 from domains.database import quote
+from domains.errors import ToolError
 from domains.model import Task
 from domains.rows import mentions
 
 MOST_HOPS = 5
 
 # These spread the tasks over many questions, and keep the work in step with their number.
-_TASKS_FROM_ONE_START = 3
+_TASKS_FROM_ONE_START = 4
 _TRIES_FROM_ONE_START = 15
-_USES_OF_ONE_ENDING = 3
+_USES_OF_ONE_ENDING = 4
 _LONGEST_ANSWER = 50
 
 
@@ -107,12 +108,11 @@ def _extensions(
         and _follows(start, ending)
     ]
     fitting.sort(key=lambda ending: (uses[ending], short_hash(start.texts, ending.wording.text)))
-    sql = f"SELECT count(*) FROM {quote(column.table)} WHERE {quote(column.name)} = ?"
-    has_namesakes = schema.database.rows(sql, [value])[0][0] > 1
+    namesakes = f"SELECT 1 FROM {quote(column.table)} WHERE {quote(column.name)} = ? LIMIT 2"
     for ending in fitting[:_TRIES_FROM_ONE_START]:
-        if ending.wording.names_a_row and has_namesakes:
-            continue  # "that player" is one player, but the name would find several
-        with suppress(Rejected):
+        with suppress(Rejected, ToolError):
+            if ending.wording.names_a_row and schema.database.rows(namesakes, [value])[1:]:
+                continue  # "that player" is one player, but the name would find several
             query = parse_query(ending.item.query.text_with(ending.parameter, value), schema)
             hops = Hops(
                 (*start.queries, query),

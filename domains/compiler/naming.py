@@ -12,6 +12,7 @@ from domains.compiler.scope import Node, first_select
 from domains.compiler.words import merged, plural, singular, snake
 from domains.tools.vocabularies import LONGEST_NATIVE_NAME
 
+_PLACES = {"0": "", "1": "second", "2": "third", "3": "fourth", "4": "fifth"}
 _NUMBER_ROOM = len("_v99")
 _DANGLING = {
     "and",
@@ -124,6 +125,8 @@ def _ranking(query: Query) -> str:
             word, noun = extreme(term, query), label(scope.term(select, term.this), scope)
             if word in ("most", "fewest"):
                 noun = plural(noun.removesuffix(" count"))
+            place = select.args.get("offset")
+            word = f"{_PLACES.get(place.expression.name, 'next')} {word}" if place else word
             return f"with {merged(word, noun)}"
         for condition in scope.filters(select):
             inner = first_select(condition.expression) if isinstance(condition, exp.EQ) else None

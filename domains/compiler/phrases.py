@@ -56,6 +56,7 @@ _FUNCTIONS: dict[type[Node], str] = {
     exp.GroupConcat: "a list of {}",
     exp.Neg: "minus {}",
     exp.Trim: "{}",
+    exp.AtTimeZone: "{}",
     exp.Replace: "{}",
     exp.Coalesce: "{}",
     exp.Nullif: "{}",
@@ -134,6 +135,8 @@ class Phrases:
             return f"{self.value(node.this)} {verbs[negated]} {self.value(node.expression)}"
         if isinstance(node, exp.Exists):
             return f"there are {'no' if negated else 'some'} rows for ({self._subquery(node.this)})"
+        if negated and isinstance(node, exp.EQ):
+            return f"{self.value(node.this)} is not {self.value(node.expression)}"
         if negated:
             return f"it is not so that ({self.condition(node)})"
         if isinstance(node, exp.Connector):
@@ -176,7 +179,9 @@ class Phrases:
             return f"the number of {'distinct ' if is_distinct else ''}{noun}{only}"
         if (word := AGGREGATE_WORDS.get(type(node))) and not node.expressions:
             inner = self.value(parts[1] if parts else argument).removeprefix("the ")
-            return f"the {word} {'distinct ' if is_distinct else ''}{inner}{only}"
+            inner = f"of (the {inner})" if type(bare(argument)) in _OPERATORS else inner
+            inner = f"distinct {inner}" if is_distinct else inner
+            return f"the {word} {inner.removeprefix(f'{word} ')}{only}"
         return None
 
     def _arithmetic(self, node: Node) -> str:
@@ -220,6 +225,10 @@ class Phrases:
             return "all columns"
         if isinstance(node, exp.Column):
             return f"the {spaced(node.name)}"
+        if isinstance(node, exp.Filter):
+            return f"{self.value(node.this)} where {self.condition(node.expression.this)}"
+        if isinstance(node, exp.Tuple):
+            return f"({', '.join(map(self.value, node.expressions))})"
         if isinstance(node, exp.Window):
             what = self.value(node.this) if node.this.find(exp.Column) else "the rank"
             within = [self.value(part) for part in node.args.get("partition_by") or []]
@@ -229,6 +238,8 @@ class Phrases:
         parts = [self.value(part) for part in node.iter_expressions()]
         if not parts:
             return node.sql("sqlite").lower()
+        if parts[0] == "the current time" and not node.find(exp.Column):
+            return "today" if isinstance(node, exp.Date) else parts[0]
         if wording := _FUNCTIONS.get(type(node)):
             return wording.format(self.value(node.this))
         if isinstance(node, exp.Substring):

@@ -73,7 +73,7 @@ class Query:
         relations = self.scope.relations(self.select)
         for found in self.parameters.values():
             field = self.scope.field(found.operand) if found.operand and found.test == "=" else None
-            is_only_test = sum(other.operand is found.operand for other in self.names) == 1
+            is_only_test = not found.node.find_ancestor(exp.Or, exp.In, exp.Case, exp.If)
             if field and field.identifies and field.relation in relations and is_only_test:
                 others = (relation for relation in relations if relation is not field.relation)
                 if all(relation.is_looked_up for relation in others):
@@ -131,7 +131,9 @@ class Query:
 
 
 def parse_query(sql: str, schema: Schema) -> Query:
-    text = sql.strip().rstrip("; \t\n")
+    # SQL copied from a web page has no-break spaces, which SQLite reads as letters.
+    text = re.sub(r"""('[^']*'|"[^"]*"|`[^`]*`)|\xa0""", lambda found: found[1] or " ", sql)
+    text = text.strip().rstrip("; \t\n")
     tree = _parse(text)
     try:
         schema.database.rows(f"EXPLAIN {text}")
@@ -160,6 +162,8 @@ def _suggestion(message: str, tree: Node, schema: Schema) -> str:
     missing = re.search(r"no such (table|column): (?:\w+\.)?(.*)", message)
     if not missing:
         return ""
+    if missing[2].startswith(("\u2018", "\u201c")):
+        return "Write text between straight quotes, as in 'this'."
     if missing[1] == "table":
         return did_you_mean(missing[2], schema.table_names)
     tables = (schema.table(table.name) for table in tree.find_all(exp.Table))

@@ -23,9 +23,8 @@ _OTHER_NAMES = {
 
 def _as_list(value: Any) -> Any:
     """A spreadsheet cell holds "1, 2" where YAML holds a list."""
-    if isinstance(value, str) and re.fullmatch(r"[\d\s,;\[\]]+", value):
-        return [int(number) for number in re.findall(r"\d+", value)]
-    return [value] if isinstance(value, int) else value
+    items = value if isinstance(value, list) else re.findall(r"[^\s,;\[\]]+", str(value))
+    return [int(item[0]) if re.fullmatch(r"\d(\.0+)?", item) else item for item in map(str, items)]
 
 
 class _Model(BaseModel):
@@ -149,6 +148,8 @@ def _standard_fields(record: dict[str, Any]) -> dict[str, Any]:
     for other, name in _OTHER_NAMES.items():
         if other in fields:
             fields.setdefault(name, fields[other])
+    if isinstance(fields.get("id"), float):  # as a data frame exports whole numbers
+        fields["id"] = str(fields["id"]).removesuffix(".0")
     flat = {key: fields[f"tool_{key}"] for key in ToolText.model_fields if f"tool_{key}" in fields}
     return {"tool": flat, **fields}
 

@@ -96,6 +96,7 @@ class Schema:
         keys = [column for column, _, position in declared if position]
         file = self._note_files.get(name.lower())
         notes = _read_notes(file) if file else {}
+        prefix = _shared_prefix([column for column, _, _ in declared])
         columns = {}
         for column, declared_type, _ in declared:
             note = notes.get(column.strip().lower(), {})
@@ -105,7 +106,7 @@ class Schema:
                 column,
                 _affinity(declared_type),
                 is_key=keys == [column] or column.lower() == "id",
-                label=_label(column, _tidy(note.get("column_name")), meaning),
+                label=_label(column.removeprefix(prefix), _tidy(note.get("column_name")), meaning),
                 meaning=meaning,
                 values_note=_tidy(note.get("value_description")),
             )
@@ -130,13 +131,19 @@ def _tidy(note: str | None) -> str:
     return text.strip(" .;:,")
 
 
+def _shared_prefix(columns: list[str]) -> str:
+    """The "o_" of o_clerk and o_date, which only repeats the table."""
+    prefix = re.match(r"[^_]{1,3}_(?=.)", columns[0]) if len(columns) > 1 else None
+    return prefix[0] if prefix and all(c.startswith(prefix[0]) for c in columns) else ""
+
+
 def _label(name: str, full_name: str, meaning: str) -> str:
     """The column's name in words, spelled out if it is short for what its description says."""
     label = spaced(name)
     if full_name and len(full_name.split()) <= 5:
         return spaced(full_name)
     words = spaced(re.sub(r"(?i)^(the|a|an) |\(.*", "", meaning).lower()).split()
-    if not meaning or len(words) > 5 or set(label.split()) <= set(words):
+    if not meaning or label == "id" or len(words) > 5 or set(label.split()) <= set(words):
         return label
     words = [word for word in words if word != "the"] or words
     if re.fullmatch(r"[a-z]\d+", label):

@@ -63,6 +63,10 @@ class Scope:
                 if pair := self.joined_fields(condition):
                     _note_lookup(*pair)
                     _note_lookup(*reversed(pair))
+            nouns = [relation.noun for relation in self.relations(select)]
+            for position, relation in enumerate(self.relations(select)):
+                if relation.noun in nouns[:position]:
+                    relation.noun = f"other {relation.noun}"
 
     def sources(self, select: Node) -> list[Relation | Node]:
         return list(self._sources.get(id(select), {}).values())

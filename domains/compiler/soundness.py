@@ -57,7 +57,8 @@ def find_answer(query: Query, database: Database) -> Answer:
             columns = [column[0] for column in cursor.description]
             rows, cut = take_rows(cursor, Limits.from_environment().result_characters)
     except ToolError as error:
-        raise Rejected(f"The SQL does not run: {error}") from error
+        slow = "It takes longer than a call may. Add an index, or raise VAKRA_TIME_LIMIT."
+        raise Rejected(slow if "time limit" in str(error) else f"The SQL fails: {error}") from error
     if cut:
         return Answer(columns, rows, "The answer is larger than a tool may return.")
     if not rows:

@@ -14,7 +14,7 @@ from domains.compiler.questions import Entry, Step
 from domains.compiler.report import Rejected
 from domains.compiler.soundness import Answer
 from domains.domain import Domain
-from domains.errors import ToolError, did_you_mean
+from domains.errors import did_you_mean
 from domains.model import Call, Document, Gold, PolicyEffect, Task, Vocabulary
 from domains.replay import replay
 from domains.rows import mentions
@@ -84,10 +84,7 @@ class TaskMaker:
     def chain(self, item: Item, vocabulary: Vocabulary) -> Made:
         id = item.chain_id(vocabulary)
         task = Task(id=id, capability=1, question=self._question(item), universe_id=id)
-        try:
-            chain = Chain(item.query, Toolbox.for_task(self._domain, task), id)
-        except ToolError as error:
-            raise Rejected(str(error)) from error
+        chain = Chain(item.query, Toolbox.for_task(self._domain, task), id)
         gold = sql_gold(chain.calls, item.query, item.answer, task.question)
         if problem := gold_problem(self._domain, task, gold, chain.steps):
             raise Rejected(problem)

@@ -10,7 +10,7 @@ KEY_WORDS = frozenset({"id", "key", "code", "no", "number", "uuid"})
 
 _IRREGULAR = {"person": "people", "child": "children", "man": "men", "woman": "women"}
 _SINGULARS = {many: one for one, many in _IRREGULAR.items()}
-_UNCOUNTED = re.compile(r"(data|info|information|staff|series|species|news|weather|\d|\W)$")
+_UNCOUNTED = re.compile(r"(data|info|information|staff|series|species|news|weather|sis|\d|\W)$")
 _ENDS_IN_IE = ("movies", "cookies", "calories", "goalies", "rookies", "ties", "pies")
 
 

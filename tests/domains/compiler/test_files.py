@@ -34,6 +34,14 @@ def test_every_format_gives_the_same_question(tmp_path, name, text, encoding):
     assert questions.unreadable == []
 
 
+@pytest.mark.parametrize("capabilities", [2, "2", "2.0", ["2"], [2.0]], ids=repr)
+def test_numbers_as_exports_write_them(tmp_path, capabilities):
+    record = {"question": "A?", "sql": SQL, "id": 12.0, "capabilities": capabilities}
+    (tmp_path / "q.json").write_text(json.dumps([record]))
+    [entry] = read_questions(tmp_path / "q.json").entries
+    assert (entry.id, entry.capabilities) == ("12", (2,))
+
+
 def test_csv_has_flat_columns_for_options(tmp_path):
     (tmp_path / "q.csv").write_text(
         'question,sql,Tool Name,capabilities,id\nA?,SELECT 1,one,"1, 2",007'

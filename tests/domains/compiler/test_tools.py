@@ -92,6 +92,30 @@ def test_a_tool_says_what_its_query_means(tmp_path, sql, name, arguments, senten
     assert tool.description.startswith(sentence)
 
 
+@pytest.mark.parametrize(
+    ("condition", "arguments"),
+    [
+        ("name = 'kettle' COLLATE NOCASE", {"product_name": "kettle"}),
+        ("lower(name) = lower('KETTLE')", {"product_name": "KETTLE"}),
+        ("(price, stock) = (30, 4)", {"price": 30, "stock": 4}),
+        ("NOT stock = 3", {"excluded_stock": 3}),
+        ("40 > price", {"price_below": 40}),
+        ("stock < .5", {"stock_below": 0.5}),
+        ("id\xa0=\xa02", {"product_id": 2}),
+        ("name LIKE '%' || 'ett' || '%'", {"product_name_contains": "ett"}),
+        ("name LIKE 'K%e'", {"product_name_pattern": "K%e"}),
+        ("launch_date > date('2020-01-01', '+1 year')", {"launch_date_after": "2020-01-01"}),
+        ("note IN ('steel', 'glass')", {"note_1": "steel", "note_2": "glass"}),
+        ("stock = 7 AND id IN (SELECT id FROM product WHERE stock = 7)", {"stock": 7}),
+        ("price - stock > 0 AND note != ''", {}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_which_literals_are_inputs(tmp_path, condition, arguments):
+    compiled = Compiled(tmp_path, f"SELECT name FROM product WHERE {condition}")
+    assert compiled.gold("-rest").calls[0].arguments == arguments
+
+
 def test_queries_that_differ_in_literals_or_spelling_share_a_tool(tmp_path):
     respelled = (
         "select count(*) from colour join product on colour.id = product.body_colour_id"
@@ -193,6 +217,7 @@ def test_overrides_are_used_until_they_are_removed(tmp_path):
         ("SELECT name FROM products", "Did you mean 'product'?"),
         ("SELECT prize FROM product", "Did you mean 'price'?"),
         ("SELECT name FROM product WHERE", "cannot be parsed"),
+        ("SELECT id FROM product WHERE name = \u2018Kettle\u2019", "straight quotes"),
         ("SELECT name FROM product WHERE id = ?", "bindings"),
         ("SELECT " + "(" * 500 + "1" + ")" * 500, "SQL"),
     ],
