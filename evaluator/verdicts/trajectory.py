@@ -94,8 +94,10 @@ class Trajectory:
         return value in self._output(move)
 
     def _explains(self, giver: Move, value: Cell) -> bool:
-        """A result may hold by chance a value that the task gave, unless it is all it holds."""
+        """A result may hold by chance a value that the task gave, unless it is about just that."""
         if not self.was_told(value):
             return True
-        asked = is_commonplace(value) and mentions(self._task.question, value)
-        return not asked and self._output(giver) == {value}
+        if self._output(giver) == {value}:
+            return not (is_commonplace(value) and mentions(self._task.question, value))
+        is_one_record = len(giver.shown.rows) == 1 and value not in giver.values
+        return is_one_record and not is_commonplace(value)

@@ -40,6 +40,16 @@ GAP = quiz(
     3,
     universe="slot",
 )
+RESTATED = quiz(
+    "What id has Savanna?",
+    [call("get_pen_details", pen_id=11), call("get_pen_id_by_name", name="Savanna")],
+    11,
+)
+UNLINKED = quiz(
+    "Which lion, other than Bo, is over 3?",
+    [call("get_age_by_animal", name="Bo"), call("get_animals_older_than", age=3)],
+    "Ada",
+)
 NAMES_ONLY = quiz("Name the lions.", AGES.gold.calls, ["Ada", "Bo"])
 
 
@@ -136,6 +146,14 @@ def test_gold_passes(zoo, quiz):
             "Finn",
         ),
         case("shortcut", z.KEEPER, [z.KEEPER_OF_ADA], "Imani"),
+        case("first-hop-only-repeats-the-question", RESTATED, RESTATED.gold.calls[1:], "11"),
+        case(
+            "a-number-in-the-question-is-no-link",
+            UNLINKED,
+            UNLINKED.gold.calls[1:],
+            "Ada",
+            "tool_selection/stopped_early",
+        ),
         case("first-hop-skipped", z.KEEPER, [z.KEEPER_OF_PEN], "Imani"),
         case(
             "one-of-two-final-results",
