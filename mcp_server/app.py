@@ -12,22 +12,17 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp_types import PARSE_ERROR
-from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
-from starlette.types import Message as Event
 from starlette.types import Receive, Scope, Send
 
 from domains.catalog import domain_names
 from domains.errors import InputError, did_you_mean, shorten
 from mcp_server.calls import Caller
 from mcp_server.environment import Environment, open_environment
-from mcp_server.messages import MAX_MESSAGE_BYTES, Message, UnreadableMessage
-from mcp_server.protocol import DomainServer
 from mcp_server.rest import RestRoutes
-from mcp_server.seats import IDLE_SECONDS, Seats
+from mcp_server.seats import Seats
 from mcp_server.settings import Settings
+from mcp_server.streamable import exchange, new_sessions
 from tracestore import TraceWriter
 
 
@@ -81,11 +76,7 @@ class Domains:
             rest = await anyio.to_thread.run_sync(RestRoutes, seats)
         except InputError as error:
             raise HTTPException(503, str(error)) from error
-        sessions = StreamableHTTPSessionManager(
-            DomainServer(seats),
-            session_idle_timeout=IDLE_SECONDS,
-            max_request_body_size=MAX_MESSAGE_BYTES,
-        )
+        sessions = new_sessions(seats)
 
         async def keep_running(task_status: TaskStatus[None]) -> None:
             async with sessions.run():
@@ -103,34 +94,9 @@ class _McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         mounted = await self._domains.of(request)
-        if request.method == "POST":
-            try:
-                receive = await _read_body(request)
-            except ClientDisconnect:
-                return
-            except UnreadableMessage as error:
-                fault = {"code": PARSE_ERROR, "message": str(error)}
-                refusal = JSONResponse({"jsonrpc": "2.0", "id": None, "error": fault}, 400)
-                await refusal(scope, receive, send)
-                return
-        await mounted.sessions.handle_request(scope, receive, send)
+        await exchange(mounted.sessions, request, send)
         if request.method == "DELETE" and (session := request.headers.get("mcp-session-id")):
             mounted.seats.release(Caller(session=session).key)
-
-
-async def _read_body(request: Request) -> Receive:
-    """Give the SDK a body that it can parse, whatever the size or depth of the arguments."""
-    message = Message()
-    async for piece in request.stream():
-        message.add(piece)
-    _, body = message.read()
-    MutableHeaders(scope=request.scope)["content-length"] = str(len(body))
-    waiting: list[Event] = [{"type": "http.request", "body": body}]
-
-    async def receive() -> Event:
-        return waiting.pop() if waiting else await request.receive()
-
-    return receive
 
 
 def build_app(domains: Domains, *, has_token: bool) -> FastAPI:

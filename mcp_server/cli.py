@@ -1,5 +1,6 @@
 """The `vakra-mcp` command."""
 
+import gc
 import os
 import stat
 from pathlib import Path
@@ -140,4 +141,6 @@ def _stdin_is_client() -> bool:
 
 
 def main() -> None:
+    # At the default of 700, the collector keeps walking over requests that are still in flight.
+    gc.set_threshold(20_000)
     run_command(app, "vakra-mcp", PolicyError, TraceError)

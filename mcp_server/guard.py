@@ -5,6 +5,7 @@ import ipaddress
 import os
 import secrets
 import socket
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -83,6 +84,7 @@ def _hostname(url: str) -> str:
         return ""
 
 
+@lru_cache(maxsize=64)
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host)

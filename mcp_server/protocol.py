@@ -24,6 +24,8 @@ from tracestore import TraceError
 
 Context = ServerRequestContext[Any, Any]
 
+TOOLS_CHANGED = "vakra.tools_changed"  # in an HTTP request's scope: tell the client in the reply
+
 _RAW_ARGUMENTS = "vakra/raw_arguments"
 _READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _RECORDS = types.ToolAnnotations(
@@ -83,13 +85,13 @@ class DomainServer(Server[Any]):
         )
 
     async def _announce_tools(self, ctx: Context, caller: Caller) -> None:
-        if ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-            # On the call's own stream, so that it arrives before the result.
-            await ctx.session.send_notification(
-                types.ToolListChangedNotification(), related_request_id=ctx.request_id
-            )
-        elif bus := self._listeners.get(caller.connection):
-            await bus.publish(ToolsListChanged())
+        if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            if bus := self._listeners.get(caller.connection):
+                await bus.publish(ToolsListChanged())
+        elif ctx.request:
+            ctx.request.scope[TOOLS_CHANGED] = True
+        else:
+            await ctx.session.send_tool_list_changed()
 
     async def _listen(
         self, ctx: Context, params: types.SubscriptionsListenRequestParams

@@ -42,6 +42,8 @@ def image(tmp_path_factory):
     build += ["--volume", f"{os.environ.get('SSL_CERT_FILE', CERTIFICATES)}:{CERTIFICATES}:ro"]
     run(*podman, *build, "--tag", "vakra-mcp", ROOT)
     container = run("buildah", *storage, "from", "--pull-never", "vakra-mcp")
+    # buildah 1.28 may let a declared volume hide the folder that is mounted on it.
+    run("buildah", *storage, "config", "--volume", "/data-", "--volume", "/traces-", container)
     [facts] = json.loads(run(*podman, "inspect", "--type", "image", "vakra-mcp"))
 
     def command(traces, *words, data=None, network=True):

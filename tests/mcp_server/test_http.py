@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -82,6 +83,22 @@ async def test_a_client_that_opens_a_session_for_each_call_needs_only_a_url(serv
             assert (names, receipt[:17]) == ('["animal 0"]', '{"recorded": true')
         else:
             assert "add ?episode=NAME" in names and "add ?episode=NAME" in receipt
+
+
+def test_the_reply_that_changes_the_tools_says_so_first(server):
+    opening = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HANDSHAKE}
+    session = server.http.post("/zoo/mcp", json=opening, headers=ACCEPT).headers["mcp-session-id"]
+
+    def call(tool):
+        message = {**opening, "method": "tools/call", "params": {"name": tool}}
+        headers = {**ACCEPT, "mcp-session-id": session}
+        return server.http.post("/zoo/mcp", json=message, headers=headers)
+
+    started = call("start_task")
+    events = [json.loads(line[6:]) for line in started.iter_lines() if line.startswith("data: ")]
+    assert started.headers["content-type"] == "text/event-stream"
+    assert [event.get("method") for event in events] == ["notifications/tools/list_changed", None]
+    assert not call("list_tasks").json()["result"]["isError"]
 
 
 async def test_each_domain_has_its_own_server_and_episodes(server):
