@@ -52,10 +52,10 @@ def take(environment: Environment, arguments: Fields, meta: Fields) -> Assignmen
         raise InputError("This server has no such tasks. list_tasks shows those that it has.")
     if assignment := environment.progress.take_next(run, keys, trial):
         return assignment
-    if waiting := [key.id for key in environment.progress.open_tasks(run) if key in keys]:
+    if waiting := set(environment.progress.open_tasks(run)).intersection(keys):
         raise InputError(
-            f"No task is left to hand out: {len(waiting)} are open and await submit_answer, "
-            f"such as {waiting[0]!r}. Give a task_id to start one again."
+            f"No task is left to hand out: {len(waiting)} are open and await submit_answer. "
+            "To start one again, give its task_id, which list_tasks shows."
         )
     raise InputError(
         f"Run {run!r} has finished all {len(keys)} task(s). Give a task_id to try one again, "
