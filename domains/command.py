@@ -1,5 +1,6 @@
 """What the commands have in common: their error style and their shared options."""
 
+import io
 import sys
 import unicodedata
 from pathlib import Path
@@ -38,6 +39,8 @@ def warn(message: str) -> None:
 
 def run_command(app: typer.Typer, name: str, *expected: type[Exception]) -> None:
     """Run a command, turning bad input into a short message and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # an ASCII terminal is no reason to crash
     bad_input: tuple[type[Exception], ...] = (InputError, OSError, *expected)
     try:
         sys.exit(app(prog_name=name, standalone_mode=False))

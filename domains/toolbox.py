@@ -33,9 +33,10 @@ class Toolbox:
         """With no capability, every family is offered. The universe can be given by its id."""
         self.domain = domain
         self.capability = capability
+        in_task = universe is not None
         if not isinstance(universe, Universe):
             universe = domain.pack.universe(universe) if capability in (None, 1) else None
-        self._workspace = Workspace(domain, universe)
+        self._workspace = Workspace(domain, universe, in_task=in_task)
         self.tools = self._list_tools()  # replaced, never changed, when the universe changes
 
     @classmethod

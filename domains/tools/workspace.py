@@ -18,8 +18,9 @@ _DTYPES = {"integer": "int64", "real": "float64", "text": "object", "mixed": "ob
 
 
 class Workspace:
-    def __init__(self, domain: "Domain", universe: Universe | None) -> None:
+    def __init__(self, domain: "Domain", universe: Universe | None, *, in_task: bool) -> None:
         self.domain = domain
+        self._task_universe = universe if in_task else None
         self.universe = universe
         self._tables: dict[str, Table] = {}
         self._counts: Counter[str] = Counter()
@@ -32,7 +33,9 @@ class Workspace:
             universe = pack.universe(universe_id)
         if universe is None:
             message = f"Error: Unknown universe ID {shorten(universe_id or '')!r}."
-            hint = did_you_mean(universe_id or "", pack.universe_ids())
+            # Within a task, the nearest id would lead to another task's table.
+            valid = [self._task_universe.id] if self._task_universe else pack.universe_ids()
+            hint = did_you_mean(universe_id or "", valid)
             raise ToolError("argument_values", message, hint, as_json=True)
         table = self.domain.universe_table(universe)
         if universe != self.universe:

@@ -133,6 +133,11 @@ def test_switching_universe_drops_handles_and_changes_the_tools(zoo):
     assert toolbox.call("get_pen_name", {"data_label": "retrieved_animal_1"}).error is None
 
 
+def test_within_a_task_an_unknown_universe_leads_back_to_its_own(zoo):
+    result = Toolbox(zoo, 1, "pens").call("get_data", {"tool_universe_id": "house"})
+    assert "Did you mean 'pens'?" in result.text
+
+
 def test_episodes_share_no_handles(zoo):
     handle = Toolbox(zoo, 1).call("get_data", {}).value["handle"]
     assert Toolbox(zoo, 1).call("read_rows", {"data_label": handle}).error == "argument_values"
