@@ -108,14 +108,16 @@
     description: How many goals a team scored in its away matches of a season (sample results).
 
 - question: How many goals did RC Lens concede at home in the 2021/2022 sample season?
-  sql: SELECT SUM(away_goals) FROM matches WHERE home_team = 'RC Lens' AND season = '2021/2022'
+  sql: SELECT SUM(away_goals) AS goals_conceded FROM matches WHERE home_team = 'RC Lens' AND season
+    = '2021/2022'
   capabilities: [2]
   tool:
     name: get_team_home_goals_conceded
     description: How many goals a team conceded in its home matches of a season (sample results).
 
 - question: How many goals did SS Lazio concede away from home in the 2022/2023 sample season?
-  sql: SELECT SUM(home_goals) FROM matches WHERE away_team = 'SS Lazio' AND season = '2022/2023'
+  sql: SELECT SUM(home_goals) AS goals_conceded FROM matches WHERE away_team = 'SS Lazio' AND season
+    = '2022/2023'
   capabilities: [2]
   tool:
     name: get_team_away_goals_conceded

@@ -209,8 +209,8 @@
     description: The most points won by a team of a league in a season (sample results).
 
 - question: How many goals were scored in the Premier League in the 2021/2022 sample season?
-  sql: SELECT SUM(goals_for) FROM standings WHERE league_name = 'Premier League' AND season =
-    '2021/2022'
+  sql: SELECT SUM(goals_for) AS total_goals FROM standings WHERE league_name = 'Premier League' AND
+    season = '2021/2022'
   capabilities: [2]
   tool:
     name: get_league_total_goals
