@@ -58,6 +58,7 @@ def _blame(evidence: Evidence, *, by_chance: bool) -> Blame:
     taken = {move for other, move in recovered.items() if _is_for(move, other, step, evidence)}
     spare = [move for move in moves if move not in taken and move.request not in elsewhere]
     attempts = [move for move in spare if _uses_tool_of(step, move, evidence)]
+    attempts = attempts or _repeated_branches(step, recovered, evidence)
     attempt = max(attempts, key=lambda move: _progress(step, move), default=None)
     return Blame(step, attempt, spare, recovered)
 
@@ -123,6 +124,18 @@ def _first_break(candidates: list[Move], evidence: Evidence) -> Move:
 
     excused = {move.request for move in moves if has_right_names(move) and inherits_fault(move)}
     return next((step for step in run if step.request not in excused), candidates[0])
+
+
+def _repeated_branches(step: Move, recovered: dict[Move, Move], evidence: Evidence) -> list[Move]:
+    """Calls that start a sibling branch for a second time, where this step's should start."""
+    moves, steps = evidence.agent.moves, evidence.reference.steps
+    siblings = {s.plan for s in steps if step.tables and s.tables == step.tables and s in recovered}
+    built_on = {table for move in moves for table in move.tables} - set(recovered.values())
+    return [
+        move
+        for move in moves
+        if move in built_on and move.plan in siblings and _uses_tool_of(step, move, evidence)
+    ]
 
 
 def _is_for(move: Move, other: Move, step: Move, evidence: Evidence) -> bool:

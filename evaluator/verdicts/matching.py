@@ -67,7 +67,10 @@ class Match:
             if self._may_coincide(move):
                 return Strength.DOUBTFUL
             reordered = self._reference.gold.ordered and _order(rows) != _order(wanted)
-            return Strength.PARTIAL if reordered else Strength.FULL
+            # A skipped filter can leave only more of the same values.
+            size = move.result.table.count if move.result.table else len(rows.rows)
+            padded = size > len(wanted.rows) and not self._follows([move])
+            return Strength.PARTIAL if reordered or padded else Strength.FULL
         if not whole:
             return Strength.NONE
         if self._follows([move], _cells_of([move, *pages_of(move, self._agent.moves)])):

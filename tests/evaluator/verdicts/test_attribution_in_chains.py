@@ -14,6 +14,12 @@ from tests.evaluator.verdicts.zoo import (
     where,
 )
 
+KIND = quiz(
+    "What is the animal under 3 in pen 12?",
+    chain(z.IN_RIVER, z.YOUNG, retrieve("species")),
+    "otter",
+    universe="slot",
+)
 BIG_OTTERS = quiz(
     "Which otters are over 3 and over 10 kg?",
     chain(z.OTTERS, where("age", 3, "greater_than"), where("kg", 10, "greater_than"), z.NAME),
@@ -139,6 +145,24 @@ def case(name, quiz, calls, expected, step, blamed):
             "argument_values/wrong_handle",
             3,
             3,
+        ),
+        case(
+            "one-branch-twice",
+            z.RATIO,
+            chain(
+                *z.COUNT_BOTH[:2], where("species", "otter", data_label="$0$"), aggregate("count")
+            ),
+            "argument_values/wrong_entity",
+            4,
+            4,
+        ),
+        case(
+            "skipped-filter-leaves-more-of-the-same",
+            KIND,
+            chain(z.IN_RIVER, retrieve("species")),
+            "tool_selection/skipped_step",
+            3,
+            None,
         ),
         case(
             "stale-handle",
