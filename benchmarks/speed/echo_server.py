@@ -32,6 +32,7 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         import uvicorn
 
-        uvicorn.run(server.streamable_http_app(), port=int(sys.argv[1]), log_level="error")
+        app = server.streamable_http_app(json_response=True)  # as ours replies, and the faster form
+        uvicorn.run(app, port=int(sys.argv[1]), log_level="error")
     else:
         anyio.run(serve_stdio)
