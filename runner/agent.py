@@ -77,7 +77,9 @@ class Agent:
     async def _ask(self, **fields: Any) -> Reply:
         if self._model_seconds + self._tool_seconds > self._settings.time_limit:
             raise AgentError(f"No answer within the time limit of {self._settings.time_limit:g} s.")
-        tools = [function_of(tool) for tool in self._episode.tools] or None
+        # Shown get_data again, small models invent a universe id for it and give up.
+        shown = [t for t in self._episode.tools if not (self._table and t.name == "get_data")]
+        tools = [function_of(tool) for tool in shown] or None
         while True:
             try:
                 reply = await self._endpoint.ask(

@@ -17,7 +17,7 @@ _ROLE = (
 )
 _TABLES = (
     "Table tools return a handle and a preview of three rows. Make one call at a time, and pass "
-    "the handle to the next tool as data_label. get_data has opened the starting table:"
+    "the handle to the next tool as data_label. The starting table:"
 )
 _LONGEST_TOOL_NAME = 64
 

@@ -41,7 +41,7 @@ def test_each_task_has_its_own_tools_and_the_first_table_is_opened(run, model):
     assert "get_year" in tool_names(for_lookup)
     assert "filter_data" not in tool_names(for_lookup)
     assert "filter_data" in tool_names(for_chain)
-    assert "get_year" not in tool_names(for_chain)
+    assert {"get_year", "get_data"}.isdisjoint(tool_names(for_chain))
     [opened] = tool_calls(chain)
     assert opened.response in for_chain["messages"][0]["content"]
     assert tool_calls(lookup) == []
