@@ -125,10 +125,12 @@ def write_notes(folder: Path, tables: dict[str, dict[str, str]]) -> None:
 def summarise(title: str, reports: list[Any]) -> None:
     questions = sum(report["questions"] for report in reports)
     without = sum(p["missing"] == "tool" for report in reports for p in report["problems"])
+    unrunnable = sum("no such" in p["reason"] for report in reports for p in report["problems"])
     chained = sum(report["with_chain"] for report in reports)
     tasks = sum((Counter(report["tasks"]) for report in reports), Counter())
     print(f"{title}: {len(reports)} domains, {sum(r['tools'] for r in reports):,} tools")
     print(f"  questions with a tool: {share(questions - without, questions)}")
+    print(f"  whose SQL names what the schema lacks: {unrunnable}")
     print(f"  with a verified chain: {share(chained, questions)}")
     print(f"  tasks by capability: {dict(tasks)}")
 
@@ -150,7 +152,8 @@ def measure_real(packs: list[Pack], questions: Questions, published: Path | None
 
 def measure_domain(pack: Pack, questions: Questions, published: Path | None) -> Counter[str]:
     domain = Domain(pack)
-    schema = Schema(domain.database.path)
+    # The pack's own path has its links resolved, which leads away from the column descriptions.
+    schema = Schema(pack.folder.parents[1] / "databases" / pack.name / f"{pack.name}.sqlite")
     asked = embed([entry.question for entry in questions.entries])
     ours = Finder(pack.endpoints, schema)
     theirs = Finder(open_pack(pack.name, published).endpoints, schema) if published else None

@@ -110,7 +110,11 @@ class ToolSet:
     def _endpoint(self, tool: _Tool, description: str) -> Endpoint:
         query = tool.queries[0]
         parameters = []
-        texts = describe_parameters(query, self._schema, tool.secrets, self._used_values)
+        texts, examples = describe_parameters(query, self._schema, tool.secrets, self._used_values)
+        # Questions are full of names, so a search by meaning finds a tool that shows some.
+        names = [f"{n.replace('_', ' ')} {v!r}" for n, v in examples.items() if isinstance(v, str)]
+        if names and not tool.description:
+            description += f" For example: {', '.join(names)}."
         for name, found in query.parameters.items():
             types = {other.parameters[name].type for other in tool.queries}
             value_type = "number" if "number" in types else found.type

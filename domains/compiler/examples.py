@@ -40,10 +40,13 @@ _MADE_UP_DATES = ("2001-02-03 04:05:06", "1998-11-12 13:14:15")
 
 def describe_parameters(
     query: Query, schema: Schema, secrets: Sequence[Any], used_values: Mapping[Column, list[Any]]
-) -> dict[str, str]:
-    """`secrets` may not be shown. Other questions' `used_values` stand in for missing rows."""
+) -> tuple[dict[str, str], dict[str, Value]]:
+    """Each parameter's description, and the examples in them.
+
+    `secrets` may not be shown. Other questions' `used_values` stand in for missing rows.
+    """
     texts: dict[str, str] = {}
-    shown: list[Value] = []
+    shown: dict[str, Value] = {}
     for name, found in query.parameters.items():
         real = list(
             dict.fromkeys(_in_own_format(found, _real_values(found, query, schema, used_values)))
@@ -55,15 +58,16 @@ def describe_parameters(
             last = f"Such as {listed([repr(value) for value in sorted(real)], 'or')}"
         elif examples:
             # A placeholder shows no format, and a second bound should not repeat the first.
-            shown.append(
-                min(examples, key=lambda v: (v not in real, v in _PLACEHOLDERS, v in shown))
+            used = list(shown.values())
+            shown[name] = min(
+                examples, key=lambda v: (v not in real, v in _PLACEHOLDERS, v in used)
             )
-            last = f"Example: {shown[-1]!r}"
+            last = f"Example: {shown[name]!r}"
         else:
             last = _format_of(str(found.value))
         sentences = [*_meaning(found, query), last]
         texts[name] = " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
-    return texts
+    return texts, shown
 
 
 def _meaning(found: Input, query: Query) -> list[str]:

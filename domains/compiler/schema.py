@@ -145,7 +145,9 @@ def _label(name: str, full_name: str, meaning: str) -> str:
     words = spaced(re.sub(r"(?i)^(the|a|an) |\(.*", "", meaning).lower()).split()
     if not meaning or label == "id" or len(words) > 5 or set(label.split()) <= set(words):
         return label
-    words = [word for word in words if word != "the"] or words
+    words = [word for word in words if word not in ("the", "abbreviated")] or words
+    if words[:2] == ["number", "of"] and words[2:] and label[0] != "n":
+        words = words[2:]  # "W" is short for "[number of] wins"
     if re.fullmatch(r"[a-z]\d+", label):
         return " ".join(words)
     for end in range(1, len(words) + 1):  # "fname" is short for "first name [of employees]"

@@ -139,6 +139,7 @@ def test_an_example_is_no_tasks_argument_or_answer(tmp_path):
     sql = "SELECT colour FROM colour WHERE colour > '{}' AND colour < 'H'"
     [tool] = Compiled(tmp_path, sql.format("Amber"), sql.format("Blue")).tools
     assert tool.parameters[0].description.endswith("Example: 'Red'.")
+    assert "For example: colour above 'Red'" in tool.description
 
 
 def test_when_every_value_is_some_tasks_all_are_named(tmp_path):
