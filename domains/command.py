@@ -45,7 +45,7 @@ def run_command(app: typer.Typer, name: str, *expected: type[Exception]) -> None
     try:
         sys.exit(app(prog_name=name, standalone_mode=False))
     except typer.TyperException as error:
-        message = f"{error.format_message()} See '{name} --help'."
+        message = f"{error.format_message().removesuffix('.')} (see '{name} --help')."
     except BrokenPipeError:
         sys.exit(141)
     except bad_input as error:

@@ -14,6 +14,10 @@ class InputError(Exception):
     """A file, folder or option that the user gave cannot be used."""
 
 
+class NewerFormat(InputError):
+    """A pack is from a later release, so it must be neither read nor replaced."""
+
+
 class ToolError(Exception):
     """A tool call failed. The message is for the agent; `hint` says what to try instead."""
 
@@ -25,6 +29,10 @@ class ToolError(Exception):
         self.message = message
         self.hint = hint
         self.as_json = as_json  # the benchmark's clients expect some errors as {"error": ...}
+
+    @property
+    def with_hint(self) -> str:
+        return f"{self.message.removesuffix('.')}. {self.hint}" if self.hint else self.message
 
 
 def invalid_value(message: str, hint: str = "") -> ToolError:

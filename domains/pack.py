@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
-from domains.errors import InputError, did_you_mean, shorten
+from domains.errors import InputError, NewerFormat, did_you_mean, shorten
 from domains.model import Document, Endpoint, Gold, Manifest, Record, Task, Universe
 
 PACK_FILE = "pack.sqlite"
@@ -140,7 +140,7 @@ class Pack:
             raise self._damaged("it is not a pack")
         version = self._rows("PRAGMA user_version")[0][0]
         if version > FORMAT_VERSION:
-            raise InputError(
+            raise NewerFormat(
                 f"{self.path} has pack format {version}, and this release reads "
                 f"up to {FORMAT_VERSION}. Upgrade vakra-mcp."
             )

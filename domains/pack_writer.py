@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from domains.errors import InputError
+from domains.errors import InputError, NewerFormat
 from domains.model import Document, Endpoint, Gold, Manifest, Record, Task, Universe
 from domains.pack import APPLICATION_ID, FORMAT_VERSION, PACK_FILE, Pack, kept_file
 
@@ -97,6 +97,8 @@ def _swap_in(draft: Path, fingerprint: str) -> None:
 def _keep_current(folder: Path, *, unless: str) -> None:
     try:
         current = Pack(folder)
+    except NewerFormat:
+        raise
     except InputError:
         return  # none yet, or none that a trace could be replayed on
     kept = folder / kept_file(current.fingerprint)

@@ -9,12 +9,15 @@ from domains.errors import InputError, did_you_mean, shorten
 from domains.pack import TaskKey
 from domains.text_files import read_text
 
+_FILE_NAME = re.compile(r"[^,]+\.(txt|csv|json)", re.IGNORECASE)
+
 
 def selected_names(selection: str) -> list[str]:
     """The splits and ids in a selection: a comma-separated list, or a file that holds one."""
-    # os.path.isfile is False, where Path.is_file raises, for a list too long to be a file name.
-    is_file = os.path.isfile(selection)  # noqa: PTH113
-    text = read_text(Path(selection)) if is_file else selection
+    # Not pathlib, which raises for a list too long to be a file name, or for an unknown "~name".
+    path = os.path.expanduser(selection)  # noqa: PTH111
+    is_file = os.path.isfile(path) or _FILE_NAME.fullmatch(path)  # noqa: PTH113
+    text = read_text(Path(path)) if is_file else selection
     names = re.findall(r"""[^\s,;"'\[\]]+""", re.sub(r"(?m)^\s*#.*$", "", text))
     if not names:
         raise InputError(

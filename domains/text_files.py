@@ -1,6 +1,8 @@
-"""Read the text files that users bring, however their editor saved them."""
+"""Read the text files that users bring, however they were saved, and write ours whole."""
 
 import codecs
+import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from domains.errors import InputError
@@ -38,3 +40,18 @@ def read_text(path: Path) -> str:
     except UnicodeError as error:
         raise InputError(f"{path} is not text that can be read. Save it as UTF-8.") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_whole(path: Path, pieces: Iterable[str], *, fix: str) -> None:
+    """An earlier file stays as it was unless the new one is complete. `fix` ends the error."""
+    draft = path.parent / f".{uuid.uuid4().hex}.draft"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                file.writelines(pieces)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. {fix}") from error

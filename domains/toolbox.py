@@ -93,9 +93,7 @@ class Toolbox:
         return json.dumps(value, indent=None if tool.family == "table" else 2)
 
     def _failure(self, error: ToolError) -> Result:
-        text, hint = error.message, error.hint
-        if hint and not self.domain.published:
-            text, hint = f"{text.removesuffix('.')}. {hint}", ""
+        text, hint = (error.message, error.hint) if self.domain.published else (error.with_hint, "")
         if error.as_json:
             text = json.dumps({"error": text})
         return Result(text, error=error.kind, hint=hint)

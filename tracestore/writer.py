@@ -32,6 +32,8 @@ class TraceWriter:
             folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
                 probe.write(b"\0")
+        except FileExistsError as error:
+            raise TraceError(f"{folder} is a file. Give --traces a folder.") from error
         except OSError as error:
             raise self._unwritable(error.strerror) from error
 

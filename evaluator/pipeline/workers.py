@@ -1,17 +1,14 @@
 """Spread the scoring over cores when that pays, or over threads when a judge does the waiting."""
 
-import multiprocessing
-import os
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from domains.command import warn
+from domains.processes import cores, worker_pool
 from evaluator.pipeline.results import Scored
 from evaluator.pipeline.scorer import Job, Scorer, ref_of_job, version_of
 
@@ -44,8 +41,7 @@ def score_jobs(jobs: Sequence[Job], data: Path | None, judge: "Judge | None") ->
 def score_in_processes(
     batches: Sequence[Batch], data: Path | None, workers: int
 ) -> Iterator[list[Scored]]:
-    # A forked child would inherit open SQLite connections.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    pool = worker_pool(workers)
     done = 0
     try:
         for scored in _map(pool, partial(_score_in_worker, data), batches):
@@ -59,7 +55,6 @@ def score_in_processes(
 def _on_enough_cores(
     batches: Sequence[Batch], scorer: Scorer, data: Path | None
 ) -> Iterator[list[Scored]]:
-    cores = _cores()
     started = 0.0
     for done, batch in enumerate(batches, 1):
         yield scorer.score(batch)
@@ -67,7 +62,7 @@ def _on_enough_cores(
             started = time.perf_counter()
         elif (spent := time.perf_counter() - started) > _TRIAL_SECONDS:
             left = len(batches) - done
-            workers = min(cores, left, int(spent / (done - 1) * left / _SECONDS_PER_WORKER))
+            workers = min(cores(), left, int(spent / (done - 1) * left / _SECONDS_PER_WORKER))
             if workers > 1:
                 yield from score_in_processes(batches[done:], data, workers)
                 return
@@ -80,22 +75,6 @@ def _map(
         yield from pool.map(score, batches)
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-
-    def exit_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 _worker_scorer = cache(Scorer)

@@ -70,6 +70,10 @@ def test_a_newer_or_damaged_pack_is_named(tmp_path):
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(InputError, match=r"pack format 99.*Upgrade"):
         open_pack("zoo", tmp_path)
+    newer = path.read_bytes()
+    with pytest.raises(InputError, match="Upgrade"):
+        write(tmp_path)
+    assert path.read_bytes() == newer
     path.write_text("not a database, but long enough to have a header" * 5)
     with pytest.raises(InputError, match=r"Cannot read .*pack\.sqlite"):
         open_pack("zoo", tmp_path)
@@ -109,6 +113,14 @@ def test_selection(selection, expected):
 def test_a_file_of_ids_reads_however_it_was_saved(tmp_path, text, encoding):
     (tmp_path / "ids.txt").write_bytes(text.encode(encoding))
     assert select_tasks(KEYS, str(tmp_path / "ids.txt")) == KEYS[2:]
+
+
+def test_a_file_of_ids_is_found_in_the_home_folder_or_named_as_missing(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(InputError, match=r"Cannot read .*ids\.txt"):
+        select_tasks(KEYS, "~/ids.txt")
+    (tmp_path / "ids.txt").write_text("b2")
+    assert select_tasks(KEYS, "~/ids.txt") == KEYS[2:]
 
 
 def test_a_selection_that_matches_nothing_names_the_nearest():

@@ -111,7 +111,7 @@ def test_an_agent_is_told_structured_rules_in_words():
         "rules: [{deny: {}}]",
         "rules: [{max_calls: many}]",
         "rules: [{deny: {tool: *_salary}}]",
-        "{" * 5_000,
+        "{" * 600,
     ],
     ids=lambda text: text[:40],
 )

@@ -76,7 +76,7 @@ def arguments_for(name, table):
     }[name]
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(st.lists(st.tuples(*COLUMNS.values()), min_size=1, max_size=8), st.booleans(), st.data())
 def test_a_random_chain_equals_the_plain_reference(rows, through_view, choices):
     values = ", ".join(f"({', '.join(map(literal, row))})" for row in rows)

@@ -62,7 +62,7 @@ def test_processes_give_the_same_report(station, monkeypatch):
         return real(batches, data, count)
 
     monkeypatch.setattr(workers, "score_in_processes", spy)
-    monkeypatch.setattr(workers, "_cores", lambda: 2)
+    monkeypatch.setattr(workers, "cores", lambda: 2)
     assert (station.report(), pools) == (alone, [])  # too little work to pay for a process
     monkeypatch.setattr(workers, "_BATCH", 2)
     monkeypatch.setattr(workers, "_TRIAL_SECONDS", 0)
