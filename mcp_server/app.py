@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 
 import anyio
 from anyio.abc import TaskGroup, TaskStatus
@@ -124,7 +125,14 @@ def build_app(domains: Domains, *, has_token: bool) -> FastAPI:
         return _docs_page((await domains.of(request)).seats.environment.name)
 
     async def explain(request: Request, error: HTTPException) -> Response:
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+        message = error.detail
+        if message == HTTPStatus(error.status_code).phrase:  # the router's own, which says no more
+            where = "/mcp" if domains.only else "/DOMAIN/mcp"
+            message = (
+                f"There is no route {request.method} {shorten(request.url.path)}. MCP is at "
+                f"{where}, over Streamable HTTP. Every other route takes GET, and / lists them."
+            )
+        return JSONResponse({"error": message}, error.status_code, error.headers)
 
     for prefix in ("", "/{domain}"):
         app.add_route(f"{prefix}/mcp", _McpEndpoint(domains))  # type: ignore[arg-type]

@@ -13,7 +13,6 @@ from domains.command import DataOption, new_app, run_command
 from domains.errors import InputError, shorten
 from mcp_server.environment import open_environment
 from mcp_server.settings import DEFAULT_RUN, PolicyMode, Settings, check_run_name, read_policy
-from policies import PolicyError
 from tracestore import TraceError, TraceWriter, traces_folder
 
 app = new_app()
@@ -143,4 +142,4 @@ def _stdin_is_client() -> bool:
 def main() -> None:
     # At the default of 700, the collector keeps walking over requests that are still in flight.
     gc.set_threshold(20_000)
-    run_command(app, "vakra-mcp", PolicyError, TraceError)
+    run_command(app, "vakra-mcp", TraceError)

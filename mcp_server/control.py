@@ -1,17 +1,19 @@
 """The control tools as a client sees them, and the prompt that explains them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from domains.errors import ToolError, shorten
 from domains.tools.signature import Schema, Signature
+from mcp_server.calls import Request
 
-INSTRUCTIONS = """\
+_INSTRUCTIONS = """\
 This server sets questions that are answered with its tools.
 1. Call start_task. With no task_id you get the next unfinished task; list_tasks shows them all.
 2. Read its question, history and policy. Obey the policy. If it has a tool_universe_id, call \
 get_data first, and pass each result's handle to the next call as data_label.
-3. Find the answer with the tools, not from memory. They change with each task.
+3. Find the answer with the tools, not from memory. They change with each task.{how}
 4. Call submit_answer with a short answer. If the tools that you may use cannot answer the \
 question, submit "I cannot answer this question."\
 """
@@ -59,7 +61,8 @@ LIST_TASKS = ControlTool(
 START_TASK = ControlTool(
     "start_task",
     "Begin a task; call this first. Returns its question, earlier turns and policy, and the "
-    "tools become the task's own.",
+    "tools become the task's own. Answer one task before starting another: an unanswered one "
+    "counts as failed.",
     _arguments(
         task_id=_argument("string", "Leave out for the next unfinished task."),
         trial=_argument(
@@ -100,6 +103,30 @@ CALL_TOOL = ControlTool(
 )
 
 CONTROL_TOOLS = {tool.name: tool for tool in (LIST_TASKS, START_TASK, SUBMIT_ANSWER)}
+
+
+def instructions(*, compact: bool) -> str:
+    how = " start_task returns them; run one with call_tool." if compact else ""
+    return _INSTRUCTIONS.format(how=how)
+
+
+def unwrap(request: Request) -> Request:
+    """A call through call_tool is run and recorded as the call that it carries."""
+    if request.tool != CALL_TOOL.name or request.fault:
+        return request
+    outer = request.arguments
+    if not (isinstance(outer, dict) and isinstance(outer.get("name"), str)):
+        try:
+            CALL_TOOL.check(outer)
+        except ToolError as error:
+            return replace(request, fault=error)
+    inner = outer.get("arguments")  # for the inner tool to judge
+    request = replace(request, tool=outer["name"], arguments={} if inner is None else inner)
+    if misplaced := {k: v for k, v in outer.items() if k not in CALL_TOOL.parameters}:
+        message = f"call_tool takes only name and arguments, and got {shorten(repr(misplaced))}."
+        hint = "Put the tool's own arguments inside 'arguments'."
+        return replace(request, fault=ToolError("argument_names", message, hint))
+    return request
 
 
 def describe(tool: Signature) -> dict[str, Any]:

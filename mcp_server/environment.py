@@ -10,12 +10,15 @@ from domains.errors import InputError, did_you_mean, shorten
 from domains.pack import TaskKey
 from domains.selection import select_tasks
 from domains.toolbox import Toolbox
+from domains.tools.tool import Tool
 from mcp_server.control import CONTROL_TOOLS
 from mcp_server.progress import Progress
 from mcp_server.settings import Settings
 from mcp_server.shortlist import shortlist
 from policies import Policy, PolicyError, parse_policy
 from tracestore import TraceWriter
+
+_LEFT_OUT = "Its --tasks or --capability leaves that one out; list_tasks shows those that it has."
 
 
 class Environment:
@@ -30,7 +33,13 @@ class Environment:
         self._database = elsewhere or self.pack.database_path
         self.domain = Domain(self.pack, database=self._database)
         self.progress = Progress(name, settings.traces)
-        self._tasks = select_tasks(self.pack.task_keys(settings.capability), settings.tasks)
+        selected = select_tasks(self.pack.task_keys(), settings.tasks)
+        self._tasks = _narrow(selected, settings.capability, None)
+        if settings.tasks and not self._tasks:
+            raise InputError(
+                f"--tasks names no task of capability {settings.capability}. "
+                f"Drop --capability, or set it to {selected[0].capability}."
+            )
         self._by_id: defaultdict[str, list[TaskKey]] = defaultdict(list)
         for key in self._tasks:
             self._by_id[key.id].append(key)
@@ -44,7 +53,8 @@ class Environment:
         """The published benchmark reuses ids across capabilities and splits."""
         same_id = self._by_id.get(id)
         if not same_id:
-            hint = did_you_mean(id, self._by_id)
+            left_out = any(key.id == id for key in self.pack.task_keys())
+            hint = _LEFT_OUT if left_out else did_you_mean(id, self._by_id)
             raise InputError(f"This server has no task {shorten(id)!r}. {hint}".strip())
         found = _narrow(same_id, capability, split)
         if len(found) != 1:
@@ -65,8 +75,10 @@ class Environment:
         if self._database and not self._database.is_file():
             yield f"The database {self._database} is missing, so calls that read it will fail."
         if self.settings.policy:
-            if reason := self.policy(self.settings.policy).unchecked:
-                yield f"The policy cannot be checked or enforced in full: {reason}."
+            policy = self.policy(self.settings.policy)
+            if policy.unchecked:
+                yield f"The policy cannot be checked or enforced in full: {policy.unchecked}."
+            yield from self._unmatched_patterns(policy)
             return
         reasons = Counter(self.policy(self.pack.task(key).policy).unchecked for key in self._tasks)
         for reason, count in reasons.items():
@@ -75,6 +87,18 @@ class Environment:
                     f"The policy of {count} task(s) in {self.name} cannot be checked or enforced "
                     f"in full: {reason}."
                 )
+
+    def _unmatched_patterns(self, policy: Policy) -> Iterator[str]:
+        """A mistyped name would deny nothing, and every episode would seem to obey it."""
+        for match in (*policy.allow, *policy.deny):
+            if match.tool and not any(match.covers(t.name, t.source) for t in self._every_tool()):
+                hint = did_you_mean(match.tool, Toolbox(self.domain).tools)
+                yield f"The policy speaks of {match}, and {self.name} has none. {hint}".strip()
+
+    def _every_tool(self) -> Iterator[Tool]:
+        yield from Toolbox(self.domain).tools.values()
+        for key in self.tasks(capability=1):  # each universe has getters of its own
+            yield from Toolbox.for_task(self.domain, self.pack.task(key)).tools.values()
 
 
 def open_environment(name: str, settings: Settings, writer: TraceWriter) -> Environment:

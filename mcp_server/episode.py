@@ -65,6 +65,14 @@ class LiveEpisode:
     def toolbox(self) -> Toolbox:
         return Toolbox(self._environment.domain, self.record.capability, self._universe_id)
 
+    def is_repeated_by(self, other: "LiveEpisode") -> bool:
+        """Whether starting `other` would only ask for this one's question again."""
+        return not self._tool_calls and self._terms == other._terms
+
+    @property
+    def _terms(self) -> tuple[object, ...]:
+        return (self.assignment, self.record.policy_mode, self._size)
+
     def listed_tools(self) -> list[Tool]:
         """The domain's tools that a client is shown. The others can still be called."""
         tools = [tool for tool in self.toolbox.tools.values() if tool.name not in CONTROL_TOOLS]

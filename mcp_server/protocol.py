@@ -17,7 +17,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from domains.errors import InputError, ToolError, shorten
 from domains.tools.signature import Signature
 from mcp_server.calls import Caller, Request, episode_name
-from mcp_server.control import INSTRUCTIONS, ControlTool
+from mcp_server.control import ControlTool, instructions
 from mcp_server.messages import UNREADABLE
 from mcp_server.seats import Key, Seats
 from tracestore import TraceError
@@ -46,14 +46,15 @@ class DomainServer(Server[Any]):
     def __init__(self, seats: Seats) -> None:
         environment = seats.environment
         bare = environment.settings.bare
+        self._how_to_solve = instructions(compact=environment.settings.compact)
         super().__init__(
             f"vakra-{environment.name}",
             version=version("vakra-mcp"),
-            instructions=None if bare else INSTRUCTIONS,
+            instructions=None if bare else self._how_to_solve,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_prompts=None if bare else _list_prompts,
-            on_get_prompt=None if bare else _get_prompt,
+            on_get_prompt=None if bare else self._get_prompt,
             on_subscriptions_listen=self._listen,
             # Without this, the SDK lists every tool before each stateless HTTP call.
             get_tool_input_schema=lambda name: None,
@@ -83,6 +84,17 @@ class DomainServer(Server[Any]):
         return types.CallToolResult(
             content=[types.TextContent(text=text) for text in texts], is_error=bool(reply.error)
         )
+
+    async def _get_prompt(
+        self, ctx: Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        if params.name != _PROMPT.name:
+            message = f"There is no prompt {shorten(params.name)!r}. Did you mean {_PROMPT.name!r}?"
+            raise MCPError(types.INVALID_PARAMS, message)
+        task_id = (params.arguments or {}).get("task_id")
+        request = f"Solve the task {task_id!r}." if task_id else "Solve the next task."
+        content = types.TextContent(text=f"{self._how_to_solve}\n\n{request}")
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
     async def _announce_tools(self, ctx: Context, caller: Caller) -> None:
         if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
@@ -150,13 +162,3 @@ def _as_mcp_tool(tool: Signature) -> types.Tool:
 
 async def _list_prompts(ctx: Context, params: object) -> types.ListPromptsResult:
     return types.ListPromptsResult(prompts=[_PROMPT])
-
-
-async def _get_prompt(ctx: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-    if params.name != _PROMPT.name:
-        message = f"There is no prompt {shorten(params.name)!r}. Did you mean {_PROMPT.name!r}?"
-        raise MCPError(types.INVALID_PARAMS, message)
-    task_id = (params.arguments or {}).get("task_id")
-    request = f"Solve the task {task_id!r}." if task_id else "Solve the next task."
-    content = types.TextContent(text=f"{INSTRUCTIONS}\n\n{request}")
-    return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])

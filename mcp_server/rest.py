@@ -15,6 +15,7 @@ from mcp_server.calls import Caller, Request, episode_name
 from mcp_server.seats import Seats
 
 _EPISODE_HEADER = "Vakra-Episode"
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _STATUS = {
     "unknown_tool": 404,
     "argument_names": 422,
@@ -87,6 +88,8 @@ class RestRoutes:
 
 def _typed(text: str, type: str | None) -> Any:
     """A query string has only text. What does not convert is left for the tool to refuse."""
+    if type == "boolean":
+        return _BOOLEANS.get(text.strip().lower(), text)
     with suppress(ValueError):
         if type in ("integer", "number") and re.fullmatch(r"\s*[+-]?[0-9]+\s*", text):
             return int(text)

@@ -11,7 +11,7 @@ from domains.errors import InputError, ToolError, nearest, shorten
 from domains.tools.signature import Signature
 from mcp_server import tasks
 from mcp_server.calls import Caller, Reply, Request
-from mcp_server.control import CALL_TOOL, CONTROL_TOOLS, describe
+from mcp_server.control import CALL_TOOL, CONTROL_TOOLS, describe, unwrap
 from mcp_server.environment import Environment
 from mcp_server.episode import LiveEpisode, unrecorded
 from mcp_server.progress import Assignment
@@ -28,6 +28,7 @@ _NEW_PROCESSES = (
     "and add ?episode=NAME to the URL."
 )
 _RELEASED = "Use the same episode name in every call; one left idle for an hour is released."
+_ANSWERED = "The last task has its answer, which cannot be changed."
 
 
 class Seat:
@@ -41,6 +42,7 @@ class Seat:
         self._outside: LiveEpisode | None = None
         self._taken: Assignment | None = None  # set by start_task, so not for the only task
         self._starts_inside = environment.only_task
+        self._has_answered = False
         self.sent: tuple[str, ...] | None = None  # the last tool list that this seat gave
         self._held: tuple[str, ...] | None = None  # the list that the client is working from
 
@@ -61,7 +63,7 @@ class Seat:
     def call(self, request: Request, sent_before: tuple[str, ...] | None = None) -> Reply:
         """Run and record any call. `sent_before` is the list that its connection was last sent."""
         self._held = self.sent or sent_before
-        request = self._unwrap(request)
+        request = unwrap(request) if self._settings.compact else request
         try:
             if request.tool in CONTROL_TOOLS or (request.fault and request.tool == CALL_TOOL.name):
                 return self._call_control(request)
@@ -85,19 +87,6 @@ class Seat:
     def _outside_task(self) -> LiveEpisode:
         self._outside = self._outside or LiveEpisode(self._environment, self._caller.client)
         return self._outside
-
-    def _unwrap(self, request: Request) -> Request:
-        """A call through call_tool is run and recorded as the call that it carries."""
-        if not self._settings.compact or request.tool != CALL_TOOL.name or request.fault:
-            return request
-        outer, inner = request.arguments, None
-        if isinstance(outer, dict):  # the inner arguments are for the inner tool to judge
-            outer, inner = {**outer, "arguments": {}}, outer.get("arguments")
-        try:
-            name = CALL_TOOL.check(outer)["name"]
-        except ToolError as error:
-            return replace(request, fault=error)
-        return replace(request, tool=name, arguments={} if inner is None else inner)
 
     def _call_tool(self, request: Request) -> Reply:
         episode = self._current()
@@ -167,6 +156,8 @@ class Seat:
         assignment = tasks.take(environment, arguments, request.meta)
         try:
             episode = LiveEpisode(environment, self._caller.client, assignment, **options)
+            if self._task and self._task.is_repeated_by(episode):
+                episode = self._task
             episode.listed_tools()  # a shortlist that cannot be made fails now, not later
             briefing = tasks.briefing(environment.pack.task(assignment.task), episode.policy)
             if self._settings.compact:
@@ -183,7 +174,8 @@ class Seat:
     def _submit(self, request: Request, arguments: Mapping[str, Any]) -> Reply:
         episode = self._current()
         if not episode.assignment:
-            raise InputError(f"No task is open. Call start_task first. {self._how_to_keep_state()}")
+            why = _ANSWERED if self._has_answered else self._how_to_keep_state()
+            raise InputError(f"No task is open. Call start_task first. {why}")
         answer = Answer(episode_id=episode.record.id, **arguments)
         receipt = {
             "recorded": True,
@@ -197,6 +189,7 @@ class Seat:
         if answer.status != "provider_error":
             self._environment.progress.finish(episode.assignment)
         self.leave()
+        self._has_answered = True
         return reply
 
 

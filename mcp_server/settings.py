@@ -10,7 +10,7 @@ from typing import Literal, TypeGuard
 
 from domains.errors import InputError, shorten
 from domains.text_files import read_text
-from policies import parse_policy
+from policies import PolicyError, parse_policy
 
 PolicyMode = Literal["observe", "enforce"]
 
@@ -58,11 +58,16 @@ def read_policy(option: str) -> str:
     path = os.path.expanduser(option)  # noqa: PTH111 - Path raises on text that starts with "~"
     if os.path.isfile(path):  # noqa: PTH113 - and on text too long to be a file name
         text = read_text(Path(path))
-    elif re.fullmatch(r"[\w.~:-]*[/\\]\S*|[^\n]*\.(?:txt|md|json|ya?ml)", option):
+    elif os.path.isdir(path) or re.fullmatch(  # noqa: PTH112
+        r"[\w.~:-]*[/\\]\S*|[^\n]*\.(?:txt|md|json|ya?ml)", option
+    ):
         raise InputError(f"--policy: there is no file {option}. Check the path.")
     else:
         text = option
     if not text.strip():
         raise InputError("--policy is empty. Give a policy's text or a file that holds it.")
-    parse_policy(text, topic=None)  # malformed rules stop the server now, not at the first call
+    try:
+        parse_policy(text, topic=None)
+    except PolicyError as error:  # stop the server now, not at the first call
+        raise InputError(f"--policy {shorten(option, 60)!r}: {error}") from error
     return text.strip()

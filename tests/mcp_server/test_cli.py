@@ -41,10 +41,12 @@ def start(zoo, traces, monkeypatch, capsys):
         pytest.param("--domain ../zoo", "cannot name a domain", id="domain-path"),
         pytest.param("--domain zoo --capability 5", "--capability", id="capability"),
         pytest.param("--domain zoo --tasks chian", "Did you mean 'chain'?", id="task"),
+        pytest.param("--domain zoo --tasks chain --capability 2", "set it to 1", id="no-overlap"),
         pytest.param("--domain zoo --run=", "cannot name a run", id="run"),
         pytest.param("--domain zoo --policy rulez.yaml", "no file rulez.yaml", id="policy-file"),
+        pytest.param("--domain zoo --policy .", "no file .", id="policy-folder"),
         pytest.param("--domain zoo --policy=", "empty", id="policy-empty"),
-        pytest.param("--domain zoo --policy rules:", "Structured rules", id="policy-rules"),
+        pytest.param("--domain zoo --policy rules:", "'rules:': Structured", id="policy-rules"),
         pytest.param("--domain all --policy rules:", "Structured rules", id="policy-rules-all"),
         pytest.param("--domain zoo --policy-mode strict", "enforce", id="policy-mode"),
         pytest.param("--domain zoo --shortlist 2", "5 tools always stay", id="shortlist"),
@@ -85,6 +87,22 @@ def test_an_unchecked_policy_is_warned_of_at_start(start, tmp_path, policy, warn
     status, message = start("--domain", "zoo", "--data", tmp_path, *option)
     assert status == 0
     assert (warning in message and message.startswith("warning: ")) if warning else message == ""
+
+
+@pytest.mark.parametrize(
+    ("rule", "warning"),
+    [
+        pytest.param("deny: {tool: get_wieght}", "Did you mean 'get_weight'?", id="typo"),
+        pytest.param("allow: {tool: GET_*}", "tools named GET_*", id="case"),
+        pytest.param("deny: {tool: get_*, source: documents}", "has none", id="other-source"),
+        pytest.param("deny: {tool: get_w*}", None, id="rest"),
+        pytest.param("deny: {tool: get_pen}", None, id="getter"),
+    ],
+)
+def test_a_rule_that_fits_no_tool_is_warned_of(start, rule, warning):
+    status, message = start("--domain", "zoo", "--policy", f"rules:\n  - {rule}")
+    assert status == 0
+    assert warning in message if warning else message == ""
 
 
 def test_a_tasks_malformed_rules_are_unchecked_and_stop_nothing(start, tmp_path):

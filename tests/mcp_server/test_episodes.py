@@ -127,7 +127,7 @@ async def test_an_abandoned_task_comes_round_again_and_the_run_ends(serve):
         assert "await submit_answer" in await agent.using(episode="late").fail("start_task")
         await agent.call("submit_answer", answer=0)
         assert "has finished all 2" in await agent.fail("start_task")
-        assert "no task 'weight-3'" in await agent.fail("start_task", task_id="weight-3")
+        assert "leaves that one out" in await agent.fail("start_task", task_id="weight-3")
     assert order == ["weight-1", "weight-2", "weight-1"]
 
 
@@ -135,6 +135,7 @@ async def test_only_an_explicit_trial_replaces_an_unanswered_attempt(serve, trac
     async with serve() as agent:
         for trial, answers in [(None, False), (None, True), (2, False), (2, True), (0, True)]:
             await agent.call("start_task", task_id="chain", trial=trial)
+            await agent.call("get_data")
             if answers:
                 await agent.call("submit_answer", answer="animal 7")
         assert (await agent.call("list_tasks"))["tasks"][0]["trials_done"] == [0, 2]
@@ -145,11 +146,33 @@ async def test_only_an_explicit_trial_replaces_an_unanswered_attempt(serve, trac
     assert found[:4] == [(None, False), (None, True), (2, True), (0, True)]
 
 
+@pytest.mark.parametrize(
+    ("tool", "again", "meta", "count"),
+    [
+        pytest.param("list_tasks", {}, {}, 1, id="only-looked"),
+        pytest.param("get_kg", {}, {}, 2, id="called-a-tool"),
+        pytest.param("list_tasks", {"trial": 1}, {}, 2, id="other-trial"),
+        pytest.param("list_tasks", {}, {"run": "other"}, 2, id="other-run"),
+        pytest.param("list_tasks", {}, {"policy_mode": "enforce"}, 2, id="other-mode"),
+    ],
+)
+async def test_asking_for_the_question_again_is_no_new_attempt(
+    serve, traces, tool, again, meta, count
+):
+    async with serve(capability=2) as agent:
+        task = await agent.call("start_task")
+        await agent.call(tool)
+        assert await agent.using(**meta).call("start_task", task_id="weight-0", **again) == task
+        await agent.call("submit_answer", answer=1000)
+    assert len(attempts(traces)) == count
+    assert attempts(traces)[-1].answer.answer == 1000
+
+
 async def test_with_one_task_the_server_starts_inside_it(serve, traces):
     async with serve(tasks="chain") as agent:
         assert await agent.find_animal(1007) == ("filtered_data_1", ["animal 7"])
         await agent.call("submit_answer", answer="animal 7")
-        assert "No task is open" in await agent.fail("submit_answer", answer="again")
+        assert "has its answer" in await agent.fail("submit_answer", answer="again")
     async with serve(tasks="chain") as agent:  # looking first is not a second attempt
         await agent.call("list_tasks")
         assert (await agent.call("start_task"))["task_id"] == "chain"
@@ -238,8 +261,10 @@ async def test_a_call_that_cannot_be_recorded_gets_no_result(serve, traces, caps
     assert "Cannot write traces" in capsys.readouterr().err
 
 
-async def test_the_prompt_explains_the_control_tools(serve):
-    async with serve() as agent:
+@pytest.mark.parametrize("compact", [False, True])
+async def test_the_prompt_explains_the_control_tools(serve, compact):
+    async with serve(compact=compact) as agent:
         [prompt] = (await agent.client.list_prompts()).prompts
         [message] = (await agent.client.get_prompt(prompt.name, {"task_id": "chain"})).messages
     assert all(word in message.content.text for word in ("start_task", "submit_answer", "'chain'"))
+    assert ("call_tool" in message.content.text) == compact

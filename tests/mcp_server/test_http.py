@@ -264,3 +264,21 @@ async def test_off_loopback_a_token_is_made_printed_and_required(zoo, traces):
             assert {
                 h: http.get("/healthz", headers={"Host": h}).status_code for h in hosts
             } == hosts
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [("GET", "/sse", 404), ("POST", "/", 405), ("POST", "/v1/zoo/kg", 405)],
+)
+def test_a_wrong_address_is_told_the_right_ones(server, method, path, status):
+    reply = server.http.request(method, path)
+    assert reply.status_code == status
+    assert f"no route {method} {path}. MCP is at /DOMAIN/mcp" in reply.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("true", 1), ("False", 0), ("1", 1), ("0", 0), ("maybe", None)]
+)
+def test_a_boolean_can_be_passed_in_a_query(server, text, value):
+    reply = server.http.get("/v1/zoo/open", params={"holiday": text})
+    assert (reply.status_code, reply.json().get("value")) == (422 if value is None else 200, value)

@@ -131,6 +131,19 @@ async def test_a_compact_episode_reads_like_any_other(serve, traces):
     assert first == second
 
 
+@pytest.mark.parametrize(
+    "misplaced", [{"question": "apples"}, {"args": {"question": "apples"}}], ids=["flat", "renamed"]
+)
+async def test_misplaced_arguments_are_a_fault_of_the_carried_call(serve, traces, misplaced):
+    async with serve(compact=True) as agent:
+        await agent.call("start_task", task_id="guarded")
+        message = await agent.fail("call_tool", name="query_zoo", **misplaced)
+    assert "apples" in message and "inside 'arguments'" in message
+    call = attempts(traces)[0].calls[1]
+    assert (call.tool, call.error) == ("query_zoo", "argument_names")
+    assert call.violation == "the policy forbids document retrievers"
+
+
 async def test_a_compact_client_is_given_the_tools_of_a_new_universe(serve, traces):
     async with serve(compact=True) as agent:
         await agent.call("start_task", task_id="chain")

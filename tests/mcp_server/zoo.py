@@ -60,6 +60,7 @@ ENDPOINTS = [
         pen="integer",
     ),
     endpoint("get_episode", "A television episode.", "SELECT :episode", episode="string"),
+    endpoint("get_open", "Whether the gates are open.", "SELECT :holiday", holiday="boolean"),
     endpoint("get_kg", "The zoo's total mass.", "SELECT sum(kg) FROM animal"),
 ]
 
