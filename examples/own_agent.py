@@ -1,13 +1,18 @@
-"""Plug your own agent in: replace `my_agent`, and run `python examples/own_agent.py`."""
+"""Plug your own agent in: replace `my_agent`, and run `python examples/own_agent.py`.
+
+Options such as --domain, --capability, --tasks and --run go to the server.
+"""
 
 import json
+import os
 import re
 import sys
+from contextlib import AsyncExitStack
 
 import anyio
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
-SERVER = ["-m", "mcp_server", "--domain", "european_football", "--run", "own-agent"]
+OPTIONS = ["--domain", "european_football", "--capability", "2", "--run", "own-agent"]
 CONTROL_TOOLS = {"list_tasks", "start_task", "submit_answer"}
 TASKS = 5
 
@@ -34,21 +39,33 @@ async def my_agent(task, tools, call):
     return await call(tool.name, arguments)
 
 
-async def main():
-    server = StdioServerParameters(command=sys.executable, args=[*SERVER, *sys.argv[1:]])
-    async with Client(server) as client:
+async def play(client):
+    async def call(name, arguments):
+        return (await client.call_tool(name, arguments)).content[0].text
 
-        async def call(name, arguments):
-            return (await client.call_tool(name, arguments)).content[0].text
-
-        listed = json.loads(await call("list_tasks", {"capability": 2}))["tasks"]
-        for entry in listed[:TASKS]:
-            task = json.loads(await call("start_task", {"task_id": entry["task_id"]}))
-            tools = [t for t in (await client.list_tools()).tools if t.name not in CONTROL_TOOLS]
-            answer = await my_agent(task, tools, call)
-            receipt = json.loads(await call("submit_answer", {"answer": answer}))
-            print(f"{task['question']}\n  {answer[:100]}")
+    listed = json.loads(await call("list_tasks", {}))["tasks"]
+    if not listed:
+        print("The domain has no task of this capability. Choose another --capability.")
+        return
+    for entry in listed[:TASKS]:
+        task = json.loads(await call("start_task", {"task_id": entry["task_id"]}))
+        tools = [t for t in (await client.list_tools()).tools if t.name not in CONTROL_TOOLS]
+        answer = await my_agent(task, tools, call)
+        receipt = json.loads(await call("submit_answer", {"answer": answer}))
+        print(f"{task['question']}\n  {answer[:100]}")
     print(f"\nTo see where it broke, run:\n{receipt['evaluate']}")
+
+
+async def main():
+    args = ["-m", "mcp_server", *OPTIONS, *sys.argv[1:]]
+    # Without env, the SDK would keep VAKRA_DATA and VAKRA_TRACES from the server.
+    server = StdioServerParameters(command=sys.executable, args=args, env=dict(os.environ))
+    async with AsyncExitStack() as stack:
+        try:
+            client = await stack.enter_async_context(Client(server))
+        except* MCPError:
+            sys.exit("The server did not start. Its own message, above, says why.")
+        await play(client)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ ROOT = Path(__file__).parents[2]
 INSTALLED = ROOT / ".cache" / "clients"
 SCRIPTS = Path(__file__).with_name("clients")
 PYTHON_1 = [INSTALLED / "python/bin/python", SCRIPTS / "python_sdk_1.py"]
+EXAMPLE = [sys.executable, ROOT / "examples" / "own_agent.py"]
 PASSED = ("486ea46224d1", "pass")
 
 
@@ -129,9 +130,21 @@ def test_conformance(url, scenario, tmp_path):
     assert ", 0 failed" in done.stdout and "Passed: 0/" not in done.stdout
 
 
-def test_the_example_agent_plays_and_says_how_to_evaluate(football, data, tmp_path):
-    example = [sys.executable, ROOT / "examples" / "own_agent.py", "--data", data]
-    command = run(*example, cwd=tmp_path).stdout.splitlines()[-1]
-    assert [len(trace.calls) for trace in attempts(tmp_path / "traces")] == [3] * 5
+@pytest.mark.parametrize(("given", "capability"), [([], 2), (["--capability", "1"], 1)])
+def test_the_example_agent_plays_and_says_how_to_evaluate(
+    football, data, tmp_path, monkeypatch, given, capability
+):
+    monkeypatch.setenv("VAKRA_DATA", str(data))
+    monkeypatch.setenv("VAKRA_TRACES", str(tmp_path / "mine"))
+    command = run(*EXAMPLE, *given, cwd=tmp_path).stdout.splitlines()[-1]
+    played = [(t.episode.capability, len(t.calls)) for t in attempts(tmp_path / "mine")]
+    assert played == [(capability, 3)] * 5
     found = verdicts(command)
     assert len(found) == 5 and {verdict for _, verdict in found} <= {"pass", "fail"}
+
+
+def test_the_example_agent_passes_on_the_servers_complaint(data, tmp_path):
+    command = [*EXAMPLE, "--data", data, "--domain", "nope"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=180)
+    assert done.returncode == 1
+    assert "No domain 'nope'" in done.stderr and "Traceback" not in done.stderr
