@@ -18,7 +18,7 @@ class Blame(NamedTuple):
     recovered: dict[Move, Move]  # gold step -> the agent's call
 
 
-def open_steps(evidence: Evidence, *, by_chance: bool = True) -> list[Move]:
+def _open_steps(evidence: Evidence, *, by_chance: bool) -> list[Move]:
     """The unrecovered steps that still matter: one behind a recovered step does not."""
     reference = evidence.reference
     found: list[Move] = []
@@ -34,6 +34,8 @@ def blame(evidence: Evidence) -> Blame:
     found = _blame(evidence, by_chance=True)
     step, attempt = found.step, found.attempt
     inputs = [found.recovered[table].number for table in step.tables if table in found.recovered]
+    if inputs and attempt and _shows_the_same(attempt, step):
+        return _blame(evidence, by_chance=False)  # it read the right rows, so their source is wrong
     if not inputs or (attempt and attempt.request != step.request):
         return found
     literal = _blame(evidence, by_chance=False)
@@ -48,7 +50,7 @@ def blame(evidence: Evidence) -> Blame:
 
 def _blame(evidence: Evidence, *, by_chance: bool) -> Blame:
     reference, moves = evidence.reference, evidence.agent.moves
-    unrecovered = open_steps(evidence, by_chance=by_chance)
+    unrecovered = _open_steps(evidence, by_chance=by_chance)
     applied = _applied_filters(evidence, unrecovered)
     step = _first_break([s for s in unrecovered if s not in applied] or unrecovered, evidence)
     recovered = applied | {
@@ -67,7 +69,7 @@ def name_faults(move: Move) -> tuple[list[str], list[str]]:
     """The arguments that the tool does not take, and the required ones that were left out."""
     if move.tool is None or not isinstance(move.arguments, dict):
         return [], []
-    # Gold may spell out a default, so only the schema can say what is required.
+    # The schema says what is required: gold's call can also hold optional arguments.
     return (
         [name for name in move.arguments if name not in move.tool.parameters],
         [name for name in move.tool.required if name not in move.arguments],
@@ -76,6 +78,11 @@ def name_faults(move: Move) -> tuple[list[str], list[str]]:
 
 def has_right_names(move: Move) -> bool:
     return isinstance(move.arguments, dict) and not any(name_faults(move))
+
+
+def _shows_the_same(move: Move, step: Move) -> bool:
+    reads = step.operation in ("retrieve", "get_column") and move.ok
+    return reads and move.shown.rows == step.shown.rows and move.request != step.request
 
 
 def _recoverer(step: Move, evidence: Evidence, by_chance: bool) -> Move | None:

@@ -33,17 +33,24 @@ def explain(blame: Blame, evidence: Evidence) -> Finding:
 
 
 def explain_misreading(evidence: Evidence) -> Finding | None:
-    """An agent that was shown the evidence in a table, and then read another column of it."""
+    """An agent that was shown the evidence in a table, and then read another column or table."""
     [*others, step], holder = evidence.reference.finals, evidence.weakest.move
     move, wanted = evidence.agent.successes[-1], set(step.shown.names)
-    reads = holder in move.tables and move.operation in ("retrieve", "get_column")
-    if others or not holder or not reads or not wanted or wanted & set(move.shown.names):
+    reads = move.operation in ("retrieve", "get_column") and move is not holder
+    if others or not holder or not holder.result.table or not reads or not wanted:
         return None
-    reason = (
-        f"{named(holder)} gave the evidence, but {named(move)} reads another column; "
-        f"step {step.number} is {signature(step)}"
-    )
-    return _failure("final_response", Fault("wrong_column", reason), step, move, evidence)
+    lead = f"{named(holder)} gave the evidence, but {named(move)} reads"
+    has_column = bool(wanted & set(move.shown.names))
+    if holder in move.tables and not has_column:
+        reason = f"{lead} another column; step {step.number} is {signature(step)}"
+        fault = Fault("wrong_column", reason)
+    elif holder not in move.tables and has_column and move.shown.cells != step.shown.cells:
+        right, taken = holder.result.value["handle"], move.given["data_label"]
+        reason = f"{lead} {quote(taken)}; expected {quote(right)}"
+        fault = Fault("wrong_handle", reason, [right], [taken])
+    else:
+        return None
+    return _failure("final_response", fault, step, move, evidence)
 
 
 def _failure(

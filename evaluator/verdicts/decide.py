@@ -12,6 +12,7 @@ from evaluator.verdicts.compliance import first_violation
 from evaluator.verdicts.findings import Finding, Undecided
 from evaluator.verdicts.merits import decide_on_merits
 from evaluator.verdicts.presentation import present
+from policies import Policy
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge
@@ -83,5 +84,9 @@ def _require_gold(case: Case) -> None:
     shaped_by_policy = attempt.task.policy and (
         gold.refusal or gold.policy_effect == "updates_answer"
     )
-    if shaped_by_policy and case.read_policy(attempt.task.policy).deny != case.policy.deny:
+    if shaped_by_policy and _rules(case.read_policy(attempt.task.policy)) != _rules(case.policy):
         raise Undecided("no_gold", "gold rests on the task's own policy, which was replaced")
+
+
+def _rules(policy: Policy) -> tuple[object, ...]:
+    return policy.allow, policy.deny, policy.max_calls

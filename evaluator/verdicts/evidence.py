@@ -84,7 +84,7 @@ class Evidence:
         read = [move for move in self.agent.successes if shown_whole(move, self.agent.moves)]
         if step.operation == "aggregate":
             return next((move for move in read if _shows_input(step, move)), None)
-        return match.last_piece(read)
+        return match.last_piece(read) or match.last_operand(read)
 
 
 def _strength(support: Support) -> Strength:

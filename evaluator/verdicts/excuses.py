@@ -1,25 +1,25 @@
 """Reasons why a failure cannot be put on the agent. Each check raises `Undecided`."""
 
 from evaluator.answers import check_answer
-from evaluator.verdicts.attribution import open_steps
 from evaluator.verdicts.endpoints import are_equivalent
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.findings import Undecided
+from evaluator.verdicts.moves import Move
 from evaluator.verdicts.reference import Reference
 from evaluator.verdicts.wording import quote
 
 
-def require_tools_offered(evidence: Evidence, offered: frozenset[str]) -> None:
+def require_tool_offered(step: Move, evidence: Evidence, offered: frozenset[str]) -> None:
+    """A tool that was missing for a later step played no part in the break."""
+    if step.name in offered or step.operation == "get_data" or step.tool is None:
+        return  # a harness calls get_data itself
     domain = evidence.domain
-    # A client may know a tool from an earlier list, and a harness calls get_data itself.
+    # A client may know a tool from an earlier list.
     called = [move.tool for move in evidence.agent.moves if move.tool]
-    for step in open_steps(evidence):
-        if step.name in offered or step.operation == "get_data" or step.tool is None:
-            continue
-        known = [*called, *(tool for tool in domain.rest_tools if tool.name in offered)]
-        if not any(are_equivalent(step.tool, tool, domain) for tool in known):
-            reason = f"gold's step {step.number} uses {step.name}, which was never offered"
-            raise Undecided("tool_not_offered", reason)
+    known = [*called, *(tool for tool in domain.rest_tools if tool.name in offered)]
+    if not any(are_equivalent(step.tool, tool, domain) for tool in known):
+        reason = f"gold's step {step.number} uses {step.name}, which was never offered"
+        raise Undecided("tool_not_offered", reason)
 
 
 def require_answer_in_preview(reference: Reference) -> None:

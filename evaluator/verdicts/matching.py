@@ -5,7 +5,8 @@ from enum import IntEnum
 from functools import cached_property
 
 from domains.domain import Domain
-from evaluator.verdicts.cells import Cell, is_commonplace, restates
+from evaluator.verdicts.arithmetic import operands_of
+from evaluator.verdicts.cells import Cell, fold, is_commonplace, restates
 from evaluator.verdicts.endpoints import query_of
 from evaluator.verdicts.grids import Grid, Row, stream
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move
@@ -33,6 +34,10 @@ class Match:
     def wanted(self) -> Grid:
         return self._reference.content(self._step)
 
+    @cached_property
+    def _gold_route(self) -> list[Move]:
+        return self._reference.trajectory.route([self._step])
+
     def strength(self, move: Move) -> Strength:
         whole = shown_whole(move, self._agent.moves)
         if move.operation == "get_data" and not whole:
@@ -59,6 +64,14 @@ class Match:
         together = len(pieces) > 1 and len(cells) > 1 and cells <= _cells_of(pieces)
         return pieces[-1] if together and self._follows(pieces) else None
 
+    def last_operand(self, read: list[Move]) -> Move | None:
+        """The last of the results from which plain arithmetic gives a REST tool's lone number."""
+        if self._step.family != "rest" or len(self.wanted.cells) != 1:
+            return None
+        [number] = self.wanted.cells
+        found = operands_of(number, read)
+        return next((moves[-1] for moves in found if self._follows(moves)), None)
+
     def _by_rows(self, move: Move, whole: bool) -> Strength:
         wanted, rows = self.wanted, self._rows_including_wanted(move, whole)
         if rows is None:
@@ -71,15 +84,35 @@ class Match:
             size = move.result.table.count if move.result.table else len(rows.rows)
             padded = size > len(wanted.rows) and not self._follows([move])
             return Strength.PARTIAL if reordered or padded else Strength.FULL
-        if not whole:
-            return Strength.NONE
-        if self._follows([move], _cells_of([move, *pages_of(move, self._agent.moves)])):
+        return self._by_superset(move, rows) if whole else Strength.NONE
+
+    def _by_superset(self, move: Move, rows: Grid) -> Strength:
+        wanted = self.wanted
+        follows = self._follows([move], _cells_of([move, *pages_of(move, self._agent.moves)]))
+        if all(map(is_commonplace, wanted.cells)):
+            return Strength.FULL if follows else Strength.DOUBTFUL
+        if len(move.shown.columns) > len(wanted.columns):
+            return Strength.FULL if follows else Strength.PARTIAL
+        # A list of nothing but candidates does not say which of them is the answer.
+        if (
+            follows
+            and move.family == "table"
+            and set(_order(rows)[: len(_order(wanted))]) == wanted.distinct
+        ):
             return Strength.FULL
-        return Strength.DOUBTFUL if all(map(is_commonplace, wanted.cells)) else Strength.PARTIAL
+        return Strength.PARTIAL if self._could_choose(rows) else Strength.DOUBTFUL
+
+    def _could_choose(self, candidates: Grid) -> bool:
+        """Whether the agent looked several of them up, or gold goes by a part of their text."""
+        wanted = self.wanted.cells
+        tried = candidates.cells & _values_of(self._agent.successes)
+        parts = [fold(str(value)).strip("%") for value in _values_of(self._gold_route)]
+        by_text = all(part in fold(str(value)) for part in parts for value in wanted)
+        return wanted < tried or (bool(parts) and by_text)
 
     def _may_coincide(self, move: Move) -> bool:
-        is_lone_number = len(self.wanted.cells) == 1 and all(map(is_commonplace, self.wanted.cells))
-        return is_lone_number and not self._follows([move])
+        """Two clubs share a city as easily as two queries share a count."""
+        return len(self.wanted.cells) == 1 and not self._follows([move])
 
     def _rows_including_wanted(self, move: Move, whole: bool) -> Grid | None:
         wanted, table, shown = self.wanted, move.result.table, move.shown
@@ -106,11 +139,10 @@ class Match:
 
     def _by_length(self, move: Move) -> Strength:
         """A list, when gold is its count."""
-        wanted, table = self.wanted, move.result.table
+        wanted = self.wanted
         if len(wanted.rows) != 1 or len(wanted.columns) != 1:
             return Strength.NONE
-        lengths = {table.count} if table else _lengths(move)
-        if (count := wanted.rows[0][0]) not in lengths or not self._counts():
+        if (count := wanted.rows[0][0]) not in lengths_of(move) or not self._counts():
             return Strength.NONE
         if self._follows([move]):
             return Strength.FULL
@@ -121,7 +153,7 @@ class Match:
         step = self._step
         if step.family != "rest" or not step.values or len(self.wanted.cells) != 1:
             return Strength.NONE
-        tally = sum(step.values.issubset(row) for row in move.shown.rows) if _lengths(move) else 0
+        tally = sum(step.values.issubset(row) for row in move.shown.rows) if lengths_of(move) else 0
         if not tally or self.wanted.cells != {tally} or not self._counts():
             return Strength.NONE
         return Strength.PARTIAL if self._follows([move], step.values) else Strength.NONE
@@ -152,7 +184,7 @@ class Match:
             typed = {value for value in typed if not agent.was_told(value)}
         golds = self._reference.trajectory
         return cells <= typed.difference(
-            *(fed.values - golds.sources(fed).keys() for fed in golds.route([self._step]))
+            *(fed.values - golds.sources(fed).keys() for fed in self._gold_route)
         )
 
     def _went_on_from(self, move: Move) -> bool:
@@ -177,6 +209,9 @@ class Match:
         return rows is not None and rows.distinct == self.wanted.distinct
 
     def _follows(self, ends: list[Move], seen: Iterable[Cell] = ()) -> bool:
+        earlier_hops = {hop.plan for hop in self._gold_route[1:] if hop.family == "rest"}
+        if all(end.plan in earlier_hops for end in ends):
+            return False  # it stopped short of this step
         route = Route(self._agent.route(ends), self._reference, self._domain, seen)
         return route.follows(self._step)
 
@@ -189,11 +224,22 @@ def _cells_of(moves: Iterable[Move]) -> frozenset[Cell]:
     return frozenset().union(*(move.shown.cells for move in moves))
 
 
-def _lengths(move: Move) -> set[int]:
-    """How many items a whole list has, with and without its repeats."""
+def _values_of(moves: Iterable[Move]) -> frozenset[Cell]:
+    return frozenset().union(*(move.values for move in moves))
+
+
+def lengths_of(move: Move) -> set[int]:
+    """How many rows a table has, or a whole list with and without its repeats."""
+    if move.result.table:
+        return {move.result.table.count}
     value = move.result.value
     parts = value.values() if isinstance(value, dict) else [value]
     is_list = any(isinstance(part, list) for part in parts)
-    if not is_list or move.result.cut or move.operation == "read_rows":
+    if (
+        not is_list
+        or move.result.cut
+        or move.operation == "read_rows"
+        or move.family == "retriever"
+    ):
         return set()
     return {len(move.shown.rows), len(move.shown.distinct)}

@@ -83,16 +83,17 @@ def _by_evidence(case: Case, evidence: Evidence, check: AnswerCheck) -> Finding:
     elif holder:
         raise Undecided(
             "possible_coincidence",
-            f"{named(holder)} may hold the evidence by chance: rules cannot tie it to gold's "
-            "route. A judge can (--judge-url)",
+            f"{named(holder)} may hold the evidence by chance, which a judge can settle "
+            f"(--judge-url): {explain(blame(evidence), evidence).reason}",
         )
     return _blame_a_step(case, evidence)
 
 
 def _blame_a_step(case: Case, evidence: Evidence) -> Finding:
+    found = blame(evidence)
     if case.attempt.offered is not None:
-        excuses.require_tools_offered(evidence, case.attempt.offered)
-    return explain(blame(evidence), evidence)
+        excuses.require_tool_offered(found.step, evidence, case.attempt.offered)
+    return explain(found, evidence)
 
 
 def _blame_the_response(

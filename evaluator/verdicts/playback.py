@@ -88,5 +88,5 @@ def _run_again(call: tracestore.Call, toolbox: Toolbox) -> Result | None:
 def _decode(response: str) -> Any:
     try:
         return json.loads(response)
-    except ValueError:
+    except (ValueError, RecursionError):
         return response

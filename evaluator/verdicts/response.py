@@ -8,6 +8,7 @@ from evaluator.outcome import Break
 from evaluator.verdicts.cells import restates
 from evaluator.verdicts.findings import Finding
 from evaluator.verdicts.grids import grid_of
+from evaluator.verdicts.matching import lengths_of
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move
 from evaluator.verdicts.passages import holds_values
 from evaluator.verdicts.reference import Reference
@@ -61,9 +62,8 @@ def holder_of_answer(reference: Reference, agent: Trajectory) -> Move | None:
         if len(missing) == 1 and any(restates(value, *missing) for value in move.shown.cells):
             return move
         missing -= {value for value in missing if holds_values(move, frozenset([value]))}
-        table = move.result.table
-        length = table.count if table else len(move.shown.rows)
-        if not missing or (length != 1 and reference.answer_cells == {length}):
+        counts = len(reference.answer_cells) == 1 and missing <= lengths_of(move) - {1}
+        if not missing or counts:
             return move
         if rows_if_just(move, move.shown.names, wanted):
             return move

@@ -131,6 +131,9 @@ def test_gold_does_not_outlive_the_policy_that_shaped_it(zoo):
     weigh = call("get_weight_by_animal", name="Bo")
     outcome = play(zoo, z.UNANSWERABLE, [weigh], "150", policy=z.NO_DOCUMENTS)
     assert summary(outcome) == "undecided/no_gold"
+    allowing = z.UNANSWERABLE.under("rules:\n- allow: {source: documents}")
+    outcome = play(zoo, allowing, [weigh], "150", policy="rules:\n- max_calls: 9")
+    assert summary(outcome) == "undecided/no_gold"
 
 
 @pytest.mark.parametrize(

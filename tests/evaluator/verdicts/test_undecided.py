@@ -1,4 +1,4 @@
-"""What cannot be put on the agent is undecided, with the reason."""
+"""Episodes that are neither the agent's success nor its fault."""
 
 from dataclasses import replace
 
@@ -90,6 +90,10 @@ def test_gold_whose_calls_do_not_give_its_answer(zoo, answer, expected):
             "argument_names/missing_argument",
             id="known-anyway",
         ),
+        pytest.param({z.PEN_OF_ADA.name}, [], "tool_selection/stopped_early", id="broke-before-it"),
+        pytest.param(
+            {z.PEN_OF_ADA.name}, [z.PEN_OF_ADA], "undecided/tool_not_offered", id="got-as-far-as-it"
+        ),
         pytest.param(None, [], "tool_selection/stopped_early", id="list-unknown"),
     ],
 )
@@ -97,7 +101,7 @@ def test_gold_tools_that_were_not_offered(zoo, offered, calls, expected):
     assert summary(play(zoo, z.KEEPER, calls, "Jonas", offered=offered)) == expected
 
 
-def test_a_right_table_that_the_published_slot_tools_cannot_read_out(zoo, published_zoo):
+def test_published_slot_tools_show_too_few_rows(zoo, published_zoo):
     episode = (z.ALL_OTTERS, z.ALL_OTTERS.gold.calls, "Cleo, Dax and Edda")
     assert summary(play(published_zoo, *episode)) == "undecided/unreadable_table"
     assert summary(play(zoo, *episode)) == "final_response/wrong_answer"  # it has read_rows

@@ -79,6 +79,22 @@ _ENDPOINTS = {
     "get_shop_staff": ("SELECT staff FROM shop WHERE name = :name", _CELL),
     "get_toy_stock": ("SELECT max(staff) FROM shop WHERE name != :species", _CELL),
     "get_ratio": ("SELECT 5.0 / 3 FROM animal", _CELL),
+    "get_species_by_animal": ("SELECT species FROM animal WHERE name = :name", _CELL),
+    "get_oldest_by_species": (
+        "SELECT name FROM animal WHERE species = :species ORDER BY age DESC",
+        _CELL,
+    ),
+    "get_animals_named": ("SELECT name FROM animal WHERE instr(lower(name), :part)", _COLUMN),
+    "get_keepers_by_animal": (
+        "SELECT keeper FROM pen JOIN animal ON pen_id = pen.id WHERE animal.name = :name",
+        _COLUMN,
+    ),
+    "get_pen_count_by_keeper": ("SELECT count(*) FROM pen WHERE keeper = :keeper", _CELL),
+    "get_age_gap": (
+        "SELECT a.age - b.age FROM animal a, animal b WHERE a.name = :name AND b.name = :other",
+        _CELL,
+    ),
+    "get_total_age": ("SELECT sum(age) FROM animal WHERE species = :species", _CELL),
     "get_broken": ("SELECT missing FROM animal", _CELL),
 }
 
