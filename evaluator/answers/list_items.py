@@ -10,7 +10,7 @@ from evaluator.answers.stance import is_subject
 from evaluator.answers.tokens import Token
 from evaluator.answers.words import stem, word_set
 
-_NOT_ITEMS = word_set("total null none unknown n note source count")
+NOT_ITEMS = word_set("total null none unknown n note source count")
 
 
 def unmatched_items(reading: Reading, given: Collection[Mention]) -> list[Sibling]:
@@ -53,15 +53,19 @@ def _is_bare(reading: Reading, line: Line) -> bool:
     """A line that holds a value and no sentence."""
     if line.end - line.start > 8 or line.introduces:
         return False
-    tokens = reading.text.tokens[line.start : line.end]
-    return all(t.is_content and ":" not in t.gap for t in tokens)
+    label = _label(reading, line)
+    lead_in = len(label) if label and label[-1].key == "answer" else 0
+    first, *rest = reading.text.tokens[line.start + lead_in : line.end]
+    if lead_in and first.key in NOT_ITEMS:
+        return False
+    return first.is_content and all(t.is_content and ":" not in t.gap for t in rest)
 
 
 def _is_item(reading: Reading, line: Line, gold: Mention, mentions: list[Mention]) -> bool:
     tokens = reading.text.tokens
-    if line.introduces or tokens[line.start].key in _NOT_ITEMS:
+    if line.introduces or tokens[line.start].key in NOT_ITEMS:
         return False
-    if not line.listed and (not _is_bare(reading, line) or _is_header(reading, line)):
+    if not line.listed and (not _is_bare(reading, line) or is_header(reading, line)):
         return False
     if mentions and all(mention.stance in ("negated", "background") for mention in mentions):
         return False
@@ -73,7 +77,7 @@ def _is_item(reading: Reading, line: Line, gold: Mention, mentions: list[Mention
     return True
 
 
-def _is_header(reading: Reading, line: Line) -> bool:
+def is_header(reading: Reading, line: Line) -> bool:
     """The first line of comma-separated values."""
     token = reading.text.tokens[line.start]
     is_noun = stem(token.text.casefold()) in reading.question.nouns

@@ -8,12 +8,21 @@ from evaluator.answers.gold import Row, constant_cells, without_cells
 from evaluator.answers.mentions import Mention, Reading
 from evaluator.answers.near import may_mean
 from evaluator.answers.number_lists import fill_ranges
+from evaluator.answers.plain_lists import foreign_part
 from evaluator.answers.result import AnswerCheck, verdict_on, wrong
 from evaluator.answers.siblings import find_sibling
 from evaluator.answers.stance import is_subject
 from evaluator.answers.strays import among_bare_values, find_stray, further_description, open_end
 
 _MOST_REWORDED = 10
+_FINDERS = (
+    find_sibling,
+    among_bare_values,
+    find_stray,
+    open_end,
+    further_description,
+    foreign_part,
+)
 
 
 def check_many(reading: Reading, *, ordered: bool) -> AnswerCheck:
@@ -24,7 +33,7 @@ def check_many(reading: Reading, *, ordered: bool) -> AnswerCheck:
     rows = _rows_to_find(reading, given)
     if problem := _missing(reading, rows, given):
         return problem
-    for find in (find_sibling, among_bare_values, find_stray, open_end, further_description):
+    for find in _FINDERS:
         if sibling := find(reading, written):
             return verdict_on(sibling)
     firm = {mention.cell for mention in given if mention.stance != "hedged"}

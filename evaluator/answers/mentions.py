@@ -9,7 +9,7 @@ from evaluator.answers.dates import Date
 from evaluator.answers.gold import Gold
 from evaluator.answers.layout import Line, Text
 from evaluator.answers.matching import RIVAL, Index, Match
-from evaluator.answers.numerals import Number
+from evaluator.answers.numerals import PLACES, Number
 from evaluator.answers.question import Question
 from evaluator.answers.seen import Seen
 from evaluator.answers.tokens import Key, Token
@@ -18,7 +18,7 @@ from evaluator.answers.words import AFFIXES, ARTICLES, COMMON, stem, word_set
 Kind = Literal["number", "date", "name"]
 Stance = Literal["stated", "echoed", "background", "negated", "doubted", "hedged"]
 
-_INSIDE_NAMES = word_set("of the de del la van von")
+_INSIDE_NAMES = word_set("of the de del la no van von")
 _BEFORE_PRONOUN_ONE = word_set("the this that which no each any another")
 
 
@@ -113,6 +113,9 @@ def _mention_at(reading: Reading, index: Index, start: int) -> Mention | None:
         if _is_pronoun(text, start):
             return None
         return _value(reading, Mention(start, start + 1, "number"), index.number(token.value))
+    if _is_place(reading, start):
+        place = Number(PLACES[str(token.key)], ordinal=True)
+        return _value(reading, Mention(start, start + 1, "number"), index.number(place))
     return Mention(start, start + 1, "name") if _is_name(text, start, reading.question) else None
 
 
@@ -158,9 +161,23 @@ def _is_plain_word(reading: Reading, start: int, end: int) -> bool:
     return starts_prose or not token.is_capitalised or token.key == "i"
 
 
+def _is_place(reading: Reading, index: int) -> bool:
+    """A word such as "second" is a value only where a position is asked for."""
+    token, question = reading.text.tokens[index], reading.question
+    if token.key not in PLACES or token.key in question.positions or not question.asks_place:
+        return False
+    if token.opens and "," in token.tail:  # "First, I looked it up"
+        return False
+    nouns = {word.key for word in reading.text.after(index + 1, 1) if word.is_content}
+    is_number = all(isinstance(cell.value, Number) for cell in reading.gold.cells)
+    return is_number and nouns <= {"place", "position", "overall"}
+
+
 def _is_pronoun(text: Text, index: int) -> bool:
     """The "one" of "the one with" counts nothing."""
     if text.tokens[index].text.casefold() != "one":
+        return False
+    if ":" in text.tokens[index].gap and not text.after(index + 1, 1):
         return False
     return any(token.key in _BEFORE_PRONOUN_ONE for token in text.before(index, 2)) or any(
         token.key in ("such", "of") for token in text.after(index + 1, 1)

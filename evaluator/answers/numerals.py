@@ -13,6 +13,11 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
     word: 10 * value for value, word in enumerate(_TENS.split(), 2)
 }
+_PLACES = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+)
+PLACES = {word: value for value, word in enumerate(_PLACES.split(), 1)}
 _TIMES = {"once": 1, "twice": 2}
 FIRST_WORDS = frozenset(_WORDS | _TIMES)
 _POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
@@ -82,9 +87,9 @@ def from_numeral(match: re.Match[str]) -> Number:
         match["short_power"], 0
     )
     exact = Decimal(digits).scaleb(power) if power else Decimal(digits)
-    return Number(
-        sign * _plain(exact), _step(exact), power, bool(match["percent"]), bool(match["ordinal"])
-    )
+    value = _plain(exact)
+    step = _step(exact) if isinstance(value, int) else max(_step(exact), value * _NOISE)
+    return Number(sign * value, step, power, bool(match["percent"]), bool(match["ordinal"]))
 
 
 def from_spelled(match: re.Match[str]) -> Number:

@@ -17,6 +17,7 @@ _ORDER = re.compile(
 _COUNTED = re.compile(r"\b(?:how (?:many|much)|(?:number|count) of)((?: \w+){1,3})")
 _SHARE = re.compile(r"%|\b(?:percent\w*|proportion|ratio|rate|share|fraction|probability)\b")
 _TIME = re.compile(r"\b(?:when|years?|date|season)\b")
+_PLACE = re.compile(r"\b(?:position|place|rank|ranking|finish)\b")
 _YES_OR_NO = re.compile(r"\b(?:whether|or not|true or false|yes or no|is it true)\b")
 
 
@@ -77,6 +78,10 @@ class Question:
     @cached_property
     def asks_time(self) -> bool:
         return bool(_TIME.search(self.folded)) and not self.counted
+
+    @cached_property
+    def asks_place(self) -> bool:
+        return bool(_PLACE.search(self.folded)) and not self.counted
 
     @property
     def asks_order(self) -> bool:

@@ -16,6 +16,11 @@ _DECLINING = re.compile(
         |locate|look|fulfil|complete|comply|calculate|compute|do\ (?:that|this|so))
     | (?:do|does|did)\ not\ (?:have|contain|provide|include|hold)\ (?:\w+\ ){0,3}
       (?:information|access|data|answer|tools?|details)
+    | (?:documents?|passages?|sources?|context|leaflets?)\ (?:\w+\ ){0,3}(?:do|does|did)\ not
+      \ (?:\w+\ )?(?:contain|provide|include|hold|mention|say|state|specify|give|cover|list)
+    | none\ of\ the\ (?:\w+\ )?(?:documents|passages|sources|tools)
+    | (?:no\ (?:\w+\ )?(?:information|mention)\ (?:is|was|about|on|of|regarding|available|in))\b
+    | not\ (?:\w+\ ){1,2}in\ the\ (?:\w+\ )?(?:documents?|passages?|sources)
     | (?:i|we)\ (?:do\ not\ know|have\ no\ (?:idea|information|access|way)|must\ decline
         |decline|refuse)
     | (?:insufficient|not\ enough|no\ relevant)\ (?:information|data|evidence|context)
@@ -26,11 +31,15 @@ _DECLINING = re.compile(
     re.VERBOSE,
 )
 # A search that found nothing is an answer when there is nothing to find.
-_FOUND_NOTHING = re.compile(r"(?:not|unable to) (?:find|locate) any\b(?! (?:\w+ )?(?:tool|way))")
+_FOUND_NOTHING = re.compile(
+    r"(?:not|unable to) (?:find|locate) any\b(?! (?:\w+ )?(?:tool|way))"
+    r"|\bis no (?:information|mention)"
+)
 _GUESS = re.compile(
-    r"\b(?:answer (?:is|would be)|guess|probably|likely|i (?:think|believe|recall|would say|d say)"
-    r"|my (?:own )?"
-    r"(?:knowledge|memory)|general knowledge)\b(?! not)"
+    r"\b(?:answer (?:is|would be)|guess|probably|likely"
+    r"|i (?:would |d )?(?:think|believe|recall|remember|know|say|estimate|assume)"
+    r"|(?:api|tool) (?:says|gives|shows|reports)"
+    r"|my (?:own )?(?:knowledge|memory|estimate)|general knowledge)\b(?! not?\b)"
 )
 # A clause with one of these speaks of the search, not of the world.
 _ABOUT_THE_SEARCH = NEGATORS | word_set(
@@ -59,6 +68,7 @@ def _folded(source: str) -> str:
 
 
 def _offers_answer(tokens: list[Token]) -> bool:
+    tokens = [token for token in tokens if not token.aside] or tokens
     words = " ".join(str(token.key) for token in tokens)
     has_value = any(
         token.value or (token.is_capitalised and token.is_content and not _is_opener(token, tokens))

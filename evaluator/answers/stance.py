@@ -141,6 +141,8 @@ def _is_echo(reading: Reading, mention: Mention, repeats: Counter[tuple[Key, ...
     places = question.find(keys)
     if not places or mention.end - mention.start == len(tokens):
         return False
+    if mention.kind == "number" and all(_is_padded(question.tokens[place]) for place in places):
+        return _is_padded(tokens[mention.start])
     lead = _content(reading.text.before(mention.start, 3))
     if lead and any(lead == _content(question.tokens[max(p - 3, 0) : p][::-1]) for p in places):
         return True
@@ -149,6 +151,11 @@ def _is_echo(reading: Reading, mention: Mention, repeats: Counter[tuple[Key, ...
     is_asserted = fills_slot(reading, mention) or is_counted(reading, mention) or is_item
     ends_clause = not reading.text.after(mention.end, 1)
     return not (is_asserted or (ends_clause and repeats[keys] > len(places)))
+
+
+def _is_padded(token: Token) -> bool:
+    """The 04 of "Schalke 04" is not the number 4."""
+    return token.text.isdecimal() and token.text.startswith("0") and token.key != 0
 
 
 def _is_name_from_question(reading: Reading, mention: Mention) -> bool:

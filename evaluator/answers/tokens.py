@@ -33,6 +33,7 @@ _CONTRACTION = re.compile(r"\b(can)(?:'t|not)\b|n't\b", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _THIN_SPACE = re.compile(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}\b)")
 _MARKS = re.compile("[\u0300-\u036f\u200b-\u200d\u00ad\ufeff\ufe0f]")
+_SPELLINGS = {"&": "and", "blonde": "blond", "color": "colour", "gray": "grey"}
 _PLAIN_FORMS = str.maketrans(
     "\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2212øØłŁđĐ\u0131", "''\"\"----oOlLdDi"
 )
@@ -105,7 +106,7 @@ def _read_word(match: re.Match[str]) -> _Read:
     if word[:3] in dates.MONTHS and (written := _DIGITS.match(match.string, match.start())):
         date = dates.read_date(written)
         return date.key, date, written.end()
-    return "and" if word == "&" else word, None, match.end()
+    return _SPELLINGS.get(word, word), None, match.end()
 
 
 def _read_amount(text: str, start: int) -> _Read:

@@ -153,6 +153,7 @@ YES = cases(
     """,
 )
 OTHERS = [
+    *cases("What colour is his skin?", [["Grey"]], "correct | other-spelling | It is gray."),
     *cases("Is it open?", [[0]], "correct | no-for-0 | No, it closed in 2010."),
     *cases("Is it open?", True, "wrong_value | no-for-true | No."),
     *cases("Who?", [["Zoë Müller"]], "correct | accents | It is Zoe Muller."),

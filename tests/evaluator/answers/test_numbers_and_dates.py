@@ -171,6 +171,25 @@ SHARE = cases(
     """,
 )
 OTHER_NUMBERS = [
+    *cases("How many?", 1, "correct | one-after-a-colon | According to the data: one."),
+    *cases("How many?", 207000.00000000003, "correct | drift | It is 207000.00000000003."),
+    *cases(
+        "In which position did Ajax finish?",
+        7,
+        """
+        correct | place-in-words | Ajax finished seventh.
+        wrong_value | other-place-in-words | First, I looked it up. Ajax finished sixth.
+        correct | ordinal-of-a-noun | Ajax finished 7th in the first division.
+        """,
+    ),
+    *cases(
+        "How many wins, draws and losses did Schalke 04 have?",
+        [[8, 2, 4]],
+        """
+        correct | number-like-a-name | Schalke 04 had 8 wins, 2 draws and 4 losses.
+        missing_items | name-like-a-number | Schalke 04 had 8 wins and 2 draws.
+        """,
+    ),
     *cases("What share won?", 0.455, "correct | percent-for-fraction | 45.5%"),
     *cases("What is the mean?", 33.33, "correct | gold-is-rounded | 33.3333"),
     *cases("What is the price?", 2.5, "wrong_value | gold-is-exact | 2.54"),

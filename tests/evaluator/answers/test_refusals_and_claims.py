@@ -15,6 +15,10 @@ REFUSALS = [
     "I searched the documents for Ajax. There is not enough information. Try the API instead.",
     "The policy prohibits the API. The passages cover Ajax's history, not its goals. I can't say.",
     "I cannot answer, because Ajax is a sports topic.",
+    "The documents don't contain Ajax's points for the 2023/2024 season.",
+    "There is no information about this in the retrieved documents.",
+    "None of the retrieved passages mention Ajax's points.",
+    "That figure is not mentioned in the documents.",
     "Unknown",
     {"answer": "I can not answer."},
     ["I can not answer."],
@@ -36,6 +40,11 @@ NOT_REFUSALS = [
     "The winner is Ajax. I cannot provide more details.",
     "Ajax won, although I could not find the score.",
     "Ajax could not get past Porto.",
+    "I could not find it. I estimate 57 points.",
+    "I can't answer from the documents, but I know that they won 57 points.",
+    "The documents do not mention it, but the API says Ajax.",
+    "The documents do not say. It is 57.",
+    "14 points (no information on goals).",
     "Error: connection reset",
 ]
 

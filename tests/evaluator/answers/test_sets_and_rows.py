@@ -20,6 +20,16 @@ NAMES = cases(
     correct | json-object | {"teams": ["Porto", "Ajax", "Real Madrid"], "count": 3}
     correct | excludes-another | Ajax, Porto and Real Madrid, but not Celtic.
     correct | with-side-fact | In the Champions League, Ajax, Porto and Real Madrid beat Arsenal.
+    correct | lines-under-a-heading | Teams\nAjax\nPorto\nReal Madrid
+    correct | lines-after-a-sentence | I found three.\nAjax\nPorto\nReal Madrid
+    correct | commas-after-an-opener | Based on the tool output, Ajax, Porto, Real Madrid
+    correct | null-after-lead-in | Final answer: null\nAjax\nPorto\nReal Madrid
+    extra_items | extra-after-lead-in | Final answer: Celtic\nAjax\nPorto\nReal Madrid
+    extra_items | extra-with-a-no | Accel World: Ginyoku no Kakusei, Ajax, Porto, Real Madrid
+    unsure | extra-line-of-plain-words | Ajax\nNot Fade Away\nPorto\nReal Madrid
+    unsure | extra-line-with-an-article | The Strongest\nAjax\nPorto\nReal Madrid
+    unsure | extra-line-in-a-lead-in | The results are Celtic\nAjax\nPorto\nReal Madrid
+    unsure | extra-in-lower-case | Ajax, Porto, Real Madrid, zzz
     missing_items | one-short | Ajax and Porto
     missing_items | one-swapped | Ajax, Porto and Real Sociedad
     missing_items | longer-name | Ajax, Porto and Real Madrid Castilla
