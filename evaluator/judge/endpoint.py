@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import openai
 from openai.types.chat import ChatCompletionMessageParam
@@ -17,6 +17,7 @@ _FORMAT: ResponseFormatJSONSchema = {
     "json_schema": {"name": "ruling", "strict": True, "schema": SCHEMA},
 }
 _MOST_FAILURES = 10
+_SHORTEST_SECRET = 4  # a shorter key is a dummy
 _REMINDER = " Your last reply was not that JSON object. Write no prose around it."
 # Most servers report an overlong prompt as a plain 400.
 _TOO_LARGE = re.compile(r"context.(length|size|window)|too (long|large|many tokens)", re.I)
@@ -31,9 +32,11 @@ class Endpoint:
         _check_url(url)
         self._failures: deque[JudgeError] = deque(maxlen=_MOST_FAILURES)  # in a row
         self._model = model
+        key = os.environ.get("OPENAI_API_KEY", "").strip()
+        self._secrets = (key, unquote(urlsplit(url).password or ""))
         self._client = openai.OpenAI(
             base_url=url,
-            api_key=os.environ.get("OPENAI_API_KEY") or "none",  # local servers need no key
+            api_key=key or "none",  # local servers need no key
             timeout=timeout,
             max_retries=retries,
         )
@@ -43,7 +46,15 @@ class Endpoint:
             reply = self._complete_unless_down(instructions + reminder, data)
             if ruling := read_ruling(reply):
                 return ruling
-        raise JudgeError(f"the judge did not reply with the JSON asked for: {shorten(reply, 80)!r}")
+        quoted = shorten(self._without_secrets(reply), 80)
+        raise JudgeError(f"the judge did not reply with the JSON asked for: {quoted!r}")
+
+    def _without_secrets(self, text: str) -> str:
+        """Providers quote the key in their errors, and these go into reports."""
+        for secret in self._secrets:
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "[key]")
+        return text
 
     def _complete_unless_down(self, instructions: str, data: str) -> str:
         """A dead endpoint must not cost every remaining episode its retries and time-outs."""
@@ -71,7 +82,8 @@ class Endpoint:
             )
             return str(completion.choices[0].message.content)
         except openai.APIStatusError as error:
-            detail = f"HTTP {error.status_code}: {shorten(' '.join(error.response.text.split()))}"
+            body = " ".join(self._without_secrets(error.response.text).split())
+            detail = f"HTTP {error.status_code}: {shorten(body)}"
             if error.status_code == 413 or _TOO_LARGE.search(detail):
                 raise TooLarge(detail) from error
             hint = " (its key is read from OPENAI_API_KEY)" if error.status_code == 401 else ""

@@ -64,6 +64,14 @@ def test_a_failure_is_an_error_and_is_not_cached(step, requests, message, cache)
     assert not cache.exists()
 
 
+@pytest.mark.parametrize("step", [fails(401, "Wrong key: sk-made-up"), says("sk-made-up")])
+def test_the_key_stays_out_of_errors(step, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-made-up")
+    with scripted_endpoint(step) as endpoint, pytest.raises(JudgeError, match=r"\[key]") as raised:
+        Judge(endpoint.url, "m").correct(**CASE)
+    assert "made-up" not in str(raised.value)
+
+
 def test_a_time_out_is_retried_and_then_an_error():
     with scripted_endpoint(HANG) as endpoint, pytest.raises(JudgeError, match="timed out"):
         Judge(endpoint.url, "m", timeout=0.5, retries=1).correct(**CASE)
