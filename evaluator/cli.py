@@ -1,6 +1,5 @@
 """The `vakra-eval` command."""
 
-import io
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -153,6 +152,8 @@ def _warn_of(problems: list[str]) -> None:
 def _export(plan: Plan, request: Request, folder: Path) -> None:
     from evaluator.export import export
 
+    if request.episode is not None or request.shard.count > 1:
+        raise InputError("--export writes a whole submission. Leave out --episode and --shard.")
     entries = [job for job in plan.jobs if isinstance(job, Entry)]
     if len(entries) < len(plan.episodes()):
         raise InputError("--export takes traces only, not predictions or saved results.")
@@ -188,6 +189,4 @@ def _note(message: str) -> None:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # agents write in any script
     run_command(app, "vakra-eval")

@@ -45,8 +45,9 @@ def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
 def _headline(screen: Screen, run: RunSummary) -> None:
     score = run.score
     episodes = plural(score.episodes, "episode")
+    by_task = f" as a mean over {plural(score.tasks, 'task')}" * (score.tasks < score.episodes)
     result = (
-        f"{score.passed:,} of {episodes} passed, {percent(score.accuracy)} "
+        f"{score.passed:,} of {episodes} passed, {percent(score.accuracy)}{by_task} "
         f"(95% interval {wording.interval(score)})"
         if score.decided
         else f"{episodes}, none decided"

@@ -54,6 +54,7 @@ def test_an_export_scores_as_its_traces_do(station):
     assert station.evaluate("--run", "one", "--export", folder).status == 0
     episodes = vakra_eval(folder, "--data", station.data, "--json").json["episodes"]
     assert {e["task_id"]: e["stage"] or e["verdict"] for e in episodes} == MIXED
+    assert "whole submission" in station.evaluate("--shard", "1/2", "--export", folder).err
     assert "traces only" in vakra_eval(folder, "--data", station.data, "--export", folder).err
 
 

@@ -17,6 +17,13 @@ def station(tmp_path_factory):
     return station
 
 
+def test_the_headline_says_when_its_rate_is_not_that_of_the_episodes(tmp_path):
+    station = Station(tmp_path)
+    for result in ({"t0": "pass", "t1": "final_response"}, {"t0": "pass"}):
+        station.record(result)
+    assert "2 of 3 episodes passed, 50.0% as a mean over 2 tasks" in station.evaluate().out
+
+
 def test_the_summary_leads_with_each_break_and_its_reason(station):
     out = station.evaluate().out
     assert out.startswith("Run one (train): 2 of 6 episodes passed, 33.3% (95% interval 10-70%)")
