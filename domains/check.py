@@ -2,8 +2,11 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, permutations
+from statistics import fmean
 from typing import Any
 
 from domains.domain import Domain
@@ -64,7 +67,8 @@ def _check_task(domain: Domain, task: Task, checked: Checked) -> None:
         return
     checked.replayed += 1
     if reason := _is_stale(domain, gold) or gold_problem(domain, task, gold, steps):
-        checked.mismatches.append(Mismatch(task.id, task.capability, reason))
+        question = shorten(" ".join(task.question.split()), 60)
+        checked.mismatches.append(Mismatch(task.id, task.capability, f"{reason} ({question})"))
 
 
 def gold_problem(domain: Domain, task: Task, gold: Gold, steps: Sequence[Step]) -> str | None:
@@ -153,12 +157,37 @@ def _unsupported(domain: Domain, task: Task, gold: Gold, steps: Sequence[Step]) 
             continue
         if isinstance(value, str):
             is_there = mentions(text, value) or any(mentions(value, cell) for cell in cells)
-        else:  # an author may work a number out from the results
-            is_there = not domain.published or mentions(text, value)
-            is_there = is_there or any(math.isclose(value, n, rel_tol=1e-4) for n in numbers)
+        else:
+            derived = () if domain.published else _worked_out(task, gold, steps)
+            is_there = mentions(text, value) or any(
+                _rounds_to(number, value) for number in chain(numbers, derived)
+            )
         if not is_there:
             return f"No call gives {shorten(repr(value), 80)}, which is in the gold answer."
     return None
+
+
+def _rounds_to(number: float, stated: float) -> bool:
+    decimals = len(str(stated).partition(".")[2])
+    return math.isclose(number, stated, rel_tol=1e-4) or round(number, decimals) == stated
+
+
+def _worked_out(task: Task, gold: Gold, steps: Sequence[Step]) -> Iterator[float]:
+    """What an author may compute: a count, total or mean, then one operation on two numbers."""
+    stated = re.findall(r"\d+(?:\.\d+)?", task.question.replace(",", ""))
+    terms = [*map(float, stated), *(call.supplies for call in gold.calls)]
+    for step in steps:
+        if not _searches(step):
+            rows = final_rows([step], 1)
+            terms += [len(rows)] if rows[1:] else []
+            for column in zip(*rows, strict=False):
+                if numbers := [cell for cell in column if isinstance(cell, int | float)]:
+                    terms += {sum(numbers), fmean(numbers), min(numbers), max(numbers)}
+    known = [term for term in terms if isinstance(term, int | float)]
+    yield from known
+    for a, b in permutations(known, 2):
+        yield from (a + b, a - b, a * b)
+        yield from (a / b, 100 * a / b, 100 * (a - b) / b) if b else ()
 
 
 def _cells(step: Step) -> Iterator[Any]:

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from domains.catalog import domain_names, open_pack
-from domains.check import Checked, check_domain
+from domains.check import Checked, Mismatch, check_domain
 from domains.command import DataOption, JsonOption, new_app, printable, run_command, warn
 from domains.domain import Domain
 from domains.errors import InputError
-from domains.official.command import import_command
+from domains.official.command import counted, import_command
 from domains.pack import Pack
 
 _CAPABILITIES = (1, 2, 3, 4)
@@ -57,11 +57,14 @@ def check_command(
     as_json: JsonOption = False,
 ) -> None:
     """Replay every gold trajectory and compare it with its answer. Exits 1 on a mismatch."""
-    for name in names or ():
+    for name in sorted(set(names or ()) - set(domain_names(data))):
         open_pack(name, data)  # a misspelt name should not wait for the others
     results = []
     for name in names or domain_names(data):
-        results.append(check_domain(Domain(open_pack(name, data))))
+        try:
+            results.append(check_domain(Domain(open_pack(name, data))))
+        except InputError as error:
+            results.append(Checked(name, mismatches=[Mismatch(None, None, str(error))]))
         if not as_json:
             _print_checked(results[-1])
     if as_json:
@@ -124,7 +127,7 @@ def _summary(pack: Pack) -> dict[str, Any]:
 def _print_checked(checked: Checked) -> None:
     verdict = f"{len(checked.mismatches):,} mismatched" if checked.mismatches else "ok"
     rest = f", {checked.without_calls:,} with no gold calls" if checked.without_calls else ""
-    print(f"{checked.name}: {verdict} ({checked.replayed:,} tasks replayed{rest})")
+    print(f"{checked.name}: {verdict} ({counted(checked.replayed, 'task')} replayed{rest})")
     for mismatch in checked.mismatches[:_SHOWN_MISMATCHES]:
         task = f"{mismatch.task_id}: " if mismatch.task_id else ""
         print(printable(f"  {task}{mismatch.reason}"))

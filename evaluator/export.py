@@ -14,6 +14,7 @@ from domains.model import Task
 from domains.official.corrections import corrected_behaviour
 from domains.official.files import CAPABILITY_FOLDERS
 from domains.shapes import Each, Fields, WholeRow
+from domains.text_files import write_whole
 from domains.toolbox import Toolbox
 from domains.tools.table import Table
 from tracestore import Entry, Trace, load_traces
@@ -37,11 +38,12 @@ def export(entries: Sequence[Entry], folder: Path, data: Path | None = None) -> 
         records = [_record(trace, domain, notes) for trace in load_traces(group)]
         path = folder / CAPABILITY_FOLDERS[capability or 0] / f"{name}.json"
         contents[path] = json.dumps(records, indent=2) + "\n"
+    notes += (f"{path} was replaced." for path in contents if path.exists())
     for path, text in contents.items():
-        _write(path, text)
+        write_whole(path, [text], fix="Give --export another folder.")
     for path in sorted(set(folder.glob("capability_*/*.json")) - contents.keys()):
         notes.append(f"{path} was already there and is not from this export.")
-    return list(dict.fromkeys(notes))
+    return [*dict.fromkeys(notes), f"Episodes exported to {folder}: {len(chosen):,}."]
 
 
 def _one_episode_a_task(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
@@ -179,15 +181,3 @@ def _seconds(trace: Trace) -> float:
     last_call = trace.calls[-1].started_at if trace.calls else start
     end = trace.answer.submitted_at if trace.answer else last_call
     return max((datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds(), 0.0)
-
-
-def _write(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Give --export another folder."
-        ) from error

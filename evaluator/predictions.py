@@ -52,6 +52,11 @@ def read_attempts(
         if not predicted:
             cause = problems[0] if problems else "A file is a JSON array of submission records."
             raise InputError(f"No predictions could be read in {files[0].root}.\n{cause}")
+        if gold_path and not any(attempt.gold for attempt in predicted.values()):
+            problems.append(
+                f"--gold {gold_path} has gold for no prediction of {run}. Check that it is for "
+                "the same domains and split; the test split has none."
+            )
         attempts += predicted.values()
         attempts += (_attempt(run, published) for published in tasks.unpredicted(predicted))
     return Predictions(attempts, problems)

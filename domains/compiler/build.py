@@ -77,8 +77,9 @@ def compile_domain(
     _require_unique_ids(made)
     report = build.finish(made)
     if not endpoints and not made:
-        first = report.problems[0]
-        raise InputError(f"No question compiled. {asked.path}, {first.where}: {first.reason}")
+        causes = (f"{problem.where}: {problem.reason}" for problem in report.problems)
+        cause = next(causes, "no entry asks for a tool or a task. Check its 'capabilities'.")
+        raise InputError(f"No question compiled. {asked.path}, {cause}")
     used = {task.universe_id for task, _ in made}
     pack = write_pack(
         folder,

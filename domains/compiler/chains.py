@@ -178,6 +178,8 @@ class Chain:
         node = bare(node)
         if (value := literal_value(node)) is not None:
             return value
+        if isinstance(node, exp.Boolean):
+            return int(node.this)
         if isinstance(node, exp.Subquery) and len(node.unnest().expressions) == 1:
             return self._value(self._selected(node.unnest()), node.unnest().expressions[0])
         if operation := _ARITHMETIC.get(type(node)):
@@ -228,7 +230,7 @@ class Chain:
     def _name(self, rows: _Rows, node: Node) -> str:
         field = self._scope.field(bare(node))
         if field not in rows.layout.columns:
-            raise NoChain("a value computed for each row")
+            raise NoChain("SELECT *" if node.is_star else "a value computed for each row")
         return list(rows.table.columns)[rows.layout.columns.index(field)]
 
     def _is_extreme_of_text(self, rows: _Rows, node: Node) -> bool:

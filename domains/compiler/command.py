@@ -1,18 +1,16 @@
 """What `vakra-domains compile` does around the compiler: choose, index and report."""
 
 import json
-import os
 import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
-from multiprocessing import get_context, parent_process
+from multiprocessing import active_children, parent_process
 from pathlib import Path
-from threading import Thread
 
 import typer
 from rich.console import Console
@@ -21,10 +19,14 @@ from rich.progress import Progress
 from domains.catalog import BUILT_IN, data_folder, pack_folder
 from domains.command import printable, warn
 from domains.compiler.build import compile_domain
+from domains.compiler.documents import unread_documents
 from domains.compiler.questions import Questions, read_questions
 from domains.compiler.report import Report
 from domains.errors import InputError, shorten
+from domains.official.command import counted
+from domains.official.importer import is_imported
 from domains.pack import Pack
+from domains.processes import cores, worker_pool
 
 _DATABASE_SUFFIXES = {".sqlite", ".sqlite3", ".db", ".db3"}
 
@@ -43,6 +45,11 @@ def compile_all(
     databases = _databases_in(db, name, asked) if db.is_dir() else {name: db}
     if documents and len(databases) > 1:
         raise InputError("--documents belong to one domain. Compile that database on its own.")
+    for key, likely in asked.misspelt.items():
+        warn(f"The field {key!r} in {questions} is ignored. Did you mean {likely!r}?")
+    if documents and (unread := unread_documents(documents)):
+        names = shorten(", ".join(file.name for file in unread))
+        warn(f"Only Markdown, text and JSON Lines are read. Left out of {documents}: {names}")
     compile_one = partial(_compile, documents=documents, data=data, hints=hints)
     reports = []
     for report in (
@@ -68,31 +75,28 @@ def _in_parallel(
     compile_one: Callable[..., Report], databases: dict[str, Path], asked: Questions
 ) -> Iterator[Report]:
     """One database that fails is reported, and the others go on."""
-    workers = min(len(databases), os.cpu_count() or 1)
-    with ProcessPoolExecutor(workers, get_context("spawn"), _die_with_parent) as pool:
+    pool = worker_pool(min(len(databases), cores()))
+    try:
         jobs = {
             name: pool.submit(compile_one, name, path, asked.about(path.stem))
             for name, path in databases.items()
         }
-        try:
-            for name, job in jobs.items():
-                try:
-                    yield job.result()
-                except InputError as error:
-                    print(printable(f"error: {name}: {error}"), file=sys.stderr)
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _die_with_parent() -> None:
-    """A worker would otherwise wait for ever after the command is killed."""
-
-    def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    Thread(target=watch, daemon=True).start()
+        for name, job in jobs.items():
+            try:
+                yield job.result()
+            except InputError as error:
+                print(printable(f"error: {name}: {error}"), file=sys.stderr)
+    except BrokenExecutor as error:
+        raise InputError(
+            "A worker process died, perhaps for lack of memory. Compile the databases that are "
+            "not listed above one at a time: give each one's name in place of 'all'."
+        ) from error
+    except KeyboardInterrupt:
+        for worker in active_children():  # a large database would keep it busy for minutes
+            worker.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _databases_in(folder: Path, name: str, asked: Questions) -> dict[str, Path]:
@@ -129,7 +133,7 @@ def _compile(
     hints: bool,
 ) -> Report:
     folder = pack_folder(name, data)
-    if name == BUILT_IN or _is_imported(folder):
+    if name == BUILT_IN or is_imported(folder):
         kind = "the built-in" if name == BUILT_IN else "an imported"
         raise InputError(f"{name!r} is the name of {kind} domain. Choose another name.")
     if documents:
@@ -151,12 +155,6 @@ def _compile(
     return report
 
 
-def _is_imported(folder: Path) -> bool:
-    with suppress(InputError):
-        return Pack(folder).manifest.dialect == "published"
-    return False
-
-
 def _build_index(pack: Pack, passages: int) -> None:
     from domains.index import Index
 
@@ -167,7 +165,7 @@ def _build_index(pack: Pack, passages: int) -> None:
         done += count
         show(done / passages)
 
-    with _progress(f"Indexing {passages:,} passages", log=True) as show:
+    with _progress(f"Indexing {counted(passages, 'passage')}", log=True) as show:
         Index(pack, advance)
 
 
@@ -192,8 +190,9 @@ def _progress(title: str, *, log: bool = False) -> Iterator[Callable[[float], No
 def _print_report(report: Report) -> None:
     missing = Counter(problem.missing for problem in report.problems)
     tasks = ", ".join(f"{n:,} of capability {c}" for c, n in report.tasks.items() if n)
-    documents = f", {report.documents:,} passages" if report.documents else ""
-    print(f"{report.name}: {report.tools:,} tools{documents} from {report.questions:,} questions")
+    documents = f", {counted(report.documents, 'passage')}" if report.documents else ""
+    tools, questions = counted(report.tools, "tool"), counted(report.questions, "question")
+    print(f"{report.name}: {tools}{documents} from {questions}")
     print(
         f"  tasks: {tasks or 'none'}"
         + (f" ({report.generated:,} generated)" if report.generated else "")

@@ -11,6 +11,7 @@ from domains.text_files import read_text
 
 _TEXT_SUFFIXES = {".md", ".markdown", ".txt", ".text"}
 _RECORD_SUFFIXES = {".jsonl", ".ndjson"}
+_UNREAD_SUFFIXES = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".htm", ".html", ".rst", ".mdx"}
 _LONGEST_PASSAGE = 1_000  # characters; about the 256 tokens that the default model reads
 
 
@@ -35,16 +36,23 @@ def read_documents(path: Path) -> dict[str, list[Document]]:
     return passages
 
 
+def unread_documents(path: Path) -> list[Path]:
+    """Files that are plainly documents, in a format that is not read."""
+    return _files_in(path, _UNREAD_SUFFIXES) if path.is_dir() else []
+
+
+def _files_in(folder: Path, suffixes: set[str]) -> list[Path]:
+    return [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.lower() in suffixes
+        and file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
+
+
 def _documents(path: Path) -> Iterator[tuple[str, str, str]]:
-    files = [path]
-    if path.is_dir():
-        files = [
-            file
-            for file in sorted(path.rglob("*"))
-            if file.suffix.lower() in _TEXT_SUFFIXES | _RECORD_SUFFIXES
-            and file.is_file()
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        ]
+    files = _files_in(path, _TEXT_SUFFIXES | _RECORD_SUFFIXES) if path.is_dir() else [path]
     for file in files:
         if file.suffix.lower() in _TEXT_SUFFIXES:
             name = file.relative_to(path) if path.is_dir() else Path(file.name)

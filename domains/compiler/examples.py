@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, permutations
 from typing import Any
 
 from sqlglot import exp
@@ -45,7 +45,7 @@ def describe_parameters(
 
     `secrets` may not be shown. Other questions' `used_values` stand in for missing rows.
     """
-    texts: dict[str, str] = {}
+    formats: dict[str, str] = {}
     shown: dict[str, Value] = {}
     for name, found in query.parameters.items():
         real = list(
@@ -53,21 +53,36 @@ def describe_parameters(
         )
         safe = (c for c in chain(real, _made_up(found.value)) if not _gives_away(c, secrets))
         examples = list(islice(safe, 5))
-        if 1 < len(real) <= _FEW_VALUES and not set(examples) & set(real):
-            # Every value is some task's, so naming them all favours none.
-            last = f"Such as {listed([repr(value) for value in sorted(real)], 'or')}"
+        if 1 < len(real) <= _FEW_VALUES and _needs_every_value(real, examples):
+            formats[name] = f"Such as {listed([repr(value) for value in sorted(real)], 'or')}"
         elif examples:
             # A placeholder shows no format, and a second bound should not repeat the first.
             used = list(shown.values())
             shown[name] = min(
                 examples, key=lambda v: (v not in real, v in _PLACEHOLDERS, v in used)
             )
-            last = f"Example: {shown[name]!r}"
         else:
-            last = _format_of(str(found.value))
-        sentences = [*_meaning(found, query), last]
+            formats[name] = _format_of(str(found.value))
+    _put_bounds_in_order(shown, query)
+    texts = {}
+    for name, found in query.parameters.items():
+        sentences = [*_meaning(found, query), formats.get(name) or f"Example: {shown[name]!r}"]
         texts[name] = " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
     return texts, shown
+
+
+def _needs_every_value(real: list[Value], safe: list[Value]) -> bool:
+    """Naming them all favours no task. One code, such as 'N', does not tell an agent the others."""
+    are_codes = all(isinstance(value, str) and len(value) == 1 for value in real)
+    return are_codes or not any(value in real and value not in _PLACEHOLDERS for value in safe)
+
+
+def _put_bounds_in_order(shown: dict[str, Value], query: Query) -> None:
+    for low, high in permutations(shown, 2):
+        lower, upper = query.parameters[low], query.parameters[high]
+        is_range = lower.test[0] + upper.test[0] == "><" and lower.operand == upper.operand
+        if is_range and (lower.type == "string") == (upper.type == "string"):
+            shown[low], shown[high] = sorted((shown[low], shown[high]))
 
 
 def _meaning(found: Input, query: Query) -> list[str]:

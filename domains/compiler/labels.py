@@ -82,6 +82,10 @@ def label(node: Node, scope: Scope) -> str:
         )
     if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div):
         return _arithmetic_label(node, scope)
+    if keys := json_keys(node):
+        return merged(label(node.this, scope), spaced(keys[-1]))
+    if isinstance(node, exp.DPipe) and (name := _full_name(node, scope)):
+        return name
     if isinstance(node, exp.Window):
         return label(node.this, scope) if node.this.find(exp.Column) else "rank"
     if isinstance(node, exp.Case | exp.If) and (outcomes := _outcome_columns(node)):
@@ -106,6 +110,13 @@ def date_part(node: Node, scope: Scope) -> str | None:
     if isinstance(node, exp.Substring) and is_time(label(node.this, scope)):
         return _DATE_SLICES.get(slice_bounds(node))
     return None
+
+
+def json_keys(node: Node) -> list[str]:
+    """The names along the path of json_extract, -> or ->>."""
+    is_extract = isinstance(node, exp.JSONExtract | exp.JSONExtractScalar)
+    steps = node.expression.expressions if is_extract else []
+    return [str(step.this) for step in steps if isinstance(step, exp.JSONPathKey)]
 
 
 def slice_bounds(substring: Node) -> tuple[int | None, int | None]:
@@ -239,6 +250,13 @@ def _arithmetic_label(node: Node, scope: Scope) -> str:
         return merged(first, "difference") if first == last else f"{first} minus {last}"
     word = "plus" if isinstance(node, exp.Add) else "times"
     return first if first == last else f"{first} {word} {last}"
+
+
+def _full_name(joined: Node, scope: Scope) -> str | None:
+    labels = [field.label for field in scope.fields_in(joined)]
+    first = next((noun for noun in labels if noun.endswith("first name")), None)
+    is_whole = first and first.replace("first name", "last name") in labels
+    return first.replace("first name", "full name") if first and is_whole else None
 
 
 def _outcome_columns(node: Node) -> list[Node]:

@@ -79,21 +79,6 @@ def split_pattern(pattern: str) -> tuple[str, str, str]:
     return text, _AFFIXES[before, after], f"({template})"
 
 
-def read_quoted_strings(text: str, tree: Node, scope: Scope) -> None:
-    """SQLite reads "Bob" as a string when no column has that name, and Spider relies on it."""
-    for column in list(tree.find_all(exp.Column)):
-        start = column.this.meta.get("start")
-        is_quoted = start is not None and text[start] == '"' and not column.table
-        if (
-            is_quoted
-            and scope.resolve(column) is column
-            and isinstance(column.parent, exp.Predicate)
-        ):
-            literal = exp.Literal.string(column.name)
-            literal.meta.update(column.this.meta)
-            column.replace(literal)
-
-
 def _compared_literals(tree: Node, scope: Scope) -> Iterator[tuple[Node, Node | None, str]]:
     for node in tree.walk():
         for side, operand, test in _comparisons(node):

@@ -1,5 +1,6 @@
 """Name a tool for what its query means."""
 
+import re
 from collections.abc import Iterator
 from itertools import count, product
 
@@ -13,6 +14,13 @@ from domains.compiler.words import merged, plural, singular, snake
 from domains.tools.vocabularies import LONGEST_NATIVE_NAME
 
 _PLACES = {"0": "", "1": "second", "2": "third", "3": "fourth", "4": "fifth"}
+_TENSES: dict[type[Node], str] = {
+    exp.GT: "recent",
+    exp.GTE: "recent",
+    exp.EQ: "current",
+    exp.LT: "past",
+    exp.LTE: "past",
+}
 _NUMBER_ROOM = len("_v99")
 _DANGLING = {
     "and",
@@ -162,11 +170,29 @@ def _fixed_conditions(query: Query) -> Iterator[str]:
     for condition in query.scope.filters(query.select):
         inner: Node = condition.this if isinstance(condition, exp.Not) else condition
         negated = (inner is not condition) != bool(inner.args.get("negate"))
-        if isinstance(inner, exp.Is):
+        if flag := _flag(inner, query):
+            noun, is_set = flag
+            yield f"{'not' if is_set == negated else 'if'} {noun.removeprefix('is ')}"
+        elif isinstance(inner, exp.Is):
             yield f"{'with' if negated else 'without'} {entity(inner.this, query.scope)}"
         elif isinstance(inner, exp.GT | exp.GTE | exp.LT | exp.LTE) and inner.find(exp.Avg):
             side = "above" if isinstance(inner, exp.GT | exp.GTE) else "below"
             yield f"{side} average {label(inner.this, query.scope)}"
+        elif type(inner) in _TENSES and not negated and _is_now(inner.expression):
+            yield f"with {_TENSES[type(inner)]} {label(inner.this, query.scope)}"
+
+
+def _is_now(node: Node) -> bool:
+    return not node.find(exp.Column) and bool(re.search(r"(?i)'now'|current_", node.sql("sqlite")))
+
+
+def _flag(condition: Node, query: Query) -> tuple[str, bool] | None:
+    """The column of `paid`, `paid = TRUE` or `paid IS FALSE`, and which it must be."""
+    if query.scope.field(condition):
+        return label(condition, query.scope), True
+    if isinstance(condition, exp.EQ | exp.Is) and isinstance(condition.expression, exp.Boolean):
+        return label(condition.this, query.scope), condition.expression.this
+    return None
 
 
 def _qualifiers(query: Query) -> Iterator[str]:

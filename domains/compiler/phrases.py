@@ -15,6 +15,7 @@ from domains.compiler.labels import (
     date_part,
     is_percentage,
     is_time,
+    json_keys,
     label,
     slice_bounds,
 )
@@ -134,7 +135,9 @@ class Phrases:
             verbs = _PATTERN_VERBS.get(found.test if found else "", ("fits", "does not fit"))
             return f"{self.value(node.this)} {verbs[negated]} {self.value(node.expression)}"
         if isinstance(node, exp.Exists):
-            return f"there are {'no' if negated else 'some'} rows for ({self._subquery(node.this)})"
+            rows = self._subquery(node.this)
+            rows = f"({rows})" if " where " in rows else rows
+            return f"there are {'no' if negated else 'some'} {rows}"
         if negated and isinstance(node, exp.EQ):
             return f"{self.value(node.this)} is not {self.value(node.expression)}"
         if negated:
@@ -192,6 +195,8 @@ class Phrases:
             return f"{part}, as a percentage of {whole}"
         if (averaged := average_of(node)) and not branches(averaged):
             return f"the average {self.value(averaged).removeprefix('the ')}"
+        if isinstance(node, exp.DPipe) and literal_value(node.expression) == " ":
+            return self.value(node.this)
         sides = [
             f"({self.value(side)})"
             if type(bare(side)) in _OPERATORS and type(bare(side)) is not type(node)
@@ -218,6 +223,22 @@ class Phrases:
         otherwise = node.args.get("default") or node.args.get("false")
         return f"{text}, or else {self.value(otherwise)}" if otherwise else text
 
+    def _moment(self, node: Node) -> str | None:
+        """A date function with modifiers, such as date('now', '-30 days')."""
+        function = node.name.lower() if isinstance(node, exp.Anonymous) else ""
+        if function not in ("date", "datetime") or not node.expressions[1:]:
+            return None
+        start, *modifiers = node.expressions
+        text = "today" if function == "date" and start.name == "now" else self.value(start)
+        for modifier in modifiers:
+            if shift := re.fullmatch(r"([-+]?) *(\d.*)", modifier.name):
+                text += f" {'minus' if shift[1] == '-' else 'plus'} {shift[2]}"
+            elif modifier.name.startswith("start of "):
+                text = f"the start of the {modifier.name.removeprefix('start of ')} of {text}"
+            elif modifier.name not in ("localtime", "utc", "unixepoch"):
+                text += f" ({self.value(modifier)})"
+        return text
+
     def _function(self, node: Node) -> str:
         if isinstance(node, exp.CurrentTimestamp | exp.CurrentDate | exp.CurrentTime):
             return "the current time"
@@ -238,8 +259,12 @@ class Phrases:
         parts = [self.value(part) for part in node.iter_expressions()]
         if not parts:
             return node.sql("sqlite").lower()
+        if moment := self._moment(node):
+            return moment
         if parts[0] == "the current time" and not node.find(exp.Column):
             return "today" if isinstance(node, exp.Date) else parts[0]
+        if keys := json_keys(node):
+            return f"the {spaced(' '.join(keys))} in {parts[0]}"
         if wording := _FUNCTIONS.get(type(node)):
             return wording.format(self.value(node.this))
         if isinstance(node, exp.Substring):

@@ -11,7 +11,8 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from domains.compiler.labels import label, parameter_name
-from domains.compiler.literals import Input, Value, find_inputs, read_quoted_strings
+from domains.compiler.literals import Input, Value, find_inputs
+from domains.compiler.quoting import read_quoted_strings
 from domains.compiler.report import Rejected
 from domains.compiler.schema import Schema
 from domains.compiler.scope import (
@@ -135,14 +136,23 @@ def parse_query(sql: str, schema: Schema) -> Query:
     text = re.sub(r"""('[^']*'|"[^"]*"|`[^`]*`)|\xa0""", lambda found: found[1] or " ", sql)
     text = text.strip().rstrip("; \t\n")
     tree = _parse(text)
+    _require_valid(text, tree, schema)
+    if '"' in text and (strict := read_quoted_strings(text, tree, Scope(tree, schema))) != text:
+        _require_valid(strict, tree, schema, "Text goes between single quotes.")
+    scope = Scope(tree, schema)
+    return Query(text, tree, scope, _name_inputs(find_inputs(text, tree, scope), scope))
+
+
+def _require_valid(text: str, tree: Node, schema: Schema, advice: str = "") -> None:
     try:
         schema.database.rows(f"EXPLAIN {text}")
     except ToolError as error:
-        raise Rejected(f"{error}. {_suggestion(str(error), tree, schema)}".strip()) from error
-    if '"' in text:
-        read_quoted_strings(text, tree, Scope(tree, schema))
-    scope = Scope(tree, schema)
-    return Query(text, tree, scope, _name_inputs(find_inputs(text, tree, scope), scope))
+        if tree.find(exp.Placeholder, exp.Parameter):
+            raise Rejected(
+                "The SQL has a placeholder. Write the question's value there."
+            ) from error
+        sentences = (f"{str(error).rstrip('.')}.", _suggestion(str(error), tree, schema), advice)
+        raise Rejected(" ".join(filter(None, sentences))) from error
 
 
 def _parse(text: str) -> Node:
@@ -151,6 +161,7 @@ def _parse(text: str) -> Node:
     except (SqlglotError, RecursionError) as error:
         cause = re.sub(r"\x1b\[\d+m", "", str(error).splitlines()[0])
         cause = re.sub(r" but got <Token.*>| for <class.*?>", "", cause)
+        cause = re.sub(r"Required keyword: '\w+' missing", "Something is missing", cause)
         raise Rejected(f"The SQL cannot be parsed: {shorten(cause)}") from error
     statements = [s for s in parsed if s and not isinstance(s, exp.Semicolon)]
     if len(statements) != 1 or not isinstance(statements[0], exp.Select | exp.SetOperation):

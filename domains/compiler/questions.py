@@ -1,7 +1,9 @@
 """The entries of a questions file, checked one by one so that a bad one costs only itself."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -36,6 +38,11 @@ class _Model(BaseModel):
 class ToolText(_Model):
     name: str | None = None
     description: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _text_is_a_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
 
 
 class Step(_Model):
@@ -98,6 +105,7 @@ class Questions:
     description: str = ""
     entries: list[Entry] = field(default_factory=list)
     unreadable: list[tuple[str | None, Problem]] = field(default_factory=list)  # with its db_id
+    misspelt: dict[str, str] = field(default_factory=dict)  # ignored fields, and the likely one
 
     @property
     def database_ids(self) -> list[str]:
@@ -107,7 +115,7 @@ class Questions:
         """The questions of the first of these databases that the file names."""
         ids = self.database_ids
         chosen = next((i for name in names for i in ids if i.lower() == name.lower()), None)
-        if ids and not chosen:
+        if not chosen and all(entry.db_id for entry in self.entries):
             raise InputError(
                 f"No question in {self.path} has the db_id {names[0]!r}. "
                 f"{did_you_mean(names[0], ids)} Name the domain or the database file after it."
@@ -134,6 +142,7 @@ def read_questions(path: Path) -> Questions:
             reason = _explain(error)
         problem = Problem(where, str(fields.get("question", "")), "tool", reason)
         questions.unreadable.append((fields.get("db_id"), problem))
+    questions.misspelt.update(_misspelt(record for _, record in records))
     if not questions.entries:
         first = questions.unreadable[0][1] if questions.unreadable else None
         cause = f" ({first.where}: {first.reason})" if first else ""
@@ -154,10 +163,19 @@ def _standard_fields(record: dict[str, Any]) -> dict[str, Any]:
     return {"tool": flat, **fields}
 
 
+def _misspelt(records: Iterable[Any]) -> Iterator[tuple[str, str]]:
+    used = {key for record in records if isinstance(record, dict) for key in record}
+    known = {*Entry.model_fields, *_OTHER_NAMES, "tool_name", "tool_description"} - {"where"}
+    for key in sorted(used - known):
+        for match in get_close_matches(key, known, n=1, cutoff=0.85):
+            yield key, match
+
+
 def _explain(error: ValidationError) -> str:
     first = error.errors()[0]
     place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
     if first["type"] == "missing":
         return f"It has no {place!r}."
     message = first["msg"].removeprefix("Value error, ")
+    message = {"model_type": "Input should be a set of fields"}.get(first["type"], message)
     return f"In {place!r}: {message}." if place else f"{message[0].upper()}{message[1:]}."

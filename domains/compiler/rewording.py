@@ -21,6 +21,7 @@ _AFTER = re.compile(
     r"|play|appear|publish|receive|use|win|won|come|live|speak|direct|rent|\w{3,}ed)\b)"
 )
 _QUOTE = r"[\"'\u201c\u201d\u2018\u2019]"
+_RANKING = r"(?:most|least|fewest|best|worst|top|first|last|\w{3,}est)"
 _NAMING = r"(?:named|called|titled|entitled)"
 _ASKS_FOR_A_THING = re.compile(
     r"(?i)(?:please )?(?:(?:what|who|which)(?: is| was|['\u2019]s)|give(?: me)?|tell(?: me)?"
@@ -67,7 +68,7 @@ def referring_back(question: str, value: object, field: Field) -> Referring | No
     default, nouns = _nouns(field, value)
     own = "|".join(map(re.escape, nouns))
     introduced = rf"(?P<before>{own}) (?:(?:{_NAMING}|of|no\.?|number) ?)?"
-    otherwise_introduced = rf"(?<=the )[a-z]+ (?:{_NAMING} )?"
+    otherwise_introduced = rf"(?<=the )(?!{_RANKING} )[a-z]+ (?:{_NAMING} )?"
     mention = re.compile(
         rf"(?i)(?<![\w'\u2019-])(?:(?:the|an?) )?(?:{introduced}|{otherwise_introduced})?"
         rf"(?P<quote>{_QUOTE})?{re.escape(str(value))}(?(quote){_QUOTE})(?!\w)"

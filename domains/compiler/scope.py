@@ -74,6 +74,27 @@ class Scope:
     def relations(self, select: Node) -> list[Relation]:
         return [source for source in self.sources(select) if isinstance(source, Relation)]
 
+    def width(self, query: Node) -> int:
+        """How many columns a query gives, at least."""
+        select = first_select(query)
+        sources, joins = self._sources.get(id(select), {}), select.args.get("joins") or []
+        if any(join.method for join in joins):
+            return len(select.expressions)
+        shared = sum(len(join.args.get("using") or []) for join in joins)
+
+        def width_of(output: Node) -> int:
+            if not isinstance(output, exp.Star | exp.Column) or not output.is_star:
+                return 1
+            qualifier = output.text("table").lower()
+            total = sum(
+                len(source.table.columns) if isinstance(source, Relation) else self.width(source)
+                for alias, source in sources.items()
+                if qualifier in ("", alias)
+            )
+            return max(total if qualifier else total - shared, 1)
+
+        return sum(map(width_of, select.expressions))
+
     def resolve(self, node: Node) -> Field | Node:
         """What a node stands for, past brackets, aliases and subqueries in FROM."""
         while isinstance(node, exp.Paren | exp.Alias):

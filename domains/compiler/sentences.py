@@ -49,6 +49,8 @@ class Wording:
 
     def _outputs(self, select: Node) -> str:
         """What is returned, and of what: "the titles", but "the length of each film"."""
+        if isinstance(select.parent, exp.Exists):
+            return plural(subject(select, self._scope))
         outputs = select.expressions
         values = [self.phrases.value(output) for output in outputs]
         is_field = [bool(self._scope.field(output)) for output in outputs]

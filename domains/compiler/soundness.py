@@ -12,13 +12,16 @@ from domains.compiler.report import Rejected
 from domains.compiler.scope import Node, aggregates
 from domains.database import Database
 from domains.errors import ToolError
-from domains.limits import Limits, take_rows
+from domains.limits import Limits, json_cell, take_rows
 from domains.rows import Rows, mentions, same_rows
 
+_TIE = "The answer rests on a tie: other rows fit the query as well."
 _CHANGING = re.compile(r"(?i)'now'|\bcurrent_(date|time)|\b(random|date|time|datetime)\s*\(\s*\)")
 _ASKS_FOR_ORDER = re.compile(
-    r"(?i)\b(sort(ed)?|rank(ed)?|ascending|descending|alphabetical(ly)?|chronological(ly)?"
-    r"|order(ed)? by|in( \w+)? order|(\w+est|most \w+) first"
+    r"(?i)^\W*(please )?(rank|sort)\b|\b((ascending|descending|alphabetical|chronological)(ly)?"
+    r"|sorted|(sort|rank|order)(ed)? (them |it )?(by|from)|(sort|rank) them|(in|de)creasing order"
+    r"|in (?!(an|each|every|one|that|this|which) )(\w+ )?order(?! to| id| number| \W?\d)"
+    r"|(\w+est|most \w+) first"
     r"|(from|starting with) (the )?(\w+est|first|last|most|least)( \w+)? (to|down|up))\b"
 )
 
@@ -57,8 +60,9 @@ def find_answer(query: Query, database: Database) -> Answer:
             columns = [column[0] for column in cursor.description]
             rows, cut = take_rows(cursor, Limits.from_environment().result_characters)
     except ToolError as error:
-        slow = "It takes longer than a call may. Add an index, or raise VAKRA_TIME_LIMIT."
-        raise Rejected(slow if "time limit" in str(error) else f"The SQL fails: {error}") from error
+        advice = " If it is slow, add an index or raise VAKRA_TIME_LIMIT."
+        advice = advice if error.kind == "limit" else ""
+        raise Rejected(f"The SQL fails: {str(error).rstrip('.')}.{advice}") from error
     if cut:
         return Answer(columns, rows, "The answer is larger than a tool may return.")
     if not rows:
@@ -75,21 +79,24 @@ def find_answer(query: Query, database: Database) -> Answer:
 
 def _probe(query: Query, database: Database, rows: Rows) -> tuple[str | None, bool]:
     """Settle whatever SQL leaves open both ways. A sound answer comes out the same."""
-    if not any(
-        _leaves_a_choice(node) for node in query.tree.find_all(exp.Select, exp.SetOperation)
-    ):
+    if _ties_in_a_group(query, database, rows):
+        return _TIE, False
+    selects = list(query.tree.find_all(exp.Select, exp.SetOperation))
+    if not any(map(_leaves_a_choice, selects)):
         return None, False
+    widths = [query.scope.width(select) for select in selects]
 
     def run(*, descending: bool, nulls_last: bool = False) -> Rows:
         tree = query.tree.copy()
-        for node in list(tree.find_all(exp.Select, exp.SetOperation)):
-            _settle(node, descending=descending, nulls_last=nulls_last)
+        copies = list(tree.find_all(exp.Select, exp.SetOperation))
+        for node, width in zip(copies, widths, strict=True):
+            _settle(node, width, descending=descending, nulls_last=nulls_last)
         with database.cursor(tree.sql("sqlite", copy=False)) as cursor:
             return take_rows(cursor, Limits.from_environment().result_characters)[0]
 
     first, last = run(descending=False), run(descending=True)
     if not same_rows(first, last):
-        return "The answer rests on a tie: other rows fit the query as well.", False
+        return _TIE, False
     ascends = any(not term.args.get("desc") for term in query.tree.find_all(exp.Ordered))
     if ascends and not same_rows(first, run(descending=False, nulls_last=True)):
         return "The answer rests on a NULL, which SQLite ranks below every value.", False
@@ -97,12 +104,44 @@ def _probe(query: Query, database: Database, rows: Rows) -> tuple[str | None, bo
     return None, is_sorted and same_rows(first, last, ordered=True)
 
 
+def _ties_in_a_group(query: Query, database: Database, rows: Rows) -> bool:
+    """`SELECT name, MAX(x) ... GROUP BY g` takes the name from one of the rows with that x."""
+    select = query.tree.copy()
+    extremes = {call for call in _own_aggregates(select) if isinstance(call, exp.Min | exp.Max)}
+    group = select.args.get("group")
+    if not group or len(extremes) != 1 or select.is_star or not (loose := _ungrouped(select)):
+        return False
+    places = [n for n, output in enumerate(select.expressions) if output in loose]
+    answered = [[row[place] for place in places] for row in rows]
+    aliased = {output.alias.lower(): output for output in select.expressions if output.alias}
+
+    def spelled_out(term: Node) -> str:
+        is_name = isinstance(term, exp.Column) and not query.scope.field(term) and not term.table
+        term = aliased.get(term.name.lower(), term) if is_name else query.scope.term(select, term)
+        return term.unalias().sql("sqlite")
+
+    keys = ", ".join(map(spelled_out, query.tree.args["group"].expressions))
+    columns = ", ".join(output.unalias().sql("sqlite") for output in loose)
+    extreme = (call := extremes.pop()).sql("sqlite")
+    direction = "DESC" if isinstance(call, exp.Max) else "NULLS LAST"
+    # Appended, because the other clauses may use the outputs' aliases.
+    rank = f"RANK() OVER (PARTITION BY {keys} ORDER BY {extreme} {direction})"
+    peers = f"COUNT(*) OVER (PARTITION BY {keys}, {extreme})"
+    select.append("expressions", exp.var(f"{rank} = 1 AND {peers} > 1"))
+    group.append("expressions", exp.var(columns))
+    for clause in ("having", "order", "limit", "offset"):
+        select.set(clause, None)
+    with database.cursor(select.sql("sqlite")) as cursor:
+        tied = ([json_cell(row[place]) for place in places] for row in cursor if row[-1])
+        return any(values in answered for values in tied)
+
+
 def _leaves_a_choice(select: Node) -> bool:
     ranks = select.args.get("order") or select.args.get("limit")
     return bool(ranks or _is_single_value(select) or _loose_outputs(select))
 
 
-def _settle(select: Node, *, descending: bool, nulls_last: bool) -> None:
+def _settle(select: Node, width: int, *, descending: bool, nulls_last: bool) -> None:
     _rank_by_lone_extreme(select)
     for output in _loose_outputs(select):
         column = output.unalias()
@@ -116,7 +155,7 @@ def _settle(select: Node, *, descending: bool, nulls_last: bool) -> None:
             term.set("nulls_first", False)
     breakers = [
         exp.Ordered(this=exp.Literal.number(position), desc=descending, nulls_first=not descending)
-        for position in range(1, len(select.selects) + 1)  # type: ignore[attr-defined]
+        for position in range(1, width + 1)
     ]
     select.set("order", exp.Order(expressions=[*terms, *breakers]))
 
@@ -140,6 +179,11 @@ def _loose_outputs(select: Node) -> list[Node]:
         return []
     if group and any(isinstance(call, exp.Min | exp.Max) for call in found):
         return []  # then it takes them from the extreme row
+    return _ungrouped(select)
+
+
+def _ungrouped(select: Node) -> list[Node]:
+    group = select.args.get("group")
     terms = group.expressions if group else []
     return [
         output

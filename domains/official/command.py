@@ -59,6 +59,10 @@ def import_command(
             _print_totals(summaries, f" --data {shlex.quote(str(data))}" if data else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def _print_domain(summary: "Summary") -> None:
     splits = ", ".join(f"{count:,} {split}".strip() for split, count in summary.tasks.items())
     tasks = f"tasks: {splits}" if splits else "no tasks"
@@ -72,9 +76,6 @@ def _print_domain(summary: "Summary") -> None:
 
 
 def _print_totals(summaries: list["Summary"], options: str) -> None:
-    def counted(count: int, noun: str) -> str:
-        return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
     tools = counted(sum(summary.tools for summary in summaries), "REST tool")
     broken = sum(len(summary.broken_tools) for summary in summaries)
     tasks = counted(sum(summary.tasks.total() for summary in summaries), "task")

@@ -37,6 +37,13 @@ class Summary:
     bad_records: list[str] = field(default_factory=list)
 
 
+def is_imported(folder: Path) -> bool:
+    try:
+        return Pack(folder).manifest.dialect == "published"
+    except InputError:
+        return False
+
+
 def definition_in(pack: Pack) -> Definition:
     """An imported pack can stand in for the checkout that it came from."""
     return Definition(pack.manifest, list(pack.endpoints), _universes_of(pack))

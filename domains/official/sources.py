@@ -9,10 +9,10 @@ from filelock import FileLock
 
 from domains.catalog import data_folder, pack_folder
 from domains.command import warn
-from domains.errors import InputError, did_you_mean, shorten
+from domains.errors import InputError, NewerFormat, did_you_mean, shorten
 from domains.official.checkout import Checkout, Definition, fetch_checkout
 from domains.official.files import INDEX_FOLDER, RecordFile, find_files
-from domains.official.importer import Sources, Summary, definition_in, import_domain
+from domains.official.importer import Sources, Summary, definition_in, import_domain, is_imported
 from domains.official.records import read_items
 from domains.official.topics import TOPICS
 from domains.pack import PACK_FILE, Pack
@@ -96,7 +96,7 @@ def _check(request: Request) -> None:
 def _definitions(request: Request, home: Path) -> tuple[list[str], Callable[[str], Definition]]:
     names = list(dict.fromkeys(request.names))
     if request.repo is None:
-        packs = {name: _imported(name, request.data) for name in names or TOPICS}
+        packs = {name: is_imported(pack_folder(name, request.data)) for name in names or TOPICS}
         if all(packs.values()):
             return list(packs), lambda name: definition_in(Pack(pack_folder(name, request.data)))
         _require_known([name for name in names if not packs[name]], list(TOPICS))
@@ -113,18 +113,13 @@ def _require_known(names: list[str], known: list[str]) -> None:
             raise InputError(f"The benchmark has no domain {shorten(name)!r}. {hint}")
 
 
-def _imported(name: str, data: Path | None) -> bool:
-    try:
-        return Pack(pack_folder(name, data)).manifest.dialect == "published"
-    except InputError:
-        return False
-
-
 def _earlier(folder: Path) -> Pack | None:
     if not (folder / PACK_FILE).exists():
         return None
     try:
         pack = Pack(folder)
+    except NewerFormat:
+        raise
     except InputError:
         warn(f"The pack in {folder} cannot be read, so it is written afresh.")
         return None

@@ -1,5 +1,6 @@
 """Pair inputs with gold by id, and make tasks of them."""
 
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ from domains.official.records import Item, OnProblem, read_items
 from domains.official.universes import universe_of
 from domains.replay import SET_UP_CALLS
 
-_REFUSAL = "i can not answer"
+_REFUSAL = re.compile(r"(?i)\bi\s+can(\s*not|['\u2019]t)\s+answer")
 
 
 class Published(NamedTuple):
@@ -117,5 +118,5 @@ def _gold(item: Item, capability: int) -> Gold | None:
     answer = item.answer
     while len(as_list(answer)) == 1 and isinstance(answer, list):
         answer = answer[0]
-    refusal = isinstance(answer, str) and _REFUSAL in answer.casefold()
+    refusal = isinstance(answer, str) and bool(_REFUSAL.search(answer))
     return Gold(calls=tuple(calls), answer=item.answer, refusal=refusal)

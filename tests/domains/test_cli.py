@@ -1,7 +1,10 @@
 import json
+import os
 import sqlite3
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from multiprocessing import get_context
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +16,7 @@ from domains.pack_writer import write_pack
 from domains.shapes import Cell, Fields
 from domains.toolbox import Toolbox
 from tests.domains.compiler.shop import create
+from tests.domains.official import zoo
 
 QUESTIONS = """question,sql
 What does the Kettle cost?,SELECT price FROM product WHERE name = 'Kettle'
@@ -49,6 +53,24 @@ def test_compile_names_each_row_that_it_left_out(run):
     assert "\x1b" not in compiled.out
 
 
+def test_compile_warns_of_what_it_ignores(run, tmp_path):
+    (tmp_path / "q.csv").write_text("question,sql,capabilites,question_toks\nA?,SELECT 1,2,A")
+    (tmp_path / "notes").mkdir()
+    for name in ("hours.txt", "returns.pdf", "logo.png"):
+        (tmp_path / "notes" / name).write_text("Nine to five.")
+    fields, documents, _ = run(f"{COMPILE} --documents notes").err.splitlines()
+    assert fields.endswith("'capabilites' in q.csv is ignored. Did you mean 'capabilities'?")
+    assert documents.endswith("Left out of notes: returns.pdf")
+
+
+def test_check_goes_on_past_a_damaged_pack(run, tmp_path):
+    run(COMPILE)
+    create(tmp_path / "data/broken/pack.sqlite")
+    checked = run("check broken shop")
+    assert checked.status == 1
+    assert "broken: 1 mismatched" in checked.out and "shop: ok" in checked.out
+
+
 def test_list_shows_every_readable_domain(run, tmp_path):
     run(COMPILE)
     create(tmp_path / "data/broken/pack.sqlite")
@@ -70,6 +92,7 @@ def test_check_fails_once_the_database_has_changed(run):
     [result] = json.loads(checked.out)
     assert (checked.status, result["ok"], len(result["mismatches"])) == (1, False, 3)
     assert "is 30.0, but the SQL now gives 31.0" in result["mismatches"][0]["reason"]
+    assert "(What does the Kettle cost?)" in result["mismatches"][0]["reason"]
 
 
 def test_check_fails_without_the_database(run, tmp_path):
@@ -82,8 +105,8 @@ def test_check_fails_without_the_database(run, tmp_path):
 @pytest.mark.parametrize(
     ("manifest", "answer", "status", "said"),
     [
-        pytest.param({}, [[6]], 0, "ok (1 tasks replayed)", id="rows"),
-        pytest.param({}, "There are 6.", 0, "ok (1 tasks replayed)", id="sentence"),
+        pytest.param({}, [[6]], 0, "ok (1 task replayed)", id="rows"),
+        pytest.param({}, "There are 6.", 0, "ok (1 task replayed)", id="sentence"),
         pytest.param({}, [[7]], 1, "No call gives 7", id="another-answer"),
         pytest.param({"checksums": {2: "0" * 64}}, 6, 1, "checksum", id="checksum"),
         pytest.param({"database": None}, 7, 0, "No gold was replayed", id="no-database"),
@@ -115,6 +138,7 @@ def test_check_on_a_published_pack(run, tmp_path, manifest, answer, status, said
         (COMPILE.replace("shop.sqlite", "."), "needs a 'db_id'"),
         (COMPILE.replace("q.csv", "none.csv"), "Cannot read none.csv"),
         (COMPILE.replace("q.csv", "ids.csv"), "Did you mean 'shops'?"),
+        (COMPILE.replace("q.csv", "idle.json"), "no entry asks for a tool or a task"),
         (COMPILE.replace("shop ", "../shop "), "cannot name a domain"),
         (COMPILE.replace("shop ", "european_football "), "built-in"),
         (f"{COMPILE} --documents data", "no documents"),
@@ -126,6 +150,7 @@ def test_bad_input_is_explained_and_leaves_the_pack_as_it_was(run, tmp_path, lin
     run(COMPILE)
     create(tmp_path / "other.sqlite", "CREATE TABLE other (a)")
     (tmp_path / "ids.csv").write_text("db_id,question,sql\nshops,A?,SELECT 1\nzoo,B?,SELECT 2")
+    (tmp_path / "idle.json").write_text('[{"question": "A?", "refusal": true, "capabilities": []}]')
     before = (tmp_path / "data/shop/pack.sqlite").read_bytes()
     failed = run(line)
     assert (failed.status, failed.out) == (2, "")
@@ -149,6 +174,28 @@ def test_a_folder_of_databases_compiles_all_that_can_be(run, tmp_path):
         True,
     )
     assert run("check north south").status == 0
+
+
+def test_a_worker_that_dies_is_explained(run, tmp_path, monkeypatch):
+    def dying_pool(workers):
+        return ProcessPoolExecutor(workers, get_context("spawn"), os._exit, (1,))
+
+    monkeypatch.setattr("domains.compiler.command.worker_pool", dying_pool)
+    (tmp_path / "q.csv").write_text("db_id,question,sql\nshop,A?,SELECT 1")
+    compiled = run("compile all --db . --questions q.csv")
+    assert (compiled.status, "A worker process died" in compiled.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "line", [COMPILE.replace("shop ", "zoo "), "import zoo --repo repo --dataset dataset"]
+)
+def test_a_pack_of_a_later_release_is_not_replaced(run, tmp_path, line):
+    zoo.import_zoo(tmp_path)
+    pack = create(tmp_path / "data/zoo/pack.sqlite", "PRAGMA user_version = 99")
+    before = pack.read_bytes()
+    refused = run(line)
+    assert (refused.status, pack.read_bytes()) == (2, before)
+    assert refused.err.startswith("error: ") and "Upgrade vakra-mcp" in refused.err
 
 
 def test_documents_are_indexed_when_compiled(run, tmp_path):

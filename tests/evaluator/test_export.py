@@ -56,9 +56,11 @@ def play(domain, tmp_path):
 def exported(domain, tmp_path):
     def exported():
         entries = list_episodes([tmp_path / "traces"]).entries
-        notes = export(entries, tmp_path / "out", domain.pack.folder.parent)
+        *notes, receipt = export(entries, tmp_path / "out", domain.pack.folder.parent)
         files = sorted((tmp_path / "out").glob("*/*"))
-        return [record for file in files for record in json.loads(file.read_text())], notes
+        records = [record for file in files for record in json.loads(file.read_text())]
+        assert receipt == f"Episodes exported to {tmp_path / 'out'}: {len(records)}."
+        return records, notes
 
     return exported
 
@@ -83,6 +85,13 @@ def test_a_submission_has_the_published_form_and_reads_back(play, exported, doma
     path = tmp_path / "out/capability_2_dashboard_apis/zoo.json"
     [attempt], _ = read_attempts([path], None, domain.pack.folder.parent)
     assert attempt.gold.answer == [[2]]
+
+
+def test_replacing_an_earlier_export_is_noted(play, exported):
+    play("pen", 2, PEN)
+    exported()
+    _, [note] = exported()
+    assert note.endswith("zoo.json was replaced.")
 
 
 def test_the_first_finished_trial_is_exported(play, exported):

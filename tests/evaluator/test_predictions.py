@@ -59,8 +59,24 @@ def test_gold_that_takes_its_split_from_the_pack_still_counts_whole(folder, tmp_
 
 def test_a_run_on_the_test_split_is_not_charged_with_train(folder, tmp_path):
     run = predict(tmp_path, 1, answered("u-slot", "3"))
-    attempts, _ = read_attempts([run], folder / "dataset", folder / "tools")
+    attempts, [warning] = read_attempts([run], folder / "dataset", folder / "tools")
     assert outline(attempts) == {("u-slot", 1): ("success", False)}
+    assert "has gold for no prediction" in warning
+
+
+@pytest.mark.parametrize(
+    ("answer", "refusal"),
+    [
+        ("I can not answer.", True),
+        ("I cannot answer this question.", True),
+        ("Sorry, I can\u2019t answer", True),
+        ("Ali cannot answer the phone.", False),
+    ],
+)
+def test_gold_refuses_in_any_spelling(folder, tmp_path, answer, refusal):
+    gold = zoo.write(tmp_path / "gold.json", [answered("pen", answer)])
+    [attempt], _ = read_attempts([predict(tmp_path / "run", 2, PEN)], gold, folder / "tools")
+    assert attempt.gold.refusal is refusal
 
 
 def test_without_gold_files_the_pack_has_the_gold(folder, tmp_path):

@@ -42,6 +42,16 @@ def test_numbers_as_exports_write_them(tmp_path, capabilities):
     assert (entry.id, entry.capabilities) == ("12", (2,))
 
 
+def test_a_tool_given_as_text_is_its_name(tmp_path):
+    (tmp_path / "q.yaml").write_text("- {question: A, sql: SELECT 1, tool: one}")
+    assert read_questions(tmp_path / "q.yaml").entries[0].tool.name == "one"
+
+
+def test_entries_without_a_db_id_are_for_any_database(tmp_path):
+    (tmp_path / "q.csv").write_text("question,sql,db_id\nA?,SELECT 1,\nB?,SELECT 2,zoo")
+    assert [e.question for e in read_questions(tmp_path / "q.csv").about("shop").entries] == ["A?"]
+
+
 def test_csv_has_flat_columns_for_options(tmp_path):
     (tmp_path / "q.csv").write_text(
         'question,sql,Tool Name,capabilities,id\nA?,SELECT 1,one,"1, 2",007'

@@ -72,6 +72,7 @@ def test_a_question_as_an_instruction(question, instruction):
         ("Who directed the movie Red Sky?", "Who directed that film?"),
         ("What is Red Sky's budget?", "What is that film's budget?"),
         ("Who made the film with the title 'Red Sky'?", "Who made the film with that title?"),
+        ("Which cinema has the most Red Sky on show?", None),
         ("How many Red Sky posters are there?", None),
         ("Count the films whose title is Red Sky.", None),
         ("Is Red Sky longer than Red Sky 2?", None),

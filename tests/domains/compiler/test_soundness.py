@@ -17,6 +17,17 @@ UNSOUND = {
         "tie",
     ),
     "beside-max": ("SELECT name, MAX(stock) FROM product", "tie"),
+    "star": ("SELECT * FROM (SELECT price, name FROM product) ORDER BY price LIMIT 1", "tie"),
+    "star-in-a-subquery": (
+        "WITH p AS (SELECT price, name FROM product)"
+        " SELECT name FROM (SELECT p.* FROM p ORDER BY price LIMIT 1)",
+        "tie",
+    ),
+    "beside-a-groups-max": ("SELECT name, MAX(stock) FROM product GROUP BY stock > 5", "tie"),
+    "beside-a-groups-min": (
+        "SELECT note AS n, name, MIN(price) FROM product GROUP BY n ORDER BY 3 LIMIT 1",
+        "tie",
+    ),
     "any-row-of-a-group": ("SELECT name, COUNT(*) FROM product GROUP BY maker_id", "tie"),
     "null-sorts-first": ("SELECT name FROM city ORDER BY population LIMIT 1", "NULL"),
     "clock": ("SELECT julianday('now') - julianday(launch_date) FROM product", "clock"),
@@ -27,6 +38,14 @@ SOUND = {
     "tied-rows-agree": ("SELECT note FROM product ORDER BY price LIMIT 1", "steel"),
     "tie-within-the-cut": ("SELECT id FROM product ORDER BY price LIMIT 2", [1, 4]),
     "beside-max": ("SELECT name, MAX(price) FROM product", [["Mixer", 120.0]]),
+    "beside-a-groups-max": (
+        "SELECT name, MAX(price) FROM product GROUP BY note ORDER BY 2 DESC LIMIT 1",
+        [["Mixer", 120.0]],
+    ),
+    "star-over-using": (
+        "SELECT * FROM colour JOIN maker USING (id) ORDER BY id LIMIT 1",
+        [[1, "Red", "Arda", 1]],
+    ),
     "fixed-by-its-group": ("SELECT name FROM maker GROUP BY id HAVING COUNT(*) = id", "Arda"),
     "union": ("SELECT id FROM city UNION SELECT id FROM maker ORDER BY 1 DESC LIMIT 1", 6),
 }
@@ -49,6 +68,11 @@ def test_a_sound_answer_is_kept(tmp_path, sql, answer):
     [
         pytest.param("List the products, earliest first.", "launch_date", True, id="asked"),
         pytest.param("List them from first to last.", "launch_date", True, id="from-to"),
+        pytest.param("List them in date order.", "launch_date", True, id="in-order"),
+        pytest.param("Rank the products by age.", "launch_date", True, id="rank"),
+        pytest.param("List them in order to plan.", "launch_date", False, id="in-order-to"),
+        pytest.param("What is the rank of each?", "launch_date", False, id="rank-as-a-noun"),
+        pytest.param("Which are in order 17?", "launch_date", False, id="order-as-a-noun"),
         pytest.param("Which products are there?", "launch_date", False, id="not-asked"),
         pytest.param("List the products sorted by price.", "price", False, id="tied"),
     ],

@@ -6,14 +6,18 @@ from tests.domains.compiler.shop import BY_MAKER, Compiled
 NO_DOCUMENTS = "Do not use document retrievers to answer questions. Use other types of tools."
 MAKER = {"sql": f"SELECT m.name {BY_MAKER} WHERE p.name = 'Kettle'"}
 COUNT = {"sql": f"SELECT COUNT(*) {BY_MAKER} WHERE m.name = 'Arda'"}
-FOUNDER = {"document": "makers/arda", "search": "Who founded Arda?", "supplies": "Ines Vale"}
+METAL = {
+    "document": "makers/arda",
+    "search": "Which metal does Arda use?",
+    "supplies": "Pure copper",
+}
 
 
 @pytest.fixture
 def compile_entry(tmp_path):
     file = tmp_path / "documents/makers/arda.md"
     file.parent.mkdir(parents=True)
-    file.write_text(f"# Arda\n\n{'It makes kettles. ' * 55}\n\nInes Vale founded it in 1950.\n")
+    file.write_text(f"# Arda\n\n{'It makes kettles. ' * 55}\n\nPure copper is used, since 1950.\n")
 
     def compile_entry(generate=False, **fields):
         tool_only = {"question": "?", "sql": "SELECT id FROM city", "capabilities": []}
@@ -28,7 +32,7 @@ def compile_entry(tmp_path):
     ("fields", "capability", "answer", "effect"),
     [
         pytest.param({"steps": [MAKER, COUNT]}, 3, 1, None, id="two-hops"),
-        pytest.param({"steps": [MAKER, FOUNDER]}, 4, "Ines Vale", None, id="document"),
+        pytest.param({"steps": [MAKER, METAL]}, 4, "Pure copper", None, id="document"),
         pytest.param(
             {"steps": [MAKER, COUNT], "answer": ["Arda", 1]}, 3, ["Arda", 1], None, id="answer"
         ),
@@ -40,7 +44,7 @@ def compile_entry(tmp_path):
             id="policy-changes-the-answer",
         ),
         pytest.param(
-            {"steps": [FOUNDER], "policy": NO_DOCUMENTS, "refusal": True},
+            {"steps": [METAL], "policy": NO_DOCUMENTS, "refusal": True},
             *(4, None, "unanswerable"),
             id="refusal",
         ),
@@ -58,24 +62,40 @@ def test_a_spelled_out_task(compile_entry, fields, capability, answer, effect):
     assert check_domain(compiled.domain).mismatches == []
 
 
+@pytest.mark.parametrize(
+    ("answer", "is_kept"),
+    [(3, True), (245.5, True), (81.83, True), (90, True), (37.9, True), (121.5, False)],
+    ids=["count", "total", "mean", "difference", "percentage", "none-of-these"],
+)
+def test_an_authors_number_may_be_worked_out_from_the_results(compile_entry, answer, is_kept):
+    prices = "SELECT price FROM product WHERE maker_id = {}"
+    steps = [{"sql": prices.format(maker)} for maker in (1, 2)]
+    assert ("t" in compile_entry(steps=steps, answer=answer).tasks) is is_kept
+
+
 def test_a_document_step_names_the_passage_with_its_value(compile_entry):
-    [search] = compile_entry(steps=[FOUNDER]).gold("t").calls
-    assert (search.name, search.arguments) == ("query_shop", {"question": "Who founded Arda?"})
+    [search] = compile_entry(steps=[METAL]).gold("t").calls
+    assert (search.name, search.arguments) == (
+        "query_shop",
+        {"question": "Which metal does Arda use?"},
+    )
     assert [(passage.id, passage.text) for passage in search.passages] == [
-        ("makers/arda#2", "Arda\nInes Vale founded it in 1950.")
+        ("makers/arda#2", "Arda\nPure copper is used, since 1950.")
     ]
 
 
 @pytest.mark.parametrize(
     ("fields", "reason"),
     [
-        ({"steps": [{**FOUNDER, "supplies": "Ines Val"}]}, "does not hold 'Ines Val'"),
-        ({"steps": [{**FOUNDER, "document": "arda"}]}, "Did you mean 'makers/arda'?"),
-        ({"steps": [{**FOUNDER, "supplies": None}]}, "no answer"),
-        ({"steps": [FOUNDER], "policy": NO_DOCUMENTS}, "breaks the task's own policy"),
+        ({"steps": [{**METAL, "supplies": "Pure copp"}]}, "does not hold 'Pure copp'"),
+        ({"steps": [{**METAL, "document": "arda"}]}, "Did you mean 'makers/arda'?"),
+        ({"steps": [{**METAL, "supplies": None}]}, "no answer"),
+        ({"steps": [METAL], "policy": NO_DOCUMENTS}, "breaks the task's own policy"),
         ({"steps": [MAKER], "policy": "Be careful."}, "not understood"),
         ({"steps": [MAKER], "policy": NO_DOCUMENTS, "refusal": True}, "no policy forbids"),
         ({"steps": [MAKER], "answer": "Brio"}, "No call gives 'Brio'"),
+        ({"steps": [MAKER, COUNT], "answer": 999}, "No call gives 999"),
+        ({"steps": [METAL], "answer": 1951}, "No call gives 1951"),
         ({**MAKER, "answer": "Brio"}, "but the SQL gives 'Arda'"),
         ({"steps": [{"sql": "SELECT name FROM maker LIMIT 1"}, COUNT]}, "tie"),
         ({"steps": [{"document": "makers/arda"}]}, "'document' and 'search'"),
@@ -93,8 +113,8 @@ def test_what_an_author_spells_out_is_verified(compile_entry, fields, reason):
 @pytest.mark.parametrize(
     ("steps", "refused"),
     [
-        pytest.param([MAKER, FOUNDER], {"t-no-documents", "t-only-documents"}, id="both-sources"),
-        pytest.param([FOUNDER], {"t-no-documents"}, id="documents-alone"),
+        pytest.param([MAKER, METAL], {"t-no-documents", "t-only-documents"}, id="both-sources"),
+        pytest.param([METAL], {"t-no-documents"}, id="documents-alone"),
     ],
 )
 def test_policy_variants(compile_entry, steps, refused):

@@ -83,6 +83,21 @@ RED_BODY = (
             "List the product ids for the given note and stock.",
             id="values-take-their-columns-type",
         ),
+        pytest.param(
+            "SELECT name || ' ' || note FROM product WHERE stock > 3 AND id = 3",
+            "get_product_name_by_stock_and_product_id",
+            {"stock_above": 3, "product_id": 3},
+            "Get the product name followed by the note",
+            id="a-joining-space-goes-unsaid",
+        ),
+        pytest.param(
+            "SELECT name FROM maker m WHERE NOT EXISTS"
+            " (SELECT 1 FROM product WHERE maker_id = m.id AND stock = 7)",
+            "list_maker_names_by_stock",
+            {"stock": 7},
+            "List the maker names where there are no products for the given stock.",
+            id="exists",
+        ),
     ],
 )
 def test_a_tool_says_what_its_query_means(tmp_path, sql, name, arguments, sentence):
@@ -108,12 +123,76 @@ def test_a_tool_says_what_its_query_means(tmp_path, sql, name, arguments, senten
         ("note IN ('steel', 'glass')", {"note_1": "steel", "note_2": "glass"}),
         ("stock = 7 AND id IN (SELECT id FROM product WHERE stock = 7)", {"stock": 7}),
         ("price - stock > 0 AND note != ''", {}),
+        ('"rowid" = 2', {"rowid": 2}),
+        ('lower(name) = lower("KETTLE")', {"product_name": "KETTLE"}),
+        ('strftime("%Y", launch_date) = "2019"', {"launch_year": "2019"}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_which_literals_are_inputs(tmp_path, condition, arguments):
     compiled = Compiled(tmp_path, f"SELECT name FROM product WHERE {condition}")
     assert compiled.gold("-rest").calls[0].arguments == arguments
+
+
+TICKETS = """
+CREATE TABLE ticket (
+    first_name TEXT, last_name TEXT, is_urgent BOOL, paid TEXT, opened_at TEXT, meta TEXT
+);
+INSERT INTO ticket VALUES ('A', 'B', 1, 'Y', '2020-01-05 10:00', '{"via": "phone"}'),
+                          ('C', 'D', 0, 'N', '2020-03-09 11:00', '{"via": "mail"}');
+"""
+
+
+@pytest.mark.parametrize(
+    ("condition", "name", "words"),
+    [
+        ("is_urgent = TRUE", "count_tickets_if_urgent", "is true"),
+        ("is_urgent IS TRUE", "count_tickets_if_urgent", "is true"),
+        ("is_urgent = FALSE", "count_tickets_not_urgent", "is false"),
+        ("NOT is_urgent", "count_tickets_not_urgent", "not so"),
+        (
+            "opened_at > date('now', '-30 days')",
+            "count_tickets_with_recent_opened_at",
+            "is after today minus 30 days",
+        ),
+        (
+            "opened_at < date('now', 'start of month')",
+            "count_tickets_with_past_opened_at",
+            "is before the start of the month of today",
+        ),
+        ("meta ->> '$.via' = 'phone'", "count_tickets_by_meta_via", "the via in the meta is"),
+        ("first_name || ' ' || last_name = 'A B'", "count_tickets_by_full_name", "followed by"),
+    ],
+)
+def test_everyday_conditions_are_named_and_described(tmp_path, condition, name, words):
+    create(tmp_path / "shop.sqlite", TICKETS)
+    [tool] = Compiled(tmp_path, f"SELECT COUNT(*) FROM ticket WHERE {condition}").tools
+    assert (tool.name, words in tool.description) == (name, True), tool.description
+
+
+@pytest.mark.parametrize(
+    ("condition", "endings"),
+    [
+        pytest.param("paid = 'Y'", ["'N' or 'Y'."], id="codes"),
+        pytest.param("is_urgent = 1", ["0 or 1."], id="only-a-placeholder-is-left"),
+        pytest.param(
+            "opened_at BETWEEN '2020-01-01' AND '2020-02-01'",
+            ["'1998-11-12'.", "'2001-02-03'."],
+            id="a-range-runs-forwards",
+        ),
+    ],
+)
+def test_examples_show_how_to_call(tmp_path, condition, endings):
+    create(tmp_path / "shop.sqlite", TICKETS)
+    [tool] = Compiled(tmp_path, f"SELECT last_name FROM ticket WHERE {condition}").tools
+    for parameter, ending in zip(tool.parameters, endings, strict=True):
+        assert parameter.description.endswith(ending)
+
+
+def test_a_boolean_has_a_chain(tmp_path):
+    create(tmp_path / "shop.sqlite", TICKETS)
+    compiled = Compiled(tmp_path, "SELECT last_name FROM ticket WHERE is_urgent = FALSE")
+    assert compiled.gold("-slot").answer == "D"
 
 
 def test_queries_that_differ_in_literals_or_spelling_share_a_tool(tmp_path):
@@ -219,7 +298,13 @@ def test_overrides_are_used_until_they_are_removed(tmp_path):
         ("SELECT prize FROM product", "Did you mean 'price'?"),
         ("SELECT name FROM product WHERE", "cannot be parsed"),
         ("SELECT id FROM product WHERE name = \u2018Kettle\u2019", "straight quotes"),
-        ("SELECT name FROM product WHERE id = ?", "bindings"),
+        ("SELECT name FROM product WHERE id = ?", "placeholder"),
+        ("SELECT name FROM product WHERE id = :id", "placeholder"),
+        ('SELECT "prize" FROM product', "Did you mean 'price'?"),
+        ('SELECT SUM("prize") / COUNT(id) FROM product', "Did you mean 'price'?"),
+        ('SELECT stock * "prize" FROM product', "Did you mean 'price'?"),
+        ('SELECT name FROM product ORDER BY "prize"', "Did you mean 'price'?"),
+        ('SELECT id FROM product WHERE stock > 0 AND "nme" != "Kettle"', "no such column: nme"),
         ("SELECT " + "(" * 500 + "1" + ")" * 500, "SQL"),
     ],
     ids=lambda value: value[:30],
