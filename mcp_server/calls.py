@@ -60,5 +60,4 @@ class Reply:
 
     @classmethod
     def failure(cls, error: ToolError) -> Self:
-        text = f"{error.message.removesuffix('.')}. {error.hint}" if error.hint else error.message
-        return cls(text, error.kind)
+        return cls(error.with_hint, error.kind)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from domains.domain import Domain
 
 PREVIEW_ROWS = 3
+UNKNOWN_HANDLE = "there is no table with the handle"
 
 _DTYPES = {"integer": "int64", "real": "float64", "text": "object", "mixed": "object"}
 
@@ -48,7 +49,7 @@ class Workspace:
         """The table behind a handle, which must have these columns."""
         if handle not in self._tables:
             raise invalid_value(
-                f"there is no table with the handle {shorten(handle)!r}.",
+                f"{UNKNOWN_HANDLE} {shorten(handle)!r}.",
                 did_you_mean(handle, self._tables) or "Call get_data first, and pass its handle.",
             )
         table = self._tables[handle]
