@@ -71,11 +71,12 @@ async def connect(domain: str, settings: Settings) -> AsyncIterator[Client]:
             if not isinstance(error, MCPError | httpx2.HTTPError):
                 raise error from error.__cause__
             log.seek(0)
-            advice = " Check --server and VAKRA_TOKEN." if settings.server else ""
+            advice = "Check --server and VAKRA_TOKEN." if settings.server else ""
             cause = one_line(str(error) or type(error).__name__).rstrip(".")
-            raise RunError(
-                _complaint(log.read()) or f"The MCP server failed: {cause}.{advice}"
-            ) from None
+            stderr = log.read()
+            last_words = one_line(stderr.strip().rpartition("\n")[2])
+            failure = f"The MCP server failed: {cause}. {advice or last_words}".strip()
+            raise RunError(_complaint(stderr) or failure) from None
 
 
 def _require_domain(client: Client, domain: str) -> None:
