@@ -6,7 +6,8 @@ from functools import cached_property
 
 from domains.domain import Domain
 from evaluator.verdicts.arithmetic import operands_of
-from evaluator.verdicts.cells import Cell, fold, is_commonplace, restates
+from evaluator.verdicts.candidates import could_choose
+from evaluator.verdicts.cells import Cell, is_commonplace, restates
 from evaluator.verdicts.endpoints import query_of
 from evaluator.verdicts.grids import Grid, Row, stream
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move
@@ -50,6 +51,7 @@ class Match:
             self._by_length(move),
             self._by_tally(move),
             self._by_figure(move),
+            self._by_trial(move),
         )
         if strength and self._is_echo(move):
             return Strength.NONE
@@ -78,7 +80,7 @@ class Match:
             return self._by_top_rows(move)
         if rows.distinct == wanted.distinct and not move.result.cut:
             if self._may_coincide(move):
-                return Strength.DOUBTFUL
+                return Strength.PARTIAL if self._is_before_golds_table(move) else Strength.DOUBTFUL
             reordered = self._reference.gold.ordered and _order(rows) != _order(wanted)
             # A skipped filter can leave only more of the same values.
             size = move.result.table.count if move.result.table else len(rows.rows)
@@ -94,25 +96,34 @@ class Match:
         if len(move.shown.columns) > len(wanted.columns):
             return Strength.FULL if follows else Strength.PARTIAL
         # A list of nothing but candidates does not say which of them is the answer.
-        if (
-            follows
-            and move.family == "table"
-            and set(_order(rows)[: len(_order(wanted))]) == wanted.distinct
-        ):
+        on_top = set(_order(rows)[: len(wanted.distinct)]) == wanted.distinct
+        if on_top and move.family == "table" and self._follows([move]):
             return Strength.FULL
-        return Strength.PARTIAL if self._could_choose(rows) else Strength.DOUBTFUL
+        can_choose = could_choose(wanted.cells, move, self._agent, _values_of(self._gold_route))
+        return Strength.PARTIAL if can_choose else Strength.DOUBTFUL
 
-    def _could_choose(self, candidates: Grid) -> bool:
-        """Whether the agent looked several of them up, or gold goes by a part of their text."""
+    def _by_trial(self, move: Move) -> Strength:
+        """The answer was one of several values that the agent tried in a tool, to compare them."""
         wanted = self.wanted.cells
-        tried = candidates.cells & _values_of(self._agent.successes)
-        parts = [fold(str(value)).strip("%") for value in _values_of(self._gold_route)]
-        by_text = all(part in fold(str(value)) for part in parts for value in wanted)
-        return wanted < tried or (bool(parts) and by_text)
+        is_name = len(wanted) == 1 and not any(map(is_commonplace, wanted))
+        if move.family != "rest" or not is_name or self._step not in self._reference.finals:
+            return Strength.NONE
+        rivals = [other for other in self._agent.successes if other.name == move.name]
+        tried = wanted <= move.values and any(wanted - other.values for other in rivals)
+        return Strength.DOUBTFUL if tried and self._follows([move]) else Strength.NONE
 
     def _may_coincide(self, move: Move) -> bool:
         """Two clubs share a city as easily as two queries share a count."""
         return len(self.wanted.cells) == 1 and not self._follows([move])
+
+    def _is_before_golds_table(self, move: Move) -> bool:
+        """Whether gold only narrows this table down further, which cannot change its one value."""
+        step = self._step
+        while len(step.tables) == 1 and self.wanted.names:
+            step = step.tables[0]
+            if step.plan == move.plan:
+                return True
+        return False
 
     def _rows_including_wanted(self, move: Move, whole: bool) -> Grid | None:
         wanted, table, shown = self.wanted, move.result.table, move.shown

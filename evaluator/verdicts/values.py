@@ -5,6 +5,7 @@ import unicodedata
 from typing import Any
 
 from domains.errors import shorten
+from evaluator.answers.tokens import keys_of
 from evaluator.verdicts.attribution import Blame
 from evaluator.verdicts.cells import cell, cells_in, mentions
 from evaluator.verdicts.findings import Fault, Undecided
@@ -72,7 +73,7 @@ def _kind_of_difference(
     givers = {giver for value in cells_in(expected) for giver in sources.get(value, ())}
     if any(giver.family == "retriever" for giver in givers):
         return "value_not_carried_across_sources"
-    if _bare(actual) == _bare(expected) or cell(actual) == cell(expected):
+    if _is_respelt(actual, expected):
         return "case_or_format"
     if givers:
         rivals = (c for giver in givers for c in giver.shown.columns if cell(expected) in c)
@@ -80,6 +81,14 @@ def _kind_of_difference(
     is_name = isinstance(expected, str) and any(map(str.isalpha, expected))
     is_id = _ID_NAME.search(str(step.settings.get("key_name", name)))
     return "wrong_entity" if is_name or is_id else "wrong_value"
+
+
+def _is_respelt(actual: Any, expected: Any) -> bool:
+    if _bare(actual) == _bare(expected) or cell(actual) == cell(expected):
+        return True
+    # Read as an answer would be, "9 March 2024" is "2024-03-09" and "2023-24" is "2023/2024".
+    is_text = isinstance(actual, str) and isinstance(expected, str)
+    return is_text and keys_of(actual) == keys_of(expected)
 
 
 def _bare(value: Any) -> list[str]:

@@ -345,3 +345,17 @@ def test_a_break_has_expected_beside_actual(zoo):
 def test_the_benchmarks_funnel(zoo, calls, answer, verdict, funnel):
     outcome = play(zoo, z.KEEPER, calls, answer)
     assert (outcome.verdict, outcome.funnel) == (verdict, funnel)
+
+
+@pytest.mark.parametrize(
+    ("written", "expected", "cause"),
+    [
+        ("9 March 2024", "2024-03-09", "case_or_format"),
+        ("2023-24", "2023/2024", "case_or_format"),
+        ("2022-23", "2023/2024", "wrong_value"),
+    ],
+)
+def test_a_date_in_another_format_is_not_another_date(zoo, written, expected, cause):
+    asked = z.quiz("Who keeps it?", [call("get_toy_stock", species=expected)], 5)
+    outcome = play(zoo, asked, [call("get_toy_stock", species=written)], "7")
+    assert outcome.first_break.cause == cause

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.evaluator.verdicts import zoo as z
-from tests.evaluator.verdicts.zoo import call, chain, play, quiz, summary
+from tests.evaluator.verdicts.zoo import call, chain, play, quiz, summary, where
 
 COINCIDENCE = "undecided/possible_coincidence"
 EACH_AGE = [call("get_age_by_animal", name=name) for name in ("Ada", "Bo")]
@@ -12,6 +12,20 @@ SPECIES = quiz("What species is Ada?", [call("get_species_by_animal", name="Ada"
 OLDEST_LION = quiz("Which lion is oldest?", [call("get_oldest_by_species", species="lion")], "Ada")
 WITH_D = quiz(
     "Which names hold a d?", [call("get_animals_named", part="d")], ["Ada", "Dax", "Edda", "Hedy"]
+)
+YOUNG_SPECIES = quiz(
+    "What species is the one under 3 in pen 12?",
+    chain(z.IN_RIVER, z.YOUNG, z.retrieve("species")),
+    "otter",
+    universe="slot",
+)
+NAMES = call("get_name")
+NO_ZEBRAS = call("select_data_not_equal_to", key_name="species", value="zebra")
+HEAVIEST = quiz(
+    "Which animal is heaviest, zebras aside?",
+    chain(NO_ZEBRAS, call("sort_data_descending", key_name="kg"), call("get_name", n=1)),
+    "Ada",
+    universe="sel",
 )
 PEN_SHARERS = quiz(
     "How many pens has Ada's keeper?",
@@ -37,6 +51,27 @@ PEN_SHARERS = quiz(
             chain(z.OTTERS, z.BY_WEIGHT, z.NAME, call("read_rows")),
             "pass",
             id="top-of-a-sorted-list",
+        ),
+        pytest.param(YOUNG_SPECIES, chain(z.IN_RIVER), "pass", id="a-filter-that-changes-nothing"),
+        pytest.param(YOUNG_SPECIES, chain(where("pen_id", 13)), COINCIDENCE, id="other-rows"),
+        pytest.param(HEAVIEST, chain(NO_ZEBRAS, NAMES), COINCIDENCE, id="first-by-chance"),
+        pytest.param(
+            HEAVIEST,
+            chain(NO_ZEBRAS, NAMES, call("get_kg")),
+            "pass",
+            id="two-columns-read",
+        ),
+        pytest.param(
+            HEAVIEST,
+            chain(NO_ZEBRAS, call("sort_data_ascending", key_name="kg"), NAMES),
+            "pass",
+            id="sorted-the-other-way",
+        ),
+        pytest.param(
+            OLDEST_LION,
+            [call("get_age_in_species", name=n, species="lion") for n in ("Ada", "Bo")],
+            COINCIDENCE,
+            id="candidates-from-memory",
         ),
         pytest.param(OLDEST_LION, z.LIONS.gold.calls, COINCIDENCE, id="list-of-candidates"),
         pytest.param(

@@ -95,6 +95,10 @@ _ENDPOINTS = {
         _CELL,
     ),
     "get_total_age": ("SELECT sum(age) FROM animal WHERE species = :species", _CELL),
+    "get_age_in_species": (
+        "SELECT age FROM animal WHERE name = :name AND species = :species",
+        _CELL,
+    ),
     "get_broken": ("SELECT missing FROM animal", _CELL),
 }
 
