@@ -40,16 +40,19 @@ def invalid_value(message: str, hint: str = "") -> ToolError:
     return ToolError("argument_values", f"Input validation error: {message}", hint)
 
 
-def nearest(name: str, candidates: Iterable[str]) -> str | None:
+def nearest(name: str, candidates: Iterable[str], likeness: float = 0) -> str | None:
     by_folded = {candidate.casefold(): candidate for candidate in candidates}
-    matches = get_close_matches(name[:_LONGEST_NAME].casefold(), by_folded, n=1, cutoff=0)
+    matches = get_close_matches(name[:_LONGEST_NAME].casefold(), by_folded, n=1, cutoff=likeness)
     return by_folded[matches[0]] if matches else None
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:
     """A sentence naming the nearest candidate, or nothing when there are none."""
     match = nearest(name, candidates)
-    return f"Did you mean {match!r}?" if match else ""
+    if match is None:
+        return ""
+    is_typo = nearest(name, [match], likeness=0.4)
+    return f"Did you mean {match!r}?" if is_typo else f"The nearest valid one is {match!r}."
 
 
 def shorten(text: str, length: int = _LONGEST_NAME) -> str:

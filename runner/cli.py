@@ -20,7 +20,12 @@ from runner.jobs import Settings
 from runner.model import choose_base_url
 from runner.sweep import Sweep, installed_domains, name_runs, plan
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 _OWN_FIELDS = ("model", "messages", "tools", "stream")
 

@@ -135,7 +135,7 @@ def test_switching_universe_drops_handles_and_changes_the_tools(zoo):
 
 def test_within_a_task_an_unknown_universe_leads_back_to_its_own(zoo):
     result = Toolbox(zoo, 1, "pens").call("get_data", {"tool_universe_id": "house"})
-    assert "Did you mean 'pens'?" in result.text
+    assert "The nearest valid one is 'pens'." in result.text
 
 
 def test_episodes_share_no_handles(zoo):
