@@ -28,10 +28,13 @@ def foreign_part(reading: Reading, given: list[Mention]) -> Sibling | None:
 
 
 def _parts(reading: Reading, given: list[Mention]) -> list[range]:
-    """The lines, or what commas separate if all the values are in one sentence."""
+    """The lines and sentences, or what commas separate if all the values are in one sentence."""
     tokens = reading.text.tokens
     if len({reading.first(mention).line for mention in given}) > 1:
-        return [range(line.start, line.end) for line in reading.text.lines if not line.introduces]
+        lines = reading.text.lines
+        starts = [index for index, token in enumerate(tokens) if token.opens]
+        parts = (range(*ends) for ends in pairwise([*starts, len(tokens)]))
+        return [part for part in parts if not lines[tokens[part.start].line].introduces]
     sentence = reading.first(given[0]).sentence
     inside = [index for index, token in enumerate(tokens) if token.sentence == sentence]
     cuts = [index for index in inside[1:] if {",", ";"} & set(tokens[index].gap)]
@@ -39,14 +42,18 @@ def _parts(reading: Reading, given: list[Mention]) -> list[range]:
 
 
 def _is_remark(reading: Reading, part: range, *, is_inside: bool) -> bool:
-    first, last = reading.text.tokens[part.start], reading.text.tokens[part.stop - 1]
-    line = reading.text.lines[first.line]
-    if first.key in NOT_ITEMS or last.key in NOT_ITEMS or first.bold or first.aside:
+    tokens = reading.text.tokens[part.start : part.stop]
+    first, last = tokens[0], tokens[-1]
+    is_null = last.key in NOT_ITEMS and ":" in last.gap
+    if first.key in NOT_ITEMS or is_null or first.bold or first.aside:
         return True
     if is_inside:
         return False
-    is_sentence = first.opens and last.tail.rstrip("* )").endswith(_ENDS)
+    line = reading.text.lines[first.line]
+    is_prose = len(tokens) == 1 or any(token.text.islower() for token in tokens)
+    is_sentence = is_prose and first.opens and last.tail.rstrip("* )").endswith(_ENDS)
     is_heading = first.is_content and part.start == line.start and is_header(reading, line)
-    words = (token for token in reading.text.tokens[part.start : part.stop] if token.is_content)
-    restates = all(stem(str(word.key)) in reading.question.stems for word in words)
-    return is_sentence or is_heading or restates or first.key in _OPENERS
+    words = (stem(str(token.key)) for token in tokens if token.is_content)
+    restates = all(word in reading.question.stems for word in words)
+    is_opener = first.key in _OPENERS and not any("," in token.gap for token in tokens)
+    return is_sentence or is_heading or restates or is_opener

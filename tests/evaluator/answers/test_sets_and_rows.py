@@ -29,6 +29,9 @@ NAMES = cases(
     unsure | extra-line-of-plain-words | Ajax\nNot Fade Away\nPorto\nReal Madrid
     unsure | extra-line-with-an-article | The Strongest\nAjax\nPorto\nReal Madrid
     unsure | extra-line-in-a-lead-in | The results are Celtic\nAjax\nPorto\nReal Madrid
+    unsure | extra-line-after-an-opener | Based on the data, it is Celtic\nAjax\nPorto\nReal Madrid
+    unsure | extra-line-before-a-remark | Ajax\nThe Rescuers\nPorto\nReal Madrid. Let me know!
+    unsure | extra-line-with-a-full-stop | Ajax\nPorto\nReal Madrid\nThe Rescuers. Let me know!
     unsure | extra-in-lower-case | Ajax, Porto, Real Madrid, zzz
     missing_items | one-short | Ajax and Porto
     missing_items | one-swapped | Ajax, Porto and Real Sociedad
