@@ -8,5 +8,5 @@ wanted=$(cat pyproject.toml "tests/domains/setup_torch.sh" | cksum)
 [ "$(cat "$venv/ready" 2>/dev/null)" = "$wanted" ] && exit 0
 [ -x "$venv/bin/pip" ] || "${PYTHON:-python3}" -m venv "$venv"
 "$venv/bin/pip" install --quiet torch==2.13.0
-"$venv/bin/pip" install --quiet --editable '.[sentence-transformers]' pytest hypothesis
+"$venv/bin/pip" install --quiet --editable '.[sentence-transformers]' pytest pytest-timeout hypothesis
 echo "$wanted" > "$venv/ready"
