@@ -10,10 +10,10 @@ import typer
 
 from domains.catalog import domain_names, open_pack
 from domains.check import Checked, Mismatch, check_domain
-from domains.command import DataOption, JsonOption, new_app, printable, run_command, warn
+from domains.command import DataOption, JsonOption, counted, new_app, printable, run_command, warn
 from domains.domain import Domain
 from domains.errors import InputError
-from domains.official.command import counted, import_command
+from domains.official.command import import_command
 from domains.pack import Pack
 
 _CAPABILITIES = (1, 2, 3, 4)

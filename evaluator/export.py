@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from domains.errors import InputError
 from domains.model import Task
 from domains.official.corrections import corrected_behaviour
 from domains.official.files import CAPABILITY_FOLDERS
+from domains.pack import PACK_FILE
 from domains.shapes import Each, Fields, WholeRow
 from domains.text_files import write_whole
 from domains.toolbox import Toolbox
@@ -30,12 +32,15 @@ def export(entries: Sequence[Entry], folder: Path, data: Path | None = None) -> 
     groups: defaultdict[tuple[str, int | None], list[Entry]] = defaultdict(list)
     for entry in chosen:
         groups[entry.episode.domain, entry.episode.capability].append(entry)
+    open_version = cache(lambda name, fingerprint: open_domain(name, data, fingerprint))
     contents = {}
     for (name, capability), group in groups.items():
-        domain = open_domain(name, data)
-        if not domain.published:
+        if not open_version(name, None).published:
             notes.append(f"{name} is not one of the benchmark's domains, so it cannot score it.")
-        records = [_record(trace, domain, notes) for trace in load_traces(group)]
+        records = [
+            _record(trace, open_version(name, trace.episode.pack_fingerprint), notes)
+            for trace in load_traces(group)
+        ]
         path = folder / CAPABILITY_FOLDERS[capability or 0] / f"{name}.json"
         contents[path] = json.dumps(records, indent=2) + "\n"
     notes += (f"{path} was replaced." for path in contents if path.exists())
@@ -80,7 +85,7 @@ def _record(trace: Trace, domain: Domain, notes: list[str]) -> Submitted:
         calls = [_submitted(call) for call in recorded]
     if len(calls) > OFFICIAL_WINDOW:
         differences.append(f"it has {len(calls)} calls, and only the last {OFFICIAL_WINDOW} count")
-    if episode.pack_fingerprint != domain.pack.fingerprint:
+    if episode.pack_fingerprint != domain.pack.fingerprint or domain.pack.path.name != PACK_FILE:
         differences.append("its domain has changed since it was recorded")
     if differences:
         causes = "; ".join(dict.fromkeys(differences))

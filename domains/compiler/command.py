@@ -17,13 +17,12 @@ from rich.console import Console
 from rich.progress import Progress
 
 from domains.catalog import BUILT_IN, data_folder, pack_folder
-from domains.command import printable, warn
+from domains.command import counted, printable, warn
 from domains.compiler.build import compile_domain
 from domains.compiler.documents import unread_documents
 from domains.compiler.questions import Questions, read_questions
 from domains.compiler.report import Report
 from domains.errors import InputError, shorten
-from domains.official.command import counted
 from domains.official.importer import is_imported
 from domains.pack import Pack
 from domains.processes import cores, worker_pool

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domains.command import DataOption, printable, warn
+from domains.command import DataOption, counted, printable, warn
 
 if TYPE_CHECKING:
     from domains.official.importer import Summary
@@ -57,10 +57,6 @@ def import_command(
     finally:
         if summaries:
             _print_totals(summaries, f" --data {shlex.quote(str(data))}" if data else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _print_domain(summary: "Summary") -> None:

@@ -1,7 +1,8 @@
 """The meaning of `--fail-under`."""
 
+from domains.command import counted
 from evaluator.report.summary import Summary
-from evaluator.report.wording import percent, plural, title
+from evaluator.report.wording import percent, title
 
 _ROUNDING = 1e-9
 
@@ -12,7 +13,7 @@ def shortfalls(summary: Summary, threshold: float) -> list[str]:
         return ["No episode was inside a task, so nothing passed."]
     return [
         f"Run {title(run)} scored {percent(run.coverage.accuracy)} over "
-        f"{plural(run.coverage.tasks, 'task')} ({run.coverage.attempted:,} attempted), "
+        f"{counted(run.coverage.tasks, 'task')} ({run.coverage.attempted:,} attempted), "
         f"below --fail-under {threshold:g}."
         for run in summary.runs
         if run.coverage.accuracy < threshold - _ROUNDING

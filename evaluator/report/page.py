@@ -11,6 +11,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from domains.command import counted
 from domains.errors import InputError, shorten
 from evaluator.outcome import Outcome, ShownCall
 from evaluator.pipeline.results import Results
@@ -101,7 +102,7 @@ def _facets(outcome: Outcome) -> dict[str, str]:
         "cause": wording.cause_name(outcome),
         "bottleneck": first and first.bottleneck and wording.label(first.bottleneck),
         "capability": outcome.capability and wording.capability(outcome.capability),
-        "hops": outcome.hops is not None and wording.plural(outcome.hops, "hop"),
+        "hops": outcome.hops is not None and counted(outcome.hops, "hop"),
         "policy": wording.label(policy_class(outcome)),
         "vocabulary": outcome.vocabulary and wording.label(outcome.vocabulary),
         "domain": outcome.domain,

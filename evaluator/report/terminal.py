@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
+from domains.command import counted
 from evaluator.outcome import Outcome
 from evaluator.report import wording
 from evaluator.report.comparison import Comparison, Flip
 from evaluator.report.score import STAGES, Score, grouped
 from evaluator.report.screen import Screen
 from evaluator.report.summary import RunSummary, Summary
-from evaluator.report.wording import label, percent, plural
+from evaluator.report.wording import label, percent
 
 _EXAMPLES = 3  # reasons shown for each stage of a lone run
 _ENOUGH_TASKS = 30  # below this, finer tables are noise
 _LISTED = 6
-_WIDEST_ID = 20
+_WIDEST_ID = 25  # a published task id, which is told from others only by its end
 _STAGE_COLUMNS = ("policy", "tool", "names", "values", "answer")
 
 
@@ -33,7 +34,7 @@ def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
         _comparison(screen, comparison)
     if outside := [outcome for outcome in outcomes if outcome.task_id is None]:
         screen.gap()
-        screen.line((f"Outside any task: {plural(len(outside), 'episode')}, not scored", "bold"))
+        screen.line((f"Outside any task: {counted(len(outside), 'episode')}, not scored", "bold"))
         shown = _examples(outside, _EXAMPLES)
         _reasons(screen, shown, outside, _id_width(shown))
     screen.gap()
@@ -44,8 +45,8 @@ def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
 
 def _headline(screen: Screen, run: RunSummary) -> None:
     score = run.score
-    episodes = plural(score.episodes, "episode")
-    by_task = f" as a mean over {plural(score.tasks, 'task')}" * (score.tasks < score.episodes)
+    episodes = counted(score.episodes, "episode")
+    by_task = f" as a mean over {counted(score.tasks, 'task')}" * (score.tasks < score.episodes)
     result = (
         f"{score.passed:,} of {episodes} passed, {percent(score.accuracy)}{by_task} "
         f"(95% interval {wording.interval(score)})"
@@ -105,8 +106,8 @@ def _id_width(outcomes: list[Outcome]) -> int:
 
 def _short_id(outcome: Outcome) -> str:
     """What --episode takes."""
-    name = outcome.task_id or outcome.episode_id
-    return name if len(name) <= _WIDEST_ID else name[:12]
+    fits = outcome.task_id and len(outcome.task_id) <= _WIDEST_ID
+    return outcome.task_id if outcome.task_id and fits else outcome.episode_id[:12]
 
 
 def _tables(screen: Screen, run: RunSummary) -> None:
@@ -160,9 +161,9 @@ def _findings(screen: Screen, run: RunSummary) -> None:
         "Policy failures": _counts(run.policy_failures),
         "Refusals": _counts(run.refusals),
         "Side claims": run.with_unsupported_claims
-        and f"{plural(run.with_unsupported_claims, 'answer')} with a claim that nothing supports",
+        and f"{counted(run.with_unsupported_claims, 'answer')} with a claim that nothing supports",
         "Latency": seconds and f"median {seconds.median:,.2f} s, p95 {seconds.p95:,.2f} s",
-        "Judge": run.judged and f"decided {plural(run.judged, 'episode')}",
+        "Judge": run.judged and f"decided {counted(run.judged, 'episode')}",
         "Funnel": funnel,
         "Leaderboard": f"{run.leaderboard.overall * 100:.1f} (unofficial; tasks not run count 0)",
     }

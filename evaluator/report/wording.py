@@ -2,6 +2,7 @@
 
 import json
 
+from domains.command import counted
 from evaluator.outcome import Outcome, ShownCall
 from evaluator.report.comparison import Comparison
 from evaluator.report.score import Score
@@ -33,10 +34,6 @@ def capability(number: int) -> str:
     return f"{number} {_CAPABILITIES.get(number, '')}".strip()
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def percent(rate: float, places: int = 1) -> str:
     """Never rounded to all or to nothing."""
     step = 0.01 / 10**places
@@ -62,7 +59,7 @@ def breakdowns(run: RunSummary) -> dict[str, dict[str, Score]]:
         return {}
     tables = {
         "capability": {capability(c): s for c, s in run.by_capability.items()},
-        "hops": {plural(hops, "hop"): score for hops, score in run.by_hops.items()},
+        "hops": {counted(hops, "hop"): score for hops, score in run.by_hops.items()},
         "policy": {label(name): score for name, score in run.by_policy.items()},
         "vocabulary": {label(name): score for name, score in run.by_vocabulary.items()},
         "domain": run.by_domain,
@@ -97,14 +94,14 @@ def coverage(run: RunSummary) -> str | None:
     if attempted == tasks:
         return None
     overall = f"; over all of them, accuracy is {percent(run.coverage.accuracy)}"
-    note = f"Attempted {attempted:,} of {plural(tasks, 'task')}"
+    note = f"Attempted {attempted:,} of {counted(tasks, 'task')} in scope"
     return f"{note}{overall if run.score.decided else ''}."
 
 
 def alarms(summary: Summary) -> list[str]:
     """Causes of undecided episodes that must not go unseen among commoner ones."""
     return [
-        f"Run {title(run)} has {plural(count, 'undecided episode')}, {why}."
+        f"Run {title(run)} has {counted(count, 'undecided episode')}, {why}."
         for run in summary.runs
         for cause, why in _SERIOUS.items()
         if (count := run.undecided_causes.get(cause))
@@ -118,7 +115,7 @@ def finding(comparison: Comparison) -> str:
     p_value = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:.3f}"
     left_out = f" {comparison.left_out:,} left out: undecided, or in one run only."
     return (
-        f"{comparison.difference * 100:+.1f} points on {plural(comparison.tasks, 'shared task')} "
+        f"{comparison.difference * 100:+.1f} points on {counted(comparison.tasks, 'shared task')} "
         f"(95% interval {low * 100:+.1f} to {high * 100:+.1f}): "
         f"{len(comparison.better):,} better, {len(comparison.worse):,} worse. "
         f"That is {'more than' if comparison.significant else 'within'} noise ({p_value})."
@@ -132,7 +129,7 @@ def place(outcome: Outcome) -> str:
         outcome.split,
         outcome.capability and f"capability {outcome.capability}",
         outcome.vocabulary and label(outcome.vocabulary),
-        outcome.hops and plural(outcome.hops, "hop"),
+        outcome.hops and counted(outcome.hops, "hop"),
     )
     return ", ".join(str(part) for part in parts if part)
 

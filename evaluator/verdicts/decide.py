@@ -1,5 +1,6 @@
 """The order in which the rules are applied."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from domains.domain import Domain
@@ -12,6 +13,7 @@ from evaluator.verdicts.compliance import first_violation
 from evaluator.verdicts.findings import Finding, Undecided
 from evaluator.verdicts.merits import decide_on_merits
 from evaluator.verdicts.presentation import present
+from evaluator.verdicts.response import unfinished
 from policies import Policy
 
 if TYPE_CHECKING:
@@ -52,6 +54,8 @@ def _decide(case: Case) -> Finding:
             "unchecked_policy",
             f"it would pass, but the policy could not be checked: {policy.unchecked}",
         )
+    if finding.stage not in (None, "final_response") and attempt.status != "success":
+        return replace(finding, reason=f"{finding.reason}; {unfinished(attempt)}")
     return finding
 
 
@@ -80,7 +84,8 @@ def _require_gold(case: Case) -> None:
     if attempt.task is None:
         raise Undecided("no_task", f"{attempt.domain!r} has no task {attempt.task_id!r}")
     if gold is None or (gold.answer is None and not gold.refusal):
-        raise Undecided("no_gold", "the task has no gold answer")
+        fix = "; give --gold if you have it" if attempt.recorded is None else ""
+        raise Undecided("no_gold", f"the task has no gold answer{fix}")
     shaped_by_policy = attempt.task.policy and (
         gold.refusal or gold.policy_effect == "updates_answer"
     )

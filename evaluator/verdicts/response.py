@@ -33,7 +33,8 @@ def check_response(attempt: Attempt, reference: Reference, agent: Trajectory) ->
 
 def unfinished(attempt: Attempt) -> str:
     if attempt.status is None:
-        return "no answer was submitted"
+        is_trace = attempt.recorded is not None
+        return "no answer was submitted" if is_trace else "there is no prediction for this task"
     return f"the agent ended with an error: {quote(attempt.error or 'no cause given', 120)}"
 
 

@@ -1,9 +1,11 @@
 import json
+import shutil
 
 import pytest
 
 from domains.domain import open_domain
 from domains.errors import InputError
+from domains.pack_writer import write_pack
 from domains.toolbox import Toolbox
 from evaluator.export import export
 from evaluator.predictions import read_attempts
@@ -158,3 +160,11 @@ def test_runs_and_splits_are_never_pooled(play, exported, task, run, words):
     play(*task, run=run)
     with pytest.raises(InputError, match=words):
         exported()
+
+
+def test_a_task_that_a_later_import_dropped_is_exported_from_its_own_pack(play, domain, tmp_path):
+    play("pen", 2, PEN)
+    folder = shutil.copytree(domain.pack.folder, tmp_path / "data/zoo")
+    write_pack(folder, domain.pack.manifest)
+    notes = export(list_episodes([tmp_path / "traces"]).entries, tmp_path / "out", folder.parent)
+    assert "its domain has changed" in notes[0] and notes[-1].endswith(": 1.")

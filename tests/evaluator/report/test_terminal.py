@@ -98,3 +98,8 @@ def test_a_terminal_without_unicode(tmp_path):
         check=True,
     )
     assert b"It said \\u6771\\u4eac." in ran.stdout
+
+
+def test_a_published_task_id_is_shown_whole(tmp_path):
+    id = "0123456789ab-cdef01234567"
+    assert id in vakra_eval(save(tmp_path / "results.json", [outcome(id, "policy")])).out

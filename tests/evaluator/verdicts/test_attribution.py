@@ -1,8 +1,11 @@
 """A failure gets one stage, at its first real break."""
 
+from dataclasses import replace
+
 import pytest
 
 from domains.model import Call
+from evaluator.verdicts import evaluate
 from tests.evaluator.verdicts import zoo as z
 from tests.evaluator.verdicts.zoo import (
     aggregate,
@@ -359,3 +362,17 @@ def test_a_date_in_another_format_is_not_another_date(zoo, written, expected, ca
     asked = z.quiz("Who keeps it?", [call("get_toy_stock", species=expected)], 5)
     outcome = play(zoo, asked, [call("get_toy_stock", species=written)], "7")
     assert outcome.first_break.cause == cause
+
+
+@pytest.mark.parametrize(
+    ("fields", "ending"),
+    [
+        ({}, 'species="lion")'),
+        ({"status": None}, "; no answer was submitted"),
+        ({"status": None, "recorded": None}, "; there is no prediction for this task"),
+        ({"status": "error", "error": "Out of steps"}, 'ended with an error: "Out of steps"'),
+    ],
+)
+def test_a_reason_says_when_the_agent_never_finished(zoo, fields, ending):
+    outcome = evaluate(replace(z.record(zoo, z.LIONS, [], "Ada"), **fields), zoo)
+    assert outcome.stage == "tool_selection" and outcome.reason.endswith(ending)
