@@ -16,6 +16,6 @@ print(LINE.format("Measure", "Ours", "Floor", "Ratio", "Target"))
 for part in sys.argv[1:] or PARTS:
     with tempfile.TemporaryDirectory() as scratch:
         for row in PARTS[part].measure(Path(scratch)):
-            ours, floor = (f"{x:.3g} {row.unit}" if x else "" for x in (row.ours, row.floor))
+            ours, floor = (f"{x:.4g} {row.unit}" if x else "" for x in (row.ours, row.floor))
             ratio = f"{row.ours / row.floor:.2f}x" if row.floor else ""
             print(LINE.format(row.measure, ours, floor, ratio, row.target), flush=True)

@@ -1,4 +1,8 @@
-"""The floor: one tool on the same MCP SDK. Give a port to serve HTTP instead of stdio."""
+"""The floor: one tool on the same MCP SDK.
+
+With no arguments it speaks stdio. With `streams PORT` it serves HTTP as the SDK does by default,
+and with `json PORT` in the SDK's faster form, which is the one that vakra-mcp uses.
+"""
 
 import sys
 
@@ -32,7 +36,7 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         import uvicorn
 
-        app = server.streamable_http_app(json_response=True)  # as ours replies, and the faster form
-        uvicorn.run(app, port=int(sys.argv[1]), log_level="error")
+        app = server.streamable_http_app(json_response=sys.argv[1] == "json")
+        uvicorn.run(app, port=int(sys.argv[2]), log_level="error")
     else:
         anyio.run(serve_stdio)

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
@@ -34,16 +34,19 @@ def measure(scratch: Path) -> Iterator[Row]:
     yield Row("Start to first tools/list, 300 tools", *medians(starts), "s", "<= 1.3x")
     yield from stdio_calls(ours)
 
-    rates = [
-        (calls_a_second([*ours, "--port"], "get_price_7"), calls_a_second(ECHO, "echo"))
-        for _ in range(3)
+    servers = [
+        ([*ours, "--port"], "get_price_7"),
+        ([*ECHO, "streams"], "echo"),
+        ([*ECHO, "json"], "echo"),
     ]
-    yield Row(f"Calls a second over HTTP, {CLIENTS} clients", *medians(rates), "", ">= 0.6x")
+    rate, *floors = medians([[calls_a_second(*server) for server in servers] for _ in range(3)])
+    for name, floor in zip(("default", "JSON"), floors, strict=True):
+        yield Row(f"HTTP calls/s, {CLIENTS} clients, to {name} echo", rate, floor, "", ">= 0.6x")
     yield every_domain(scratch, database)
 
 
-def medians(pairs: list[tuple[float, float]]) -> list[float]:
-    return [median(column) for column in zip(*pairs, strict=True)]
+def medians(rounds: Sequence[Sequence[float]]) -> list[float]:
+    return [median(column) for column in zip(*rounds, strict=True)]
 
 
 def seconds_to_list(command: list[str]) -> float:
@@ -98,7 +101,7 @@ def http_session(port: int, path: str, tool: str, calls: int) -> None:
             assert b'"result"' in reply and b'"isError":true' not in reply, reply
 
 
-def calls_a_second(command: list[str], tool: str, calls: int = 100) -> float:
+def calls_a_second(command: list[str], tool: str, calls: int = 60) -> float:
     with http_server(command) as (port, _), ThreadPoolExecutor(CLIENTS) as clients:
         http_session(port, "/mcp", tool, 5)
         started = time.perf_counter()
