@@ -15,7 +15,7 @@ from domains.limits import json_cell
 from domains.model import Gold, Task
 from domains.official.checksums import verify
 from domains.replay import Step, replay
-from domains.rows import Rows, mentions, same_rows
+from domains.rows import Rows, leaves, mentions, same_rows
 from domains.toolbox import Toolbox
 from policies import PolicyError, parse_policy
 
@@ -108,14 +108,6 @@ def final_rows(steps: Sequence[Step], width: int) -> Rows:
     values = [step.result.value for step in steps[-width:]]
     columns = [value if isinstance(value, list) else [value] for value in values]
     return [list(row) for row in zip(*columns, strict=False)]
-
-
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from leaves(part)
-    else:
-        yield value
 
 
 def _answer_rows(gold: Gold) -> Rows:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 Rows = list[list[Any]]
@@ -18,6 +18,15 @@ def same_rows(first: Rows, second: Rows, *, ordered: bool = False) -> bool:
         len(one) == len(other) and all(map(_same_value, one, other))
         for one, other in zip(first, second, strict=True)
     )
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Every plain value inside some JSON, without the names of fields."""
+    if isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    else:
+        yield value
 
 
 def mentions(text: str, value: object) -> bool:

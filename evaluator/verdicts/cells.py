@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from domains.limits import json_cell
+from domains.rows import leaves
 
 Cell = Hashable
 
@@ -33,12 +34,7 @@ def cell(value: Any) -> Cell:
 
 
 def cells_in(value: Any) -> Iterator[Cell]:
-    """Every plain value inside some JSON, without the names of fields."""
-    if isinstance(value, dict | list | tuple):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from cells_in(part)
-    else:
-        yield cell(value)
+    return map(cell, leaves(value))
 
 
 def is_commonplace(value: Cell) -> bool:

@@ -1,13 +1,13 @@
 """Turn an attempt's calls into moves, by running them again."""
 
-import json
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import cast
 
 import tracestore
 from domains.domain import Domain
 from domains.errors import ErrorKind
 from domains.model import Call, Task
+from domains.official.calls import decode_text
 from domains.replay import SET_UP_CALLS, Step, replay
 from domains.toolbox import Result, Toolbox
 from evaluator.verdicts.cells import cell
@@ -75,18 +75,11 @@ def _run_again(call: tracestore.Call, toolbox: Toolbox) -> Result | None:
     if call.error:
         return Result(call.response, error=cast(ErrorKind, call.error))
     if call.family == "retriever":
-        value = _decode(call.response)
+        value = decode_text(call.response)
         is_search = isinstance(value, dict) and isinstance(value.get("results"), list)
         return Result(call.response, value) if is_search else None
     result = toolbox.call(call.tool, call.arguments)
     if result.error:
         return None
-    agrees = result.text == call.response or cell(result.value) == cell(_decode(call.response))
+    agrees = result.text == call.response or cell(result.value) == cell(decode_text(call.response))
     return result if agrees else None
-
-
-def _decode(response: str) -> Any:
-    try:
-        return json.loads(response)
-    except (ValueError, RecursionError):
-        return response
