@@ -34,8 +34,8 @@ from domains.limits import json_cell
 from domains.model import Call, Endpoint
 from domains.pack import Pack
 from domains.replay import replay
-from domains.rows import same_rows
 from domains.toolbox import Toolbox
+from domains.values import same_rows
 
 TOP = 20
 

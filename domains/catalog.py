@@ -1,27 +1,15 @@
 """Find packs in a data folder."""
 
-import os
 import re
 from pathlib import Path
 
-from platformdirs import user_cache_path, user_data_path
-
-from domains.errors import InputError, did_you_mean, shorten
 from domains.pack import PACK_FILE, Pack
+from vakra_common.errors import InputError, did_you_mean, shorten
+from vakra_common.files import data_folder
 
 BUILT_IN = "european_football"
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,47}")
-
-
-def data_folder(given: Path | None = None) -> Path:
-    folder = Path(given or os.environ.get("VAKRA_DATA") or user_data_path("vakra-mcp"))
-    return folder.expanduser().resolve()
-
-
-def cache_folder() -> Path:
-    """For what can be rebuilt, when the data folder is read-only."""
-    return user_cache_path("vakra-mcp")
 
 
 def pack_folder(name: str, data: Path | None = None) -> Path:

@@ -10,14 +10,15 @@ from statistics import fmean
 from typing import Any
 
 from domains.domain import Domain
-from domains.errors import ToolError, shorten
+from domains.errors import ToolError
 from domains.limits import json_cell
 from domains.model import Gold, Task
 from domains.official.checksums import verify
-from domains.replay import Step, replay
-from domains.rows import Rows, leaves, mentions, same_rows
+from domains.replay import ReplayedCall, replay
 from domains.toolbox import Toolbox
+from domains.values import Rows, leaves, mentions, same_rows
 from policies import PolicyError, parse_policy
+from vakra_common.errors import shorten
 
 _VERDICTS = ("yes", "no", "true", "false")
 
@@ -71,7 +72,9 @@ def _check_task(domain: Domain, task: Task, checked: Checked) -> None:
         checked.mismatches.append(Mismatch(task.id, task.capability, f"{reason} ({question})"))
 
 
-def gold_problem(domain: Domain, task: Task, gold: Gold, steps: Sequence[Step]) -> str | None:
+def gold_problem(
+    domain: Domain, task: Task, gold: Gold, steps: Sequence[ReplayedCall]
+) -> str | None:
     """Why the steps of a gold trajectory do not bear out its answer, or None."""
     for number, step in enumerate(steps, 1):
         if step.result.error:
@@ -84,7 +87,7 @@ def gold_problem(domain: Domain, task: Task, gold: Gold, steps: Sequence[Step]) 
         return f"Its last table cannot be read: {error}"
 
 
-def policy_breach(domain: Domain, text: str | None, steps: Sequence[Step]) -> str | None:
+def policy_breach(domain: Domain, text: str | None, steps: Sequence[ReplayedCall]) -> str | None:
     try:
         policy = parse_policy(text, topic=domain.pack.manifest.topic)
     except PolicyError as error:
@@ -95,7 +98,7 @@ def policy_breach(domain: Domain, text: str | None, steps: Sequence[Step]) -> st
     return None
 
 
-def final_rows(steps: Sequence[Step], width: int) -> Rows:
+def final_rows(steps: Sequence[ReplayedCall], width: int) -> Rows:
     """What a compiled trajectory ends with. SEL reads `width` columns in as many calls."""
     last = steps[-1]
     if last.result.table:
@@ -115,7 +118,7 @@ def _answer_rows(gold: Gold) -> Rows:
     return [item if isinstance(item, list) else [item] for item in items]
 
 
-def _differs(gold: Gold, steps: Sequence[Step]) -> str | None:
+def _differs(gold: Gold, steps: Sequence[ReplayedCall]) -> str | None:
     expected = _answer_rows(gold)
     found = final_rows(steps, len(expected[0]) if expected else 1)
     if same_rows(found, expected, ordered=bool(gold.ordered)):
@@ -137,7 +140,9 @@ def _is_stale(domain: Domain, gold: Gold) -> str | None:
     return f"The gold answer is {_show(stored)}, but the SQL now gives {_show(now)}. {fix}"
 
 
-def _unsupported(domain: Domain, task: Task, gold: Gold, steps: Sequence[Step]) -> str | None:
+def _unsupported(
+    domain: Domain, task: Task, gold: Gold, steps: Sequence[ReplayedCall]
+) -> str | None:
     """With no SQL to compare with, the answer's values must at least be in the results."""
     if gold.refusal or (domain.published and any(map(_searches, steps))):
         return None  # the published answer is then prose, written from the passages
@@ -164,7 +169,7 @@ def _rounds_to(number: float, stated: float) -> bool:
     return math.isclose(number, stated, rel_tol=1e-4) or round(number, decimals) == stated
 
 
-def _worked_out(task: Task, gold: Gold, steps: Sequence[Step]) -> Iterator[float]:
+def _worked_out(task: Task, gold: Gold, steps: Sequence[ReplayedCall]) -> Iterator[float]:
     """What an author may compute: a count, total or mean, then one operation on two numbers."""
     stated = re.findall(r"\d+(?:\.\d+)?", task.question.replace(",", ""))
     terms = [*map(float, stated), *(call.supplies for call in gold.calls)]
@@ -182,7 +187,7 @@ def _worked_out(task: Task, gold: Gold, steps: Sequence[Step]) -> Iterator[float
         yield from (a / b, 100 * a / b, 100 * (a - b) / b) if b else ()
 
 
-def _cells(step: Step) -> Iterator[Any]:
+def _cells(step: ReplayedCall) -> Iterator[Any]:
     if step.result.table is None:
         return leaves(step.result.value)
     if step.tool and step.tool.operation == "retrieve":
@@ -190,7 +195,7 @@ def _cells(step: Step) -> Iterator[Any]:
     return iter(())
 
 
-def _searches(step: Step) -> bool:
+def _searches(step: ReplayedCall) -> bool:
     return step.tool is not None and step.tool.family == "retriever"
 
 

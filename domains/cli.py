@@ -10,11 +10,11 @@ import typer
 
 from domains.catalog import domain_names, open_pack
 from domains.check import Checked, Mismatch, check_domain
-from domains.command import DataOption, JsonOption, counted, new_app, printable, run_command, warn
 from domains.domain import Domain
-from domains.errors import InputError
 from domains.official.command import import_command
 from domains.pack import Pack
+from vakra_common.cli import DataOption, JsonOption, new_app, run_command
+from vakra_common.errors import InputError, counted, printable, warn
 
 _CAPABILITIES = (1, 2, 3, 4)
 _SHOWN_MISMATCHES = 20

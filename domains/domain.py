@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from domains.catalog import open_pack
-from domains.database import Database
 from domains.errors import ToolError
 from domains.limits import Limits
 from domains.model import Universe
 from domains.pack import Pack
+from domains.sqlite.database import Database
+from domains.sqlite.table import Table
+from domains.sqlite.universe import open_universe, universe_columns
 from domains.tools.rest import rest_tool
 from domains.tools.retriever import retriever_tool
-from domains.tools.table import Table
 from domains.tools.tool import Tool
-from domains.tools.universe import open_universe, universe_columns
 from domains.tools.vocabularies import getter, getter_names
 
 if TYPE_CHECKING:

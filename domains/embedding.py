@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from domains.errors import InputError
 from domains.model import DEFAULT_EMBEDDING_MODEL
+from vakra_common.errors import InputError
 
 Vectors = NDArray[np.float32]
 Embedder = Callable[[Sequence[str]], Vectors]

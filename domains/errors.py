@@ -1,17 +1,13 @@
-"""Errors that name their cause and the way out."""
+"""What can go wrong with a pack or a tool call."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import Literal
+
+from vakra_common.errors import InputError
+
+__all__ = ["InputError"]  # released under this name
 
 # Only the first three are the caller's mistake; "limit" may be, and "unavailable" never is.
 ErrorKind = Literal["unknown_tool", "argument_names", "argument_values", "limit", "unavailable"]
-
-_LONGEST_NAME = 200
-
-
-class InputError(Exception):
-    """A file, folder or option that the user gave cannot be used."""
 
 
 class NewerFormat(InputError):
@@ -38,23 +34,3 @@ class ToolError(Exception):
 def invalid_value(message: str, hint: str = "") -> ToolError:
     """A bad argument value, with the prefix that the benchmark's clients look for."""
     return ToolError("argument_values", f"Input validation error: {message}", hint)
-
-
-def nearest(name: str, candidates: Iterable[str], likeness: float = 0) -> str | None:
-    by_folded = {candidate.casefold(): candidate for candidate in candidates}
-    matches = get_close_matches(name[:_LONGEST_NAME].casefold(), by_folded, n=1, cutoff=likeness)
-    return by_folded[matches[0]] if matches else None
-
-
-def did_you_mean(name: str, candidates: Iterable[str]) -> str:
-    """A sentence naming the nearest candidate, or nothing when there are none."""
-    match = nearest(name, candidates)
-    if match is None:
-        return ""
-    is_typo = nearest(name, [match], likeness=0.4)
-    return f"Did you mean {match!r}?" if is_typo else f"The nearest valid one is {match!r}."
-
-
-def shorten(text: str, length: int = _LONGEST_NAME) -> str:
-    """Keep a caller's own text from swamping the message that quotes it."""
-    return text if len(text) <= length else f"{text[: length - 3]}..."

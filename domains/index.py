@@ -14,10 +14,10 @@ from chromadb.config import Settings
 from chromadb.errors import ChromaError
 from filelock import FileLock
 
-from domains.catalog import cache_folder
 from domains.embedding import embed
-from domains.errors import InputError
 from domains.pack import Pack
+from vakra_common.errors import InputError
+from vakra_common.files import cache_folder
 
 _COLLECTION = "documents"
 _BATCH = 32

@@ -10,7 +10,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Self
 
-from domains.errors import InputError, ToolError
+from domains.errors import ToolError
+from vakra_common.errors import InputError
 
 MAX_HANDLES = 1_000
 MAX_PLAN_STEPS = 256

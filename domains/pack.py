@@ -6,12 +6,14 @@ import weakref
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from domains.errors import InputError, NewerFormat, did_you_mean, shorten
+from domains.errors import NewerFormat
 from domains.model import Document, Endpoint, Gold, Manifest, Record, Task, Universe
+from vakra_common.errors import InputError, did_you_mean, shorten
+from vakra_common.tasks import TaskKey
 
 PACK_FILE = "pack.sqlite"
 APPLICATION_ID = 0x564B5031  # "VKP1"
@@ -23,12 +25,6 @@ R = TypeVar("R", bound=Record)
 def kept_file(fingerprint: str) -> str:
     """What a pack is called once it has been replaced. Traces made on it still need it."""
     return f"replaced-{fingerprint}.sqlite"
-
-
-class TaskKey(NamedTuple):
-    id: str
-    capability: int
-    split: str | None
 
 
 class Pack:
@@ -101,14 +97,14 @@ class Pack:
             " WHERE capability = coalesce(?, capability) ORDER BY rowid",
             capability,
         )
-        return [TaskKey(*row) for row in rows]
+        return [TaskKey(self.name, *row) for row in rows]
 
     def find_task(self, id: str, capability: int | None = None, split: str | None = None) -> Task:
         """The one task that matches. The published benchmark reuses ids across capabilities."""
         rows = self._rows("SELECT id, capability, split FROM tasks WHERE id = ?", id)
         keys = [
             key
-            for key in map(TaskKey._make, rows)
+            for key in (TaskKey(self.name, *row) for row in rows)
             if capability in (None, key.capability) and split in (None, key.split)
         ]
         if not keys:

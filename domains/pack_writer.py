@@ -10,9 +10,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from domains.errors import InputError, NewerFormat
+from domains.errors import NewerFormat
 from domains.model import Document, Endpoint, Gold, Manifest, Record, Task, Universe
 from domains.pack import APPLICATION_ID, FORMAT_VERSION, PACK_FILE, Pack, kept_file
+from vakra_common.errors import InputError
 
 _SCHEMA = f"""
 PRAGMA journal_mode = OFF;

@@ -34,7 +34,7 @@ _PADDED_INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 
 
 @dataclass(frozen=True)
-class Step:
+class ReplayedCall:
     """A call as it ran: the tool's current name, coerced arguments and real handles."""
 
     name: str
@@ -43,13 +43,13 @@ class Step:
     result: Result
 
 
-def replay(toolbox: Toolbox, calls: Iterable[Call]) -> list[Step]:
+def replay(toolbox: Toolbox, calls: Iterable[Call]) -> list[ReplayedCall]:
     """One step for each call. A call that names its passages is given those, with no search.
 
     Where the calls rely on a `get_data` that their harness made, it is run too, and is no step.
     """
     calls = list(calls)
-    steps: list[Step] = []
+    steps: list[ReplayedCall] = []
     labelled: dict[str, Result] = {}
     if _relies_on_harness(toolbox, calls):
         labelled["starting_table_var"] = toolbox.call("get_data", {})
@@ -66,7 +66,7 @@ def replay(toolbox: Toolbox, calls: Iterable[Call]) -> list[Step]:
             result = toolbox.call(name, arguments)
         if call.label:
             labelled[call.label] = result
-        steps.append(Step(name, arguments, tool, result))
+        steps.append(ReplayedCall(name, arguments, tool, result))
     return steps
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from domains.domain import Domain
-from domains.errors import ErrorKind, ToolError, did_you_mean, shorten
+from domains.errors import ErrorKind, ToolError
 from domains.limits import time_limit
 from domains.model import Task, Universe
-from domains.tools.table import Table
+from domains.sqlite.table import Table
 from domains.tools.tool import Tool
 from domains.tools.vocabularies import table_tools
 from domains.tools.workspace import Workspace
+from vakra_common.errors import did_you_mean, shorten
 
 
 @dataclass(frozen=True)

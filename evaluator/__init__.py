@@ -27,10 +27,10 @@ def score_episode(
     cannot be found raises `domains.errors.InputError`.
     """
     # Imported here, so that importing any part of this package stays cheap.
-    from domains.catalog import data_folder
-    from domains.errors import InputError, shorten
     from evaluator.verdicts import attempt_from_trace, evaluate
     from tracestore import TraceError, list_episodes, load_traces
+    from vakra_common.errors import InputError, shorten
+    from vakra_common.files import data_folder
 
     listing = list_episodes([Path(traces).expanduser()], verify=False, episode_id=episode_id)
     if not listing.entries:

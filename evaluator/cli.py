@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from domains.command import DataOption, JsonOption, new_app, printable, run_command, warn
-from domains.errors import InputError, shorten
 from evaluator.pipeline.plan import Plan, Request, make_plan
 from evaluator.pipeline.results import Results, Scored
 from evaluator.pipeline.saved import json_report
@@ -19,6 +17,8 @@ from evaluator.report.gate import shortfalls
 from evaluator.report.summary import Summary, summarise
 from evaluator.report.wording import alarms
 from tracestore import Entry
+from vakra_common.cli import DataOption, JsonOption, new_app, run_command
+from vakra_common.errors import InputError, printable, shorten, warn
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge

@@ -10,16 +10,16 @@ from typing import Any
 
 import tracestore
 from domains.domain import Domain, open_domain
-from domains.errors import InputError
 from domains.model import Task
 from domains.official.corrections import corrected_behaviour
 from domains.official.files import CAPABILITY_FOLDERS
 from domains.pack import PACK_FILE
 from domains.shapes import Each, Fields, WholeRow
-from domains.text_files import write_whole
+from domains.sqlite.table import Table
 from domains.toolbox import Toolbox
-from domains.tools.table import Table
 from tracestore import Entry, Trace, load_traces
+from vakra_common.errors import InputError
+from vakra_common.files import write_whole
 
 OFFICIAL_WINDOW = 20  # the official scorer looks at no more calls than this
 

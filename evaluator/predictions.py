@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from domains.catalog import domain_names, open_pack
-from domains.errors import InputError
 from domains.model import Call, Task
 from domains.official.files import RecordFile, find_files
 from domains.official.records import Item, OnProblem, read_items, read_records
 from domains.official.tasks import Published, likely_capability, read_tasks
 from domains.official.topics import TOPICS
-from domains.pack import Pack, TaskKey
+from domains.pack import Pack
 from evaluator.attempt import Attempt
+from vakra_common.errors import InputError
+from vakra_common.tasks import TaskKey
 
 Key = tuple[str, TaskKey]  # a domain, and a task in it
 
@@ -137,7 +138,9 @@ class _Tasks:
         left_out = 0
         for (domain, capability, split), count in groups.items():
             keys = (key for found in self._keys(domain).values() for key in found)
-            left_out += sum(key[1:] == (capability, split) for key in keys) - count
+            left_out += (
+                sum((key.capability, key.split) == (capability, split) for key in keys) - count
+            )
         if left_out:
             self._on_problem(
                 f"Tasks with no prediction are not counted: {left_out} in the predicted domains. "
@@ -248,7 +251,7 @@ def _offered(
 
 def _key(published: Published) -> Key:
     task = published.task
-    return published.domain, TaskKey(task.id, task.capability, task.split)
+    return published.domain, TaskKey(published.domain, task.id, task.capability, task.split)
 
 
 def _attempt(

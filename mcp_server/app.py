@@ -17,7 +17,6 @@ from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from domains.catalog import domain_names
-from domains.errors import InputError, did_you_mean, shorten
 from mcp_server.calls import Caller
 from mcp_server.environment import Environment, open_environment
 from mcp_server.rest import RestRoutes
@@ -25,6 +24,7 @@ from mcp_server.seats import Seats
 from mcp_server.settings import Settings
 from mcp_server.streamable import exchange, new_sessions
 from tracestore import TraceWriter
+from vakra_common.errors import InputError, did_you_mean, shorten
 
 
 @dataclass(frozen=True)

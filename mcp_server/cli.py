@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from domains.catalog import data_folder, domain_names
-from domains.command import DataOption, new_app, run_command
-from domains.errors import InputError, shorten
+from domains.catalog import domain_names
 from mcp_server.environment import open_environment
 from mcp_server.settings import DEFAULT_RUN, PolicyMode, Settings, check_run_name, read_policy
 from tracestore import TraceError, TraceWriter, traces_folder
+from vakra_common.cli import DataOption, new_app, run_command
+from vakra_common.errors import InputError, shorten
+from vakra_common.files import data_folder
 
 app = new_app()
 

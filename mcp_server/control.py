@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from domains.errors import ToolError, shorten
+from domains.errors import ToolError
 from domains.tools.signature import Schema, Signature
 from mcp_server.calls import Request
+from vakra_common.errors import shorten
 
 _INSTRUCTIONS = """\
 This server sets questions that are answered with its tools.

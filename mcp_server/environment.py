@@ -4,11 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from domains.catalog import open_pack
-from domains.command import warn
 from domains.domain import Domain
-from domains.errors import InputError, did_you_mean, shorten
-from domains.pack import TaskKey
-from domains.selection import select_tasks
 from domains.toolbox import Toolbox
 from domains.tools.tool import Tool
 from mcp_server.control import CONTROL_TOOLS
@@ -17,6 +13,8 @@ from mcp_server.settings import Settings
 from mcp_server.shortlist import shortlist
 from policies import Policy, PolicyError, parse_policy
 from tracestore import TraceWriter
+from vakra_common.errors import InputError, did_you_mean, shorten, warn
+from vakra_common.tasks import TaskKey, select_tasks
 
 _LEFT_OUT = "Its --tasks or --capability leaves that one out; list_tasks shows those that it has."
 

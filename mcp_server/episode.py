@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from domains.errors import ToolError, shorten
+from domains.errors import ToolError
 from domains.limits import check_argument_size
 from domains.toolbox import Toolbox
 from domains.tools.tool import Tool
@@ -16,6 +16,7 @@ from mcp_server.progress import Assignment
 from mcp_server.settings import PolicyMode
 from mcp_server.shortlist import shortlist
 from tracestore import Answer, Call, Episode, TraceError
+from vakra_common.errors import shorten
 
 _LOST_CALLS_KEPT = 20
 

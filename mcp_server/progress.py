@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from domains.command import warn
-from domains.pack import TaskKey
 from tracestore import list_episodes
+from vakra_common.errors import warn
+from vakra_common.tasks import TaskKey
 
 
 class Assignment(NamedTuple):
@@ -86,6 +86,11 @@ class Progress:
             for entry in listing.entries:
                 episode = entry.episode
                 if entry.finished and episode.domain == self._domain:
-                    key = TaskKey(episode.task_id or "", episode.capability or 0, episode.split)
+                    key = TaskKey(
+                        episode.domain,
+                        episode.task_id or "",
+                        episode.capability or 0,
+                        episode.split,
+                    )
                     self.finish(Assignment(episode.run, key, episode.trial))
             self._has_read = True

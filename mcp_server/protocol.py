@@ -14,13 +14,14 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from domains.errors import InputError, ToolError, shorten
+from domains.errors import ToolError
 from domains.tools.signature import Signature
 from mcp_server.calls import Caller, Request, episode_name
 from mcp_server.control import ControlTool, instructions
 from mcp_server.messages import UNREADABLE
 from mcp_server.seats import Key, Seats
 from tracestore import TraceError
+from vakra_common.errors import InputError, shorten
 
 Context = ServerRequestContext[Any, Any]
 

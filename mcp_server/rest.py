@@ -9,10 +9,11 @@ from typing import Any
 from starlette.requests import Request as HttpRequest
 from starlette.responses import JSONResponse, Response
 
-from domains.errors import ToolError, nearest, shorten
+from domains.errors import ToolError
 from domains.model import Endpoint
 from mcp_server.calls import Caller, Request, episode_name
 from mcp_server.seats import Seats
+from vakra_common.errors import nearest, shorten
 
 _EPISODE_HEADER = "Vakra-Episode"
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}

@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from domains.command import warn
-from domains.errors import InputError, ToolError, nearest, shorten
+from domains.errors import ToolError
 from domains.tools.signature import Signature
 from domains.tools.workspace import UNKNOWN_HANDLE
 from mcp_server import tasks
@@ -18,6 +17,7 @@ from mcp_server.episode import LiveEpisode, unrecorded
 from mcp_server.progress import Assignment
 from mcp_server.settings import is_run_name
 from tracestore import Answer, TraceError
+from vakra_common.errors import InputError, nearest, shorten, warn
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeGuard
 
-from domains.errors import InputError, shorten
-from domains.text_files import read_text
 from policies import PolicyError, parse_policy
+from vakra_common.errors import InputError, shorten
+from vakra_common.files import read_text
 
 PolicyMode = Literal["observe", "enforce"]
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from domains.errors import InputError
 from domains.tools.tool import Tool
 from domains.tools.vocabularies import TABLE_TOOL_NAMES
+from vakra_common.errors import InputError
 
 if TYPE_CHECKING:
     from domains.embedding import Vectors

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from domains.errors import InputError, shorten
 from domains.model import Task
 from mcp_server.environment import Environment
 from mcp_server.progress import Assignment
 from mcp_server.settings import check_run_name
 from policies import Policy
+from vakra_common.errors import InputError, shorten
 
 PAGE_SIZE = 100
 

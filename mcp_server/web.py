@@ -12,13 +12,13 @@ import sys
 import uvicorn
 
 from domains.catalog import BUILT_IN
-from domains.errors import InputError
 from mcp_server.app import Domains, build_app
 from mcp_server.environment import open_environment
 from mcp_server.guard import Guard, is_loopback
 from mcp_server.lifetime import run_until_stopped
 from mcp_server.settings import Settings
 from tracestore import TraceWriter
+from vakra_common.errors import InputError
 
 DEFAULT_PORT = 8000
 _EVERY_INTERFACE = ("0.0.0.0", "::")

@@ -52,6 +52,11 @@ class Call:
     started_at: str = field(default_factory=now)
     duration_ms: float = 0.0
 
+    @property
+    def is_control(self) -> bool:
+        """Whether it went to the server's own tools, such as start_task, and not a domain's."""
+        return self.family == "control"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:

@@ -7,12 +7,12 @@ from functools import cache, cached_property
 from random import Random
 from typing import Any, NamedTuple, Self
 
-from domains.database import quote
 from domains.domain import Domain
 from domains.model import Gold, Task
 from domains.replay import replay
+from domains.sqlite.database import quote
+from domains.sqlite.table import Table
 from domains.toolbox import Result, Toolbox
-from domains.tools.table import Table
 from domains.tools.tool import Tool
 from domains.tools.workspace import PREVIEW_ROWS
 

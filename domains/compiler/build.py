@@ -19,10 +19,11 @@ from domains.compiler.soundness import find_answer
 from domains.compiler.tasks import Item, Made, TaskMaker
 from domains.compiler.universes import MOST_CELLS, Layout, lay_out
 from domains.domain import Domain
-from domains.errors import InputError, ToolError, shorten
+from domains.errors import ToolError
 from domains.model import Endpoint, Manifest, Retriever, Universe
 from domains.pack import Pack
 from domains.pack_writer import write_pack
+from vakra_common.errors import InputError, shorten
 
 _SECRET_ROWS = 50  # of a longer answer, one value gives nothing away
 

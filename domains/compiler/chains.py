@@ -12,10 +12,10 @@ from domains.compiler.report import Rejected
 from domains.compiler.scope import Node, aggregates
 from domains.compiler.universes import Layout, NoChain, lay_out
 from domains.model import Call
-from domains.replay import Step
+from domains.replay import ReplayedCall
+from domains.sqlite.operations import DATE_PATTERNS, ORDERINGS
+from domains.sqlite.table import Table
 from domains.toolbox import Result, Toolbox
-from domains.tools.table import Table
-from domains.tools.table_operations import DATE_PATTERNS, ORDERINGS
 
 _CONDITIONS = {"=": "equal_to", "!=": "not_equal_to"} | {v: k for k, v in ORDERINGS.items()}
 _AGGREGATIONS: dict[type[Node], str] = {
@@ -44,7 +44,7 @@ class Chain:
     """Raises NoChain for what the table tools cannot say. The caller checks the result."""
 
     def __init__(self, query: Query, toolbox: Toolbox, universe_id: str) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[ReplayedCall] = []
         self._query, self._scope, self._toolbox = query, query.scope, toolbox
         self._layout = lay_out(query.tree, query.scope)
         self._start = self._table(
@@ -263,7 +263,7 @@ class Chain:
         result = self._toolbox.call(tool.name, given)
         if result.error:
             raise Rejected(f"{tool.name} fails: {result.text}")
-        self.steps.append(Step(tool.name, given, tool, result))
+        self.steps.append(ReplayedCall(tool.name, given, tool, result))
         return result
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from domains.compiler.record_files import read_records
-from domains.errors import InputError
 from domains.model import Document
-from domains.text_files import read_text
+from vakra_common.errors import InputError
+from vakra_common.files import read_text
 
 _TEXT_SUFFIXES = {".md", ".markdown", ".txt", ".text"}
 _RECORD_SUFFIXES = {".jsonl", ".ndjson"}

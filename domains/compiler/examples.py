@@ -13,8 +13,8 @@ from domains.compiler.query import Query
 from domains.compiler.schema import Column, Schema
 from domains.compiler.sentences import Wording
 from domains.compiler.words import adds_words, listed
-from domains.database import quote
-from domains.rows import mentions
+from domains.sqlite.database import quote
+from domains.values import mentions
 
 _LIKE_PATTERN = "A pattern for {}, where % is any text and _ is one character"
 _ROLES = {

@@ -13,10 +13,10 @@ from domains.compiler.rewording import Referring, as_instruction, referring_back
 from domains.compiler.schema import Column, Schema
 from domains.compiler.soundness import Answer, find_answer
 from domains.compiler.tasks import Item, Made, TaskMaker, short_hash, sql_gold
-from domains.database import quote
 from domains.errors import ToolError
 from domains.model import Task
-from domains.rows import mentions
+from domains.sqlite.database import quote
+from domains.values import mentions
 
 MOST_HOPS = 5
 

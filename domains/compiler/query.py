@@ -24,7 +24,8 @@ from domains.compiler.scope import (
     first_select,
     has_only_inner_joins,
 )
-from domains.errors import ToolError, did_you_mean, shorten
+from domains.errors import ToolError
+from vakra_common.errors import did_you_mean, shorten
 
 # sqlglot warns of statements it does not know, which are then rejected with a better message.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)

@@ -11,8 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 
 from domains.compiler.record_files import read_records
 from domains.compiler.report import Problem
-from domains.errors import InputError, did_you_mean
 from domains.model import Turn, Vocabulary
+from vakra_common.errors import InputError, did_you_mean
 
 _OTHER_NAMES = {
     "query": "sql",

@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from domains.errors import InputError
-from domains.text_files import read_text
+from vakra_common.errors import InputError
+from vakra_common.files import read_text
 
 # Each record with its place in the file. One that cannot be read is an exception.
 Records = list[tuple[str, Any]]

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from domains.compiler.scope import Field
-from domains.rows import mentions
+from domains.values import mentions
 
 _PREPOSITIONS = "about|at|by|for|from|in|into|of|on|to|under|with|within|during"
 _BEFORE = re.compile(

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from domains.compiler.words import singular, spaced
-from domains.database import Database, quote
-from domains.errors import InputError, ToolError
-from domains.text_files import read_text
+from domains.errors import ToolError
+from domains.sqlite.database import Database, quote
+from vakra_common.errors import InputError
+from vakra_common.files import read_text
 
 Affinity = Literal["integer", "real", "text", "other"]
 

@@ -13,7 +13,7 @@ from domains.compiler.phrases import Phrases
 from domains.compiler.query import Query
 from domains.compiler.scope import Node, Relation, aggregates, conjuncts
 from domains.compiler.words import listed, plural, snake, with_unit
-from domains.rows import mentions
+from domains.values import mentions
 
 _SET_OPERATIONS = {"union": "together with", "intersect": "that are also", "except": "except for"}
 

@@ -10,10 +10,10 @@ from sqlglot import exp
 from domains.compiler.query import Query
 from domains.compiler.report import Rejected
 from domains.compiler.scope import Node, aggregates
-from domains.database import Database
 from domains.errors import ToolError
 from domains.limits import Limits, json_cell, take_rows
-from domains.rows import Rows, mentions, same_rows
+from domains.sqlite.database import Database
+from domains.values import Rows, mentions, same_rows
 
 _TIE = "The answer rests on a tie: other rows fit the query as well."
 _CHANGING = re.compile(r"(?i)'now'|\bcurrent_(date|time)|\b(random|date|time|datetime)\s*\(\s*\)")

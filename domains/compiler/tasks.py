@@ -14,12 +14,12 @@ from domains.compiler.questions import Entry, Step
 from domains.compiler.report import Rejected
 from domains.compiler.soundness import Answer
 from domains.domain import Domain
-from domains.errors import did_you_mean
 from domains.model import Call, Document, Gold, PolicyEffect, Task, Vocabulary
 from domains.replay import replay
-from domains.rows import mentions
 from domains.toolbox import Toolbox
+from domains.values import mentions
 from policies import PolicyError, parse_policy
+from vakra_common.errors import did_you_mean
 
 Made = tuple[Task, Gold]
 

@@ -7,9 +7,9 @@ from sqlglot import exp
 
 from domains.compiler.report import Rejected
 from domains.compiler.scope import Field, Node, Relation, Scope, conditions, has_only_inner_joins
-from domains.database import Database, quote
 from domains.errors import ToolError
 from domains.model import Source, Universe, Vocabulary
+from domains.sqlite.database import Database, quote
 
 # get_data copies a join, and must do so well within its time limit on a slow machine.
 MOST_CELLS = 10_000_000

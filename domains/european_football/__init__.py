@@ -5,9 +5,10 @@ import hashlib
 from importlib.metadata import version
 from pathlib import Path
 
-from domains.catalog import BUILT_IN, cache_folder
-from domains.errors import InputError
+from domains.catalog import BUILT_IN
 from domains.pack import PACK_FILE, Pack
+from vakra_common.errors import InputError
+from vakra_common.files import cache_folder
 
 __all__ = ["ensure_built"]
 

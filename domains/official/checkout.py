@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from domains.errors import InputError
 from domains.model import Endpoint, Manifest, Retriever, Universe
 from domains.official.endpoints import read_endpoints
 from domains.official.topics import TOPICS
 from domains.official.universes import read_universes
-from domains.text_files import read_text
+from vakra_common.errors import InputError
+from vakra_common.files import read_text
 
 URL = "https://github.com/IBM/vakra.git"
 COMMIT = "a44036ad4e974ce7d0c2cd2179971e2b400dd18f"

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domains.command import DataOption, counted, printable, warn
+from vakra_common.cli import DataOption
+from vakra_common.errors import counted, printable, warn
 
 if TYPE_CHECKING:
     from domains.official.importer import Summary

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from domains.tools.table import Table
-from domains.tools.table_operations import DATE_PATTERNS
+from domains.sqlite.operations import DATE_PATTERNS
+from domains.sqlite.table import Table
 from domains.tools.tool import Tool
 
 _PATTERN_CHARACTERS = re.compile(r"[.^$*+?{}\[\]\\|()]")

@@ -5,12 +5,12 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from domains.errors import InputError
 from domains.model import Binding, Endpoint, Parameter
 from domains.official import syntax
 from domains.official.syntax import Unsupported, Variables
 from domains.shapes import Fields
-from domains.text_files import read_text
+from vakra_common.errors import InputError
+from vakra_common.files import read_text
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Query = tuple[str, list[Binding]]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from domains.errors import InputError
+from vakra_common.errors import InputError
 
 INDEX_FOLDER = "indexed_documents"
 CAPABILITY_FOLDERS = {

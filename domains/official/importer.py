@@ -6,15 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from domains.database import Database
-from domains.errors import InputError, ToolError
+from domains.errors import ToolError
 from domains.model import Call, Endpoint, Gold, Task, Universe
 from domains.official.checkout import Definition
 from domains.official.files import RecordFile
 from domains.official.tasks import read_tasks
-from domains.pack import Pack, TaskKey
+from domains.pack import Pack
 from domains.pack_writer import write_pack
+from domains.sqlite.database import Database
 from domains.tools.rest import sql_problem
+from vakra_common.errors import InputError
+from vakra_common.tasks import TaskKey
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def _tasks(
     """The files' tasks, then the earlier pack's others. New universes are added to `universes`."""
     kept = dict.fromkeys(earlier.task_keys() if earlier else ())
     for domain, task, gold, universe in read_tasks(files, summary.bad_records.append):
-        key = TaskKey(task.id, task.capability, task.split)
+        key = TaskKey(domain, task.id, task.capability, task.split)
         if domain != summary.name:
             if all(file.domain for file in files):  # other files mix domains
                 summary.bad_records.append(f"{summary.name}: {task.id} is a task of {domain}.")

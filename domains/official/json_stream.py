@@ -4,14 +4,15 @@ Streaming parsers stop at the first fault and reject the NaN that Python writes,
 goes through the standard decoder on its own.
 """
 
-import codecs
 import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from domains.text_files import detect_encoding
+from vakra_common.files import encoding_of, report_encoding
 
 _CHUNK = 1 << 20
 _LONGEST_TOKEN = 256  # a fault this near the end of the buffer may be a token cut in two
@@ -22,25 +23,20 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    """The encoding is judged from a file's start, which may be plain ASCII."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("vakra-windows", _as_windows_text)
-
-
 class Parsed(NamedTuple):
     line: int
     value: Any = None
     fault: str | None = None
 
 
-def read_values(file: IO[bytes]) -> Iterator[Parsed]:
-    encoding = detect_encoding(file.read(_CHUNK))
+def read_values(file: IO[bytes], path: Path) -> Iterator[Parsed]:
+    # Plain ASCII is the same in most encodings, so it is no sample of this one.
+    start = file.read(_CHUNK)
+    chunks = chain([start], iter(lambda: file.read(_CHUNK), b""))
+    encoding = encoding_of(next((chunk for chunk in chunks if not chunk.isascii()), start))
+    report_encoding(path, encoding)
     file.seek(0)
-    with io.TextIOWrapper(file, encoding, "vakra-windows") as text:
+    with io.TextIOWrapper(file, encoding) as text:
         yield from _Scanner(text).values()
 
 

@@ -58,7 +58,7 @@ def read_records(file: RecordFile, on_problem: OnProblem) -> Iterator[tuple[str,
     number = 0
     try:
         with file.open() as stream:
-            for line, value, fault in read_values(stream):
+            for line, value, fault in read_values(stream, file.path):
                 for record in _unwrap(value):
                     number += 1
                     place = f"{file.path}, record {number} (line {line})"
@@ -66,8 +66,10 @@ def read_records(file: RecordFile, on_problem: OnProblem) -> Iterator[tuple[str,
                         yield place, record
                     else:
                         on_problem(f"{place}: {fault or 'it is not a JSON object'}.")
+    except UnicodeError:
+        on_problem(f"{file.path} is not text in one encoding. Save it as UTF-8.")
     # zipfile raises RuntimeError for a password or an unknown compression.
-    except (OSError, EOFError, RuntimeError, UnicodeError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         on_problem(f"Cannot read {file.path}: {error}.")
 
 

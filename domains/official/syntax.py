@@ -4,10 +4,10 @@ import ast
 from collections.abc import Collection
 from typing import Any
 
-from domains.errors import shorten
 from domains.model import Binding
 from domains.shapes import Cell, Each, Fields, Items, Joined, Position, Shape, WholeRow
 from domains.tools.rest import REPEATED_PLACEHOLDER
+from vakra_common.errors import shorten
 
 # Variables are replaced by these names, which no Python source can spell.
 ALL_ROWS = "<rows>"

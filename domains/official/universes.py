@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from domains.errors import InputError
 from domains.model import Source, Universe, Vocabulary
-from domains.text_files import read_text
+from vakra_common.errors import InputError
+from vakra_common.files import read_text
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from domains.errors import invalid_value
 from domains.limits import cut_notice, take_rows
+from domains.sqlite import operations as tables
+from domains.sqlite.table import Table
 from domains.tools import list_operations as lists
-from domains.tools import table_operations as tables
-from domains.tools.table import Table
 from domains.tools.table_schemas import Argument, any_of, choice, list_of, of_type
 from domains.tools.tool import Output
 from domains.tools.workspace import Workspace

@@ -4,13 +4,14 @@ import copy
 from itertools import islice
 from typing import Any
 
-from domains.database import Database, Values
-from domains.errors import ToolError, invalid_value, shorten
+from domains.errors import ToolError, invalid_value
 from domains.limits import cut_notice, take_rows
 from domains.model import Binding, Endpoint
 from domains.shapes import lay_out, reads_all_rows
+from domains.sqlite.database import Database, Values
 from domains.tools.tool import Output, Tool
 from domains.tools.workspace import Workspace
+from vakra_common.errors import shorten
 
 REPEATED_PLACEHOLDER = "?*"  # in SQL: one ? for each item of a comma-separated argument
 
@@ -30,6 +31,7 @@ def rest_tool(endpoint: Endpoint, *, published: bool) -> Tool:
         schema,
         "rest",
         lambda workspace, arguments: _run(endpoint, workspace, arguments),
+        endpoint=endpoint,
         ignores_unknown=published,
     )
 

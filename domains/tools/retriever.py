@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from domains.errors import InputError, ToolError, invalid_value
+from domains.errors import ToolError, invalid_value
 from domains.limits import cut_notice, take_rows
 from domains.model import Retriever
 from domains.tools.signature import Schema
 from domains.tools.tool import Output, Tool
 from domains.tools.workspace import Workspace
+from vakra_common.errors import InputError
 
 MAX_PASSAGES = 1_000
 

@@ -6,8 +6,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from domains.errors import ToolError, did_you_mean, invalid_value, shorten
+from domains.errors import ToolError, invalid_value
 from domains.limits import check_argument_size
+from vakra_common.errors import did_you_mean, shorten
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from domains.model import Endpoint
+from domains.sqlite.table import Table
+from domains.tools.families import Gives, family_named
 from domains.tools.signature import Signature
-from domains.tools.table import Table
 from policies import Source
 
 if TYPE_CHECKING:
     from domains.tools.workspace import Workspace
-
-Family = Literal["rest", "table", "retriever"]
 
 
 class Output(NamedTuple):
@@ -22,11 +22,16 @@ class Output(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tool(Signature):
-    family: Family
+    family: str  # its row in `families.FAMILIES`
     run: Callable[["Workspace", dict[str, Any]], Output]
     # Table tools only: SLOT's filter_data and SEL's select_data_like are both "filter".
     operation: str | None = None
+    endpoint: Endpoint | None = None  # for a tool that is one SQL statement
 
     @property
     def source(self) -> Source:
-        return "documents" if self.family == "retriever" else "api"
+        return family_named(self.family).source
+
+    @property
+    def gives(self) -> Gives:
+        return family_named(self.family).gives

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from typing import Any
 
 from domains.model import Vocabulary
+from domains.sqlite.operations import AGGREGATIONS, CONDITIONS
 from domains.tools import operations as op
-from domains.tools.table_operations import AGGREGATIONS, CONDITIONS
 from domains.tools.table_schemas import native_schema, published_schema
 from domains.tools.tool import Tool
 

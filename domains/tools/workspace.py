@@ -3,11 +3,12 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from domains.errors import ToolError, did_you_mean, invalid_value, shorten
+from domains.errors import ToolError, invalid_value
 from domains.limits import MAX_HANDLES, json_cell
 from domains.model import Universe
-from domains.tools.table import Kind, Table
+from domains.sqlite.table import Kind, Table
 from domains.tools.tool import Output
+from vakra_common.errors import did_you_mean, shorten
 
 if TYPE_CHECKING:
     from domains.domain import Domain

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from domains.errors import shorten
 from evaluator.answers import numerals
 from evaluator.answers.dates import Date
 from evaluator.answers.numerals import Number
@@ -12,6 +11,7 @@ from evaluator.answers.question import Question
 from evaluator.answers.structured import as_text
 from evaluator.answers.tokens import Key, Token, normalise, tokenise
 from evaluator.answers.words import NEGATORS, stem
+from vakra_common.errors import shorten
 
 Row = tuple[int | None, ...]  # indexes of cells; None is NULL
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from domains.errors import shorten
 from evaluator.answers.dates import Date
 from evaluator.answers.gold import Gold
 from evaluator.answers.layout import Line, Text
@@ -14,6 +13,7 @@ from evaluator.answers.question import Question
 from evaluator.answers.seen import Seen
 from evaluator.answers.tokens import Key, Token
 from evaluator.answers.words import AFFIXES, ARTICLES, COMMON, stem, word_set
+from vakra_common.errors import shorten
 
 Kind = Literal["number", "date", "name"]
 Stance = Literal["stated", "echoed", "background", "negated", "doubted", "hedged"]

@@ -5,8 +5,8 @@ import json
 import tempfile
 from pathlib import Path
 
-from domains.errors import InputError
 from evaluator.judge.ruling import Ruling, read_ruling
+from vakra_common.errors import InputError
 
 
 def key_of(*inputs: str) -> str:

@@ -9,8 +9,8 @@ import openai
 from openai.types.chat import ChatCompletionMessageParam
 from openai.types.shared_params import ResponseFormatJSONSchema
 
-from domains.errors import InputError, shorten
 from evaluator.judge.ruling import SCHEMA, JudgeError, Ruling, read_ruling
+from vakra_common.errors import InputError, shorten
 
 _FORMAT: ResponseFormatJSONSchema = {
     "type": "json_schema",

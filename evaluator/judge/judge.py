@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from domains.catalog import cache_folder
 from evaluator.judge import prompts
 from evaluator.judge.cache import Cache, key_of
 from evaluator.judge.ruling import JudgeError, Ruling
+from vakra_common.files import cache_folder
 
 _MOST_CHARACTERS = 48_000
 _FEWEST_CHARACTERS = 1_500

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from domains.errors import shorten
+from vakra_common.errors import shorten
 
 # The reason comes first, so that the model has written it before it commits to a verdict.
 SCHEMA = {

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from domains.errors import InputError
 from evaluator.pipeline.saved import is_saved
 from tracestore.schema import SUFFIX
+from vakra_common.errors import InputError
 
 _RECORDS = (".json", ".jsonl", ".zip")
 _EXPECTED = "Give the folder that the server's --traces names, or prediction files."

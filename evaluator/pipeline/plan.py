@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from domains.errors import InputError, did_you_mean, shorten
 from evaluator.pipeline.inputs import sort_inputs
 from evaluator.pipeline.results import EpisodeRef, Results, TaskRef
 from evaluator.pipeline.saved import read_saved
 from evaluator.pipeline.scope import Shard, TaskSet, find_pack, select_runs
 from evaluator.pipeline.scorer import Job, ref_of_job, version_of
 from tracestore import Entry, TraceError, list_episodes, load_traces
+from vakra_common.errors import InputError, did_you_mean, shorten
 
 _SHORTEST_ID_PREFIX = 6
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from domains.errors import InputError
-from domains.text_files import detect_encoding, read_text
 from evaluator.pipeline.results import ExpectedTask, Results, Scored, outcome_from, to_json
+from vakra_common.errors import InputError
+from vakra_common.files import encoding_of, read_text
 
 FORMAT_VERSION = 1
 
@@ -35,7 +35,7 @@ def is_saved(path: Path) -> bool:
     """Whether a file starts like the output of `--json`."""
     with path.open("rb") as file:
         start = file.read(256)
-    return bool(_START.match(start.decode(detect_encoding(start), errors="ignore")))
+    return bool(_START.match(start.decode(encoding_of(start), errors="ignore")))
 
 
 def read_saved(path: Path, results: Results) -> None:

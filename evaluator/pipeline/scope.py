@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Self
 
 from domains.catalog import domain_names, open_pack
-from domains.errors import InputError, did_you_mean, shorten
-from domains.pack import Pack, TaskKey
-from domains.selection import select_tasks, selected_names
+from domains.pack import Pack
 from evaluator.pipeline.results import ExpectedTask, TaskRef
+from vakra_common.errors import InputError, did_you_mean, shorten
+from vakra_common.tasks import TaskKey, select_tasks, selected_names
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _tasks_of(pack: Pack) -> list[TaskRef]:
 
 
 def _key(task: TaskRef) -> TaskKey:
-    return TaskKey(task.id or "", task.capability or 0, task.split)
+    return TaskKey(task.domain, task.id or "", task.capability or 0, task.split)
 
 
 def _is_multi_source(pack: Pack, key: TaskKey) -> bool:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from domains.domain import Domain, open_domain
-from domains.errors import InputError, shorten
 from evaluator.attempt import Attempt
 from evaluator.outcome import Break, Outcome
 from evaluator.pipeline.results import EpisodeRef, Scored, TaskRef
 from evaluator.verdicts import attempt_from_trace, evaluate
 from tracestore import Entry, Trace, TraceError, load_traces
+from vakra_common.errors import InputError, shorten
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge

@@ -7,10 +7,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from domains.command import warn
-from domains.processes import cores, worker_pool
 from evaluator.pipeline.results import Scored
 from evaluator.pipeline.scorer import Job, Scorer, ref_of_job, version_of
+from vakra_common.errors import warn
+from vakra_common.processes import cores, worker_pool
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge

@@ -1,8 +1,8 @@
 """The meaning of `--fail-under`."""
 
-from domains.command import counted
 from evaluator.report.summary import Summary
 from evaluator.report.wording import percent, title
+from vakra_common.errors import counted
 
 _ROUNDING = 1e-9
 

@@ -11,12 +11,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from domains.command import counted
-from domains.errors import InputError, shorten
 from evaluator.outcome import Outcome, ShownCall
 from evaluator.pipeline.results import Results
 from evaluator.report import wording
 from evaluator.report.summary import Summary, policy_class
+from vakra_common.errors import InputError, counted, shorten
 
 _LONGEST_TEXT = 4000
 

@@ -7,8 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from domains.command import printable
-from domains.errors import shorten
+from vakra_common.errors import printable, shorten
 
 _NARROWEST, _WIDEST = 60, 120
 

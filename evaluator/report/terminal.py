@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from domains.command import counted
 from evaluator.outcome import Outcome
 from evaluator.report import wording
 from evaluator.report.comparison import Comparison, Flip
@@ -10,6 +9,7 @@ from evaluator.report.score import STAGES, Score, grouped
 from evaluator.report.screen import Screen
 from evaluator.report.summary import RunSummary, Summary
 from evaluator.report.wording import label, percent
+from vakra_common.errors import counted
 
 _EXAMPLES = 3  # reasons shown for each stage of a lone run
 _ENOUGH_TASKS = 30  # below this, finer tables are noise

@@ -2,11 +2,11 @@
 
 import json
 
-from domains.command import counted
 from evaluator.outcome import Outcome, ShownCall
 from evaluator.report.comparison import Comparison
 from evaluator.report.score import Score
 from evaluator.report.summary import RunSummary, Summary, costs
+from vakra_common.errors import counted
 
 _CAPABILITIES = {1: "API chaining", 2: "tool selection", 3: "multi-hop", 4: "multi-source"}
 _LABELS = {

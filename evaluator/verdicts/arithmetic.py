@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from evaluator.verdicts.cells import Cell, cell
+from domains.values import Cell, cell
 from evaluator.verdicts.moves import Move
 
 _MOST_PAIRED = 8  # among more, some pair gives any small number

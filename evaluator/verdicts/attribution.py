@@ -3,7 +3,7 @@
 from itertools import takewhile
 from typing import NamedTuple
 
-from evaluator.verdicts.cells import cell
+from domains.values import cell
 from evaluator.verdicts.endpoints import are_equivalent
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.matching import Strength

@@ -1,6 +1,6 @@
 """Tell a choice from a guess, when the agent was shown a bare list that holds the answer."""
 
-from evaluator.verdicts.cells import Cell, fold
+from domains.values import Cell, fold
 from evaluator.verdicts.moves import Move
 from evaluator.verdicts.trajectory import Trajectory
 

@@ -2,7 +2,6 @@
 
 from difflib import SequenceMatcher
 
-from domains.errors import nearest, shorten
 from evaluator.outcome import Bottleneck, Break, Stage
 from evaluator.verdicts.attribution import Blame, has_right_names, name_faults
 from evaluator.verdicts.evidence import Evidence
@@ -10,6 +9,7 @@ from evaluator.verdicts.findings import Fault, Finding
 from evaluator.verdicts.moves import Move
 from evaluator.verdicts.values import value_fault
 from evaluator.verdicts.wording import named, quote, signature
+from vakra_common.errors import nearest, shorten
 
 _BOTTLENECKS: dict[str, Bottleneck] = {
     "wrong_entity": "entity_disambiguation",

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from domains.errors import shorten
 from evaluator.outcome import Break
 from evaluator.verdicts.findings import Finding
 from policies import Policy, Source
+from vakra_common.errors import shorten
 
 
 class Use(NamedTuple):

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import islice, product
 from typing import Any
 
-from domains.tools.table import Table
-from evaluator.verdicts.cells import Cell, cell
+from domains.sqlite.table import Table
+from domains.values import Cell, cell
 
 Row = tuple[Cell, ...]
 

@@ -5,9 +5,9 @@ from enum import IntEnum
 from functools import cached_property
 
 from domains.domain import Domain
+from domains.values import Cell, is_commonplace, restates
 from evaluator.verdicts.arithmetic import operands_of
 from evaluator.verdicts.candidates import could_choose
-from evaluator.verdicts.cells import Cell, is_commonplace, restates
 from evaluator.verdicts.endpoints import query_of
 from evaluator.verdicts.grids import Grid, Row, stream
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move

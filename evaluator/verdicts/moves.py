@@ -7,10 +7,10 @@ from typing import Any
 
 from domains.errors import ToolError
 from domains.limits import check_argument_size
-from domains.replay import Step
+from domains.replay import ReplayedCall
 from domains.toolbox import Result
 from domains.tools.tool import Tool
-from evaluator.verdicts.cells import Cell, cell, cells_in
+from domains.values import Cell, cell, cells_in
 from evaluator.verdicts.grids import Grid, grid_of
 
 HANDLE_ARGUMENTS = ("data_label", "data_label_1", "data_label_2")
@@ -114,7 +114,7 @@ class Move:
         return self.result.value["results"] if self.ok and self.family == "retriever" else []
 
 
-def link(steps: Iterable[Step], *, start: int = 1) -> list[Move]:
+def link(steps: Iterable[ReplayedCall], *, start: int = 1) -> list[Move]:
     """Number the calls, and tie each to the calls that made the handles it names."""
     moves = []
     made: dict[str, Move] = {}

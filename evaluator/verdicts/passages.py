@@ -1,6 +1,6 @@
 """Evidence in retrieved passages."""
 
-from evaluator.verdicts.cells import Cell, fold, is_commonplace, mentions
+from domains.values import Cell, fold, is_commonplace, mentions
 from evaluator.verdicts.matching import Strength
 from evaluator.verdicts.moves import Move
 from evaluator.verdicts.reference import Reference

@@ -8,9 +8,9 @@ from domains.domain import Domain
 from domains.errors import ErrorKind
 from domains.model import Call, Task
 from domains.official.calls import decode_text
-from domains.replay import SET_UP_CALLS, Step, replay
+from domains.replay import SET_UP_CALLS, ReplayedCall, replay
 from domains.toolbox import Result, Toolbox
-from evaluator.verdicts.cells import cell
+from domains.values import cell
 from evaluator.verdicts.findings import Undecided
 from evaluator.verdicts.moves import HANDLE_ARGUMENTS, Move, link
 
@@ -32,7 +32,7 @@ def replay_trace(
                 f"call {number} ({call.tool}) no longer gives what the agent saw: "
                 "the database or the limits have changed",
             )
-        steps.append(Step(call.tool, call.arguments, tool, result))
+        steps.append(ReplayedCall(call.tool, call.arguments, tool, result))
     return link(steps)
 
 

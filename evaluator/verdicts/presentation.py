@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from domains.errors import shorten
 from domains.model import Call, PolicyEffect
 from evaluator.answers import is_refusal, unsupported_claims
 from evaluator.outcome import Outcome, ShownCall
@@ -12,6 +11,7 @@ from evaluator.verdicts.findings import Finding
 from evaluator.verdicts.funnel import stages_passed
 from evaluator.verdicts.moves import Move
 from evaluator.verdicts.wording import as_text
+from vakra_common.errors import shorten
 
 _LONGEST_REASON = 400
 _LONGEST_RESPONSE = 600

@@ -8,16 +8,16 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from domains.domain import Domain
-from domains.errors import shorten
 from domains.model import Call, Gold, Task
-from domains.replay import Step, replay, resolve_name
+from domains.replay import ReplayedCall, replay, resolve_name
 from domains.toolbox import Result, Toolbox
-from evaluator.verdicts.cells import Cell, cells_in
+from domains.values import Cell, cells_in
 from evaluator.verdicts.findings import Undecided
 from evaluator.verdicts.grids import Grid, stream
 from evaluator.verdicts.moves import Move, link
 from evaluator.verdicts.playback import OPENING, lacks_opening
 from evaluator.verdicts.trajectory import Trajectory
+from vakra_common.errors import shorten
 
 _KEPT_REFERENCES = 32  # each can keep a universe's temporary copy open
 _LARGEST_KEPT_ROWS = 1_000
@@ -127,17 +127,17 @@ def _is_small(reference: Reference) -> bool:
     return rows + characters // 50 + len(reference.answer_cells) < _LARGEST_KEPT_ROWS
 
 
-def _replay_gold(calls: Sequence[Call], task: Task, domain: Domain) -> list[Step]:
+def _replay_gold(calls: Sequence[Call], task: Task, domain: Domain) -> list[ReplayedCall]:
     toolbox = Toolbox.for_task(domain, task)
 
-    def unrecorded_search(call: Call) -> Step | None:
+    def unrecorded_search(call: Call) -> ReplayedCall | None:
         # Gold's query may be a placeholder, and what it finds is no more gold than the agent's.
         tool = toolbox.tools.get(resolve_name(call.name, toolbox))
         if not tool or tool.family != "retriever" or call.passages:
             return None
         given = call.arguments if isinstance(call.arguments, dict) else {}
         query = given.get("question", given.get("query"))
-        return Step(tool.name, {"question": query}, tool, _NO_PASSAGES)
+        return ReplayedCall(tool.name, {"question": query}, tool, _NO_PASSAGES)
 
     searches = [unrecorded_search(call) for call in calls]
     others = (call for call, search in zip(calls, searches, strict=True) if not search)

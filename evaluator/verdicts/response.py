@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from domains.values import restates
 from evaluator.answers import AnswerCheck, check_answer
 from evaluator.attempt import Attempt
 from evaluator.outcome import Break
-from evaluator.verdicts.cells import restates
 from evaluator.verdicts.findings import Finding
 from evaluator.verdicts.grids import grid_of
 from evaluator.verdicts.matching import lengths_of

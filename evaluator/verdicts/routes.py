@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from domains.domain import Domain
-from evaluator.verdicts.cells import Cell, cell, fold
+from domains.values import Cell, cell, fold
 from evaluator.verdicts.endpoints import Query, query_of
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move
 from evaluator.verdicts.reference import Reference

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from domains.tools.table import Table
+from domains.sqlite.table import Table
 from evaluator.verdicts.grids import Grid, Row, stream
 from evaluator.verdicts.moves import Move
 

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from datetime import datetime
 
-from domains.errors import InputError
 from domains.pack import Pack
 from evaluator.attempt import Attempt
 from tracestore import Trace
+from vakra_common.errors import InputError
 
 
 def attempt_from_trace(trace: Trace, pack: Pack) -> Attempt:

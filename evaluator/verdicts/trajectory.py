@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from domains.errors import shorten
 from domains.model import Task
-from evaluator.verdicts.cells import Cell, is_commonplace, mentions
+from domains.values import Cell, is_commonplace, mentions
 from evaluator.verdicts.moves import LIST_OPERATIONS, Move
+from vakra_common.errors import shorten
 
 _LONGEST_EARLIER_ANSWER = 2_000  # some published ones run to megabytes
 

@@ -4,14 +4,14 @@ import re
 import unicodedata
 from typing import Any
 
-from domains.errors import shorten
+from domains.values import cell, cells_in, mentions
 from evaluator.answers.tokens import keys_of
 from evaluator.verdicts.attribution import Blame
-from evaluator.verdicts.cells import cell, cells_in, mentions
 from evaluator.verdicts.findings import Fault, Undecided
 from evaluator.verdicts.moves import DATA_ARGUMENTS, HANDLE_ARGUMENTS, Move
 from evaluator.verdicts.reference import Reference
 from evaluator.verdicts.wording import named, quote
+from vakra_common.errors import shorten
 
 _ID_NAME = re.compile(r"(?i:(?:\b|_)id)$|[a-z]I[Dd]$")
 

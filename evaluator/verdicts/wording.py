@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from domains.errors import shorten
 from evaluator.verdicts.moves import HANDLE_ARGUMENTS, Move
+from vakra_common.errors import shorten
 
 
 def quote(value: Any, length: int = 60) -> str:

@@ -4,18 +4,17 @@ from contextlib import closing
 import pytest
 
 from domains.catalog import domain_names, open_pack
-from domains.errors import InputError
 from domains.model import Gold, Manifest, Task
-from domains.pack import TaskKey
 from domains.pack_writer import write_pack
-from domains.selection import select_tasks
+from vakra_common.errors import InputError
+from vakra_common.tasks import TaskKey, select_tasks
 
 TASKS = [
     (Task(id="a1", capability=1, question="One?", split="train"), Gold(answer=[[1]])),
     (Task(id="a1", capability=2, question="Two?", split="train"), Gold(answer=[[2]])),
     (Task(id="b2", capability=2, question="Three?", split="test"), None),
 ]
-KEYS = [TaskKey(task.id, task.capability, task.split) for task, _ in TASKS]
+KEYS = [TaskKey("zoo", task.id, task.capability, task.split) for task, _ in TASKS]
 
 
 def write(folder, tasks=TASKS, **manifest):

@@ -4,7 +4,6 @@ import shutil
 import pytest
 
 from domains.domain import open_domain
-from domains.errors import InputError
 from domains.pack_writer import write_pack
 from domains.toolbox import Toolbox
 from evaluator.export import export
@@ -12,6 +11,7 @@ from evaluator.predictions import read_attempts
 from tests.domains.official import zoo
 from tests.domains.official.zoo import call
 from tracestore import Answer, Call, Episode, TraceWriter, list_episodes
+from vakra_common.errors import InputError
 
 PEN = call("get_pen", name="Cy")
 START = call("get_data")

@@ -3,12 +3,12 @@ import shutil
 import pytest
 
 from domains.domain import open_domain
-from domains.errors import InputError
 from domains.replay import replay
 from domains.toolbox import Toolbox
 from evaluator.predictions import read_attempts
 from tests.domains.official import zoo
 from tests.domains.official.zoo import answered, call
+from vakra_common.errors import InputError
 
 PEN = answered("pen", "In pen 2.", call("get_pen", name="Cy"), status="success", duration_s="2.5")
 

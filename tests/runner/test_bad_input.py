@@ -1,7 +1,7 @@
 import pytest
 
-from domains.selection import selected_names as as_the_other_commands_read
 from runner.sweep import selected_names
+from vakra_common.tasks import selected_names as as_the_other_commands_read
 
 
 def assert_refused(finished, message):

@@ -4,7 +4,7 @@ import pytest
 
 from domains.compiler.documents import read_documents
 from domains.compiler.questions import read_questions
-from domains.errors import InputError
+from vakra_common.errors import InputError
 
 QUESTION, SQL = "Où, then?", "SELECT name, id FROM city"
 RECORD = json.dumps({"question": QUESTION, "sql": SQL})

@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 
 from domains import european_football
-from domains.errors import InputError
 from domains.european_football import ensure_built
 from domains.pack import Pack
+from vakra_common.errors import InputError
 
 OPEN = """
 import pathlib, sys

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from domains.domain import open_domain
-from domains.errors import InputError
 from domains.official.endpoints import read_endpoints
 from domains.toolbox import Toolbox
 from tests.domains.official import zoo
 from tests.domains.official.zoo import endpoint
+from vakra_common.errors import InputError
 
 PENS = "SELECT id, name FROM pen"
 SHAPES = {

@@ -8,15 +8,16 @@ import sys
 import pytest
 
 from domains.domain import open_domain
-from domains.errors import InputError
 from domains.model import Manifest
 from domains.official import checkout
 from domains.official.checksums import verify
-from domains.pack import Pack, TaskKey
+from domains.pack import Pack
 from domains.pack_writer import write_pack
 from domains.replay import replay
 from domains.toolbox import Toolbox
 from tests.domains.official import zoo
+from vakra_common.errors import InputError
+from vakra_common.tasks import TaskKey
 
 KEYS = {
     TaskKey("u-slot", 1, "test"),

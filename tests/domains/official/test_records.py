@@ -154,7 +154,7 @@ def test_a_long_file_is_read_a_piece_at_a_time(monkeypatch):
     monkeypatch.setattr(json_stream, "_CHUNK", 300)
     records = [{"uuid": n, "text": "é\n" * n * 7, "numbers": [1.5e-7] * n} for n in range(100)]
     file = io.BytesIO(json.dumps(records, indent=1).encode())
-    values = json_stream.read_values(file)
+    values = json_stream.read_values(file, Path("long.json"))
     assert next(values).value == records[0]
     assert file.tell() < len(file.getvalue()) / 10
     assert [parsed.value for parsed in values] == records[1:]

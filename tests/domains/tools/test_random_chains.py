@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from domains.sqlite.operations import AGGREGATIONS, CONDITIONS
 from domains.toolbox import Toolbox
-from domains.tools.table_operations import AGGREGATIONS, CONDITIONS
 from tests.domains.tools import reference
 from tests.domains.tools.packs import make_domain, whole_table
 

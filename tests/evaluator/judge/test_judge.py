@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from domains.errors import InputError
 from evaluator.judge import Judge, JudgeError, Ruling
 from tests.evaluator.judge.scripted import HANG, fails, rules, says, scripted_endpoint
+from vakra_common.errors import InputError
 
 CASE = {"question": "Which club won?", "answer": "The Amsterdam side", "gold": [["Ajax"]]}
 YES = '{"reason": "because", "verdict": "yes"}'

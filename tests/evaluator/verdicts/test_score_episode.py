@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import pytest
 
-from domains.errors import InputError
 from evaluator import score_episode
 from tests.evaluator.verdicts import zoo as z
 from tracestore import Answer, Episode, TraceWriter
+from vakra_common.errors import InputError
 
 
 def write(writer, domain, id, answer):

@@ -11,7 +11,7 @@ from typing import Any
 
 from domains.errors import ToolError
 from domains.limits import current_deadline
-from domains.tools.sql_functions import SQL_FUNCTIONS
+from domains.sqlite.sql_functions import SQL_FUNCTIONS
 
 Values = Sequence[Any] | Mapping[str, Any]
 

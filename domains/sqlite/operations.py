@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from domains.errors import did_you_mean, invalid_value, shorten
+from domains.errors import invalid_value
 from domains.limits import json_cell
 from domains.model import Scalar
-from domains.tools.column_kinds import settle
-from domains.tools.table import Column, Table
+from domains.sqlite.column_kinds import settle
+from domains.sqlite.table import Column, Table
+from vakra_common.errors import did_you_mean, shorten
 
 ORDERINGS = {
     "greater_than": ">",

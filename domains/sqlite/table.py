@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from domains.database import Database
 from domains.errors import ToolError
 from domains.limits import MAX_PLAN_STEPS
+from domains.sqlite.database import Database
 
 # "real" holds floats and nulls, "text" holds no numbers, and "mixed" is not known to be either.
 Kind = Literal["integer", "real", "text", "mixed"]

@@ -1,6 +1,6 @@
 """Infer column kinds from values, as the benchmark does: a declared type proves nothing."""
 
-from domains.tools.table import Column, Table
+from domains.sqlite.table import Column, Table
 
 _SAMPLE_ROWS = 1_000
 

@@ -1,15 +1,40 @@
-"""The meaning of `--tasks`, shared by every command that takes it."""
+"""What names a task, and how `--tasks` and `--shard` choose among tasks."""
 
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple, Self
 
-from domains.errors import InputError, did_you_mean, shorten
-from domains.pack import TaskKey
-from domains.text_files import read_text
+from vakra_common.errors import InputError, did_you_mean, shorten
+from vakra_common.files import read_text
 
 _FILE_NAME = re.compile(r"[^,]+\.(txt|csv|json)", re.IGNORECASE)
+
+
+class TaskKey(NamedTuple):
+    """The published benchmark reuses ids across domains, capabilities and splits."""
+
+    domain: str
+    id: str
+    capability: int
+    split: str | None
+
+
+class Shard(NamedTuple):
+    """Part `number`, from 1, of `parts`."""
+
+    number: int = 1
+    parts: int = 1
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+        if not match or not 1 <= int(match[1]) <= int(match[2]):
+            raise InputError(
+                f"--shard {shorten(text)!r} is not I/N with I from 1 to N. Write it like 2/8."
+            )
+        return cls(int(match[1]), int(match[2]))
 
 
 def selected_names(selection: str) -> list[str]:

@@ -7,11 +7,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from domains.database import Database, as_tool_errors, deadline_check, quote
 from domains.errors import ToolError
 from domains.model import Source, Universe
-from domains.tools.column_kinds import settle
-from domains.tools.table import Column, Kind, SortKey, Table
+from domains.sqlite.column_kinds import settle
+from domains.sqlite.database import Database, as_tool_errors, deadline_check, quote
+from domains.sqlite.table import Column, Kind, SortKey, Table
 
 _SAFE = str.maketrans({" ": "_", "/": "_", "-": "_", "(": None, ")": None})
 

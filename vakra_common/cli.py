@@ -1,14 +1,16 @@
 """What the commands have in common: their error style and their shared options."""
 
 import io
+import shlex
+import shutil
 import sys
-import unicodedata
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
-from domains.errors import InputError
+from vakra_common.errors import InputError, printable
 
 DataOption = Annotated[
     Path | None,
@@ -28,24 +30,6 @@ def new_app() -> typer.Typer:
     )
 
 
-def printable(text: str) -> str:
-    """Text from an agent or a file, with nothing left that a terminal would act on."""
-    return "".join(
-        ascii(character)[1:-1]
-        if character != "\n" and unicodedata.category(character) in ("Cc", "Cf", "Cs")
-        else character
-        for character in text
-    )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def warn(message: str) -> None:
-    print(f"warning: {printable(message)}", file=sys.stderr)
-
-
 def run_command(app: typer.Typer, name: str, *expected: type[Exception]) -> None:
     """Run a command, turning bad input into a short message and exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -63,3 +47,24 @@ def run_command(app: typer.Typer, name: str, *expected: type[Exception]) -> None
         sys.exit(130)
     print(f"error: {printable(message)}", file=sys.stderr)
     sys.exit(2)
+
+
+def check_url(flag: str, url: str) -> str:
+    """The address is not quoted in the error, since it may hold a password."""
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url.strip()
+    except ValueError:
+        pass
+    raise InputError(f"{flag} must be an address that starts with http:// or https://.")
+
+
+def evaluate_command(*arguments: object, in_this_shell: bool = False) -> str:
+    """A `vakra-eval` command that works whatever the PATH, or else the shortest for this one."""
+    script = Path(sys.executable).with_name("vakra-eval")
+    if in_this_shell and shutil.which(script.name) == str(script):
+        program = [script.name]
+    else:
+        program = [str(script)] if script.exists() else [sys.executable, "-m", "evaluator"]
+    return shlex.join([*program, *map(str, arguments)])

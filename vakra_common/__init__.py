@@ -1,0 +1,1 @@
+"""Plumbing that every command needs: errors, the command-line shell, files, the model client."""
