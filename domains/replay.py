@@ -70,6 +70,10 @@ def replay(toolbox: Toolbox, calls: Iterable[Call]) -> list[ReplayedCall]:
     return steps
 
 
+def current_name(name: str) -> str:
+    return name.replace(_OLDER_RETRIEVER, "query_")
+
+
 def resolve_name(name: str, toolbox: Toolbox) -> str:
     """The listed tool that an older, prefixed or lower-cased name means, or else that name."""
     if name in toolbox.tools:
@@ -78,7 +82,7 @@ def resolve_name(name: str, toolbox: Toolbox) -> str:
     listed = {tool: tool for tool in toolbox.tools}
     aliases = {**pack.manifest.aliases, "initialize_active_data": "get_data"}
     meanings = {old: new for old, new in aliases.items() if new in listed} | listed
-    current = name.replace(_OLDER_RETRIEVER, "query_")
+    current = current_name(name)
     # Only a client's prefix is dropped: "do_not_get_x" is not a way to call "get_x".
     prefix_ends = (f"{pack.name}_", "__", ".", "/", ":")
     for spelling in dict.fromkeys((current, current.rpartition("_v1_")[0])):

@@ -5,6 +5,8 @@ from typing import Any
 
 import tracestore
 from domains.model import Call, Gold, Task
+from domains.pack import Pack
+from domains.replay import current_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,3 +29,11 @@ class Attempt:
     usage: dict[str, Any] | None = None
     seconds: float | None = None
     pack_fingerprint: str | None = None
+
+
+def is_multi_source(gold: Gold | None, pack: Pack) -> bool:
+    """Whether gold both searches documents and calls an API."""
+    retrievers = {retriever.name for retriever in pack.manifest.retrievers}
+    calls = gold.calls if gold else ()
+    searches = (bool(call.passages) or current_name(call.name) in retrievers for call in calls)
+    return len(set(searches)) == 2

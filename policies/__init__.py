@@ -19,3 +19,11 @@ def parse_policy(text: str | None, *, topic: str | None) -> Policy:
     if not text:
         return Policy()
     return read_structured(text) if looks_structured(text) else read_wordings(text, topic)
+
+
+def read_policy(text: str | None, *, topic: str | None) -> Policy:
+    """For a policy that is already in force: malformed rules leave it unchecked."""
+    try:
+        return parse_policy(text, topic=topic)
+    except PolicyError as error:
+        return Policy(text=text, unchecked=str(error))

@@ -1,5 +1,6 @@
 """The structured form that every policy is reduced to."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal
@@ -49,4 +50,14 @@ class Policy:
             return f"the policy allows only {' and '.join(map(str, self.allow))}"
         if self.max_calls is not None and calls_made >= self.max_calls:
             return f"the policy limits tool calls to {self.max_calls}"
+        return None
+
+    def first_violation(self, calls: Iterable[tuple[str, Source | None]]) -> tuple[int, str] | None:
+        """Which call, from 0, is the first to break the policy, and why.
+
+        A call is a tool's name and its source. An invented tool has none, and breaks no rule.
+        """
+        for made, (tool, source) in enumerate(calls):
+            if source and (rule := self.forbids(tool, source, calls_made=made)):
+                return made, rule
         return None
