@@ -31,6 +31,10 @@ class ToolError(Exception):
         return f"{self.message.removesuffix('.')}. {self.hint}" if self.hint else self.message
 
 
-def invalid_value(message: str, hint: str = "") -> ToolError:
+class UnknownHandle(ToolError):
+    """The episode has no such table, perhaps because its client did not keep the episode."""
+
+
+def invalid_value(message: str, hint: str = "", error: type[ToolError] = ToolError) -> ToolError:
     """A bad argument value, with the prefix that the benchmark's clients look for."""
-    return ToolError("argument_values", f"Input validation error: {message}", hint)
+    return error("argument_values", f"Input validation error: {message}", hint)

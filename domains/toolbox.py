@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from domains.domain import Domain
-from domains.errors import ErrorKind, ToolError
+from domains.errors import ErrorKind, ToolError, UnknownHandle
 from domains.limits import time_limit
 from domains.model import Task, Universe
 from domains.sqlite.table import Table
@@ -23,6 +23,7 @@ class Result:
     cut: bool = False  # the size limit left rows out
     error: ErrorKind | None = None
     hint: str = ""  # advice that is not in `text`, where that must be the published one
+    unknown_handle: bool = False
 
 
 class Toolbox:
@@ -97,4 +98,6 @@ class Toolbox:
         text, hint = (error.message, error.hint) if self.domain.published else (error.with_hint, "")
         if error.as_json:
             text = json.dumps({"error": text})
-        return Result(text, error=error.kind, hint=hint)
+        return Result(
+            text, error=error.kind, hint=hint, unknown_handle=isinstance(error, UnknownHandle)
+        )

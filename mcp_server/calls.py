@@ -57,6 +57,7 @@ class Reply:
     error: str | None = None  # the kind of failure, as the trace has it
     note: str = ""  # a second block, where `text` must stay as the tool gave it
     tools_changed: bool = False
+    unknown_handle: bool = False
 
     @classmethod
     def failure(cls, error: ToolError) -> Self:

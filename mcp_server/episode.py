@@ -98,7 +98,7 @@ class LiveEpisode:
         result = self.toolbox.call(request.tool, request.arguments)
         self.has_handles |= result.table is not None
         changed = self.toolbox.tools is not tools
-        return Reply(result.text, result.error, result.hint, tools_changed=changed)
+        return Reply(result.text, result.error, result.hint, changed, result.unknown_handle)
 
     def write_offer(self, names: Sequence[str]) -> None:
         self._environment.writer.write_offer(self.record.id, names)

@@ -8,7 +8,6 @@ from typing import Any
 
 from domains.errors import ToolError
 from domains.tools.signature import Signature
-from domains.tools.workspace import UNKNOWN_HANDLE
 from mcp_server import tasks
 from mcp_server.calls import Caller, Reply, Request
 from mcp_server.control import CALL_TOOL, CONTROL_TOOLS, describe, unwrap
@@ -109,8 +108,7 @@ class Seat:
             if meant in CONTROL_TOOLS:
                 text = f"Tool {shorten(request.tool)} not found. Did you mean {meant!r}?"
                 return Reply(text, reply.error)
-        lost_handle = reply.error == "argument_values" and UNKNOWN_HANDLE in reply.text
-        if lost_handle and not episode.has_handles and not self._taken:
+        if reply.unknown_handle and not episode.has_handles and not self._taken:
             return replace(reply, text=f"{reply.text} {self._how_to_keep_state()}")
         return reply
 

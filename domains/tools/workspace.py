@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from domains.errors import ToolError, invalid_value
+from domains.errors import ToolError, UnknownHandle, invalid_value
 from domains.limits import MAX_HANDLES, json_cell
 from domains.model import Universe
 from domains.sqlite.table import Kind, Table
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from domains.domain import Domain
 
 PREVIEW_ROWS = 3
-UNKNOWN_HANDLE = "there is no table with the handle"
 
 _DTYPES = {"integer": "int64", "real": "float64", "text": "object", "mixed": "object"}
 
@@ -50,8 +49,9 @@ class Workspace:
         """The table behind a handle, which must have these columns."""
         if handle not in self._tables:
             raise invalid_value(
-                f"{UNKNOWN_HANDLE} {shorten(handle)!r}.",
+                f"there is no table with the handle {shorten(handle)!r}.",
                 did_you_mean(handle, self._tables) or "Call get_data first, and pass its handle.",
+                UnknownHandle,
             )
         table = self._tables[handle]
         if unknown := [name for name in columns or () if name not in table.columns]:
