@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.model import Gold
 from domains.official.sources import Request, run_import
 from evaluator.outcome import Outcome

@@ -1,29 +1,18 @@
-"""Find packs in a data folder."""
+"""From a name to a domain, in a data folder. The sample domain is built on first use."""
 
-import re
 from pathlib import Path
 
-from domains.pack import PACK_FILE, Pack
-from vakra_common.errors import InputError, did_you_mean, shorten
+from domains.domain import Domain
+from domains.pack import BUILT_IN, DOMAIN_NAME, PACK_FILE, Pack, pack_folder
+from vakra_common.errors import InputError, did_you_mean
 from vakra_common.files import data_folder
 
-BUILT_IN = "european_football"
-
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,47}")
-
-
-def pack_folder(name: str, data: Path | None = None) -> Path:
-    if not _NAME.fullmatch(name) or name == "all":
-        raise InputError(
-            f"{shorten(name)!r} cannot name a domain. Use up to 48 letters, digits, '_' and '-', "
-            "starting with a letter or digit, and not the word 'all'."
-        )
-    return data_folder(data) / name
+__all__ = ["BUILT_IN", "domain_names", "open_domain", "open_pack"]
 
 
 def domain_names(data: Path | None = None) -> list[str]:
     installed = {path.parent.name for path in data_folder(data).glob(f"*/{PACK_FILE}")}
-    return sorted({name for name in installed if _NAME.fullmatch(name)} | {BUILT_IN})
+    return sorted({name for name in installed if DOMAIN_NAME.fullmatch(name)} | {BUILT_IN})
 
 
 def open_pack(name: str, data: Path | None = None) -> Pack:
@@ -40,3 +29,8 @@ def open_pack(name: str, data: Path | None = None) -> Pack:
             "Add one with 'vakra-domains import' or 'vakra-domains compile', or set --data."
         )
     return Pack(folder)
+
+
+def open_domain(name: str, data: Path | None = None, fingerprint: str | None = None) -> Domain:
+    """With a trace's fingerprint, the version that it was made on, if that is still there."""
+    return Domain(open_pack(name, data).version(fingerprint))

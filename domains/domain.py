@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from domains.catalog import open_pack
 from domains.errors import ToolError
 from domains.limits import Limits
 from domains.model import Universe
@@ -68,11 +67,6 @@ class Domain:
     def universe_table(self, universe: Universe) -> Table:
         # Many universes are the same join under another id.
         return self._universe(universe.model_copy(update={"id": "", "vocabulary": "slot"})).get()
-
-
-def open_domain(name: str, data: Path | None = None, fingerprint: str | None = None) -> Domain:
-    """With a trace's fingerprint, the version that it was made on, if that is still there."""
-    return Domain(open_pack(name, data).version(fingerprint))
 
 
 class _Once(Generic[T]):

@@ -1,9 +1,10 @@
 """Read a pack: one SQLite file that holds a domain's tools, universes, documents and tasks."""
 
+import re
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,13 +14,46 @@ from pydantic import ValidationError
 from domains.errors import NewerFormat
 from domains.model import Document, Endpoint, Gold, Manifest, Record, Task, Universe
 from vakra_common.errors import InputError, did_you_mean, shorten
+from vakra_common.files import data_folder
 from vakra_common.tasks import TaskKey
 
+BUILT_IN = "european_football"
+DOMAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,47}")
 PACK_FILE = "pack.sqlite"
 APPLICATION_ID = 0x564B5031  # "VKP1"
 FORMAT_VERSION = 1
 
 R = TypeVar("R", bound=Record)
+
+
+def pack_folder(name: str, data: Path | None = None) -> Path:
+    if not DOMAIN_NAME.fullmatch(name) or name == "all":
+        raise InputError(
+            f"{shorten(name)!r} cannot name a domain. Use up to 48 letters, digits, '_' and '-', "
+            "starting with a letter or digit, and not the word 'all'."
+        )
+    return data_folder(data) / name
+
+
+def narrow_keys(
+    keys: Iterable[TaskKey], capability: int | None = None, split: str | None = None
+) -> list[TaskKey]:
+    return [k for k in keys if capability in (None, k.capability) and split in (None, k.split)]
+
+
+def find_task_key(
+    keys: Sequence[TaskKey], id: str, capability: int | None, split: str | None, *, holder: str
+) -> TaskKey:
+    """The one key that matches. `holder` starts the error, as "This server" does."""
+    same_id = [key for key in keys if key.id == id]
+    if not same_id:
+        hint = did_you_mean(id, (key.id for key in keys))
+        raise InputError(f"{holder} has no task {shorten(id)!r}. {hint}".strip())
+    found = narrow_keys(same_id, capability, split)
+    if len(found) != 1:
+        places = " and ".join(f"capability {k.capability}, split {k.split}" for k in same_id)
+        raise InputError(f"Task {id!r} is in {places}. Set capability and split to one of them.")
+    return found[0]
 
 
 def kept_file(fingerprint: str) -> str:
@@ -102,20 +136,8 @@ class Pack:
     def find_task(self, id: str, capability: int | None = None, split: str | None = None) -> Task:
         """The one task that matches. The published benchmark reuses ids across capabilities."""
         rows = self._rows("SELECT id, capability, split FROM tasks WHERE id = ?", id)
-        keys = [
-            key
-            for key in (TaskKey(self.name, *row) for row in rows)
-            if capability in (None, key.capability) and split in (None, key.split)
-        ]
-        if not keys:
-            hint = did_you_mean(id, (key.id for key in self.task_keys(capability)))
-            raise InputError(f"Domain {self.name!r} has no task {shorten(id)!r}. {hint}".strip())
-        if len(keys) > 1:
-            raise InputError(
-                f"Domain {self.name!r} has {len(keys)} tasks with the id {id!r}. "
-                "Name the capability or the split too."
-            )
-        return self.task(keys[0])
+        keys = [TaskKey(self.name, *row) for row in rows] or self.task_keys(capability)
+        return self.task(find_task_key(keys, id, capability, split, holder=f"Domain {self.name!r}"))
 
     def task(self, key: TaskKey) -> Task:
         return self._parse(Task, self._task_column("record", key))

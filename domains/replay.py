@@ -1,6 +1,7 @@
 """Run the calls of gold or of a prediction file, which no server has checked."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ _HANDLE_PREFIXES = {
     "concatenated": ("concatenate_data",),
 }
 _RETRIEVED = re.compile(r"retrieved_.*_(\d{1,6})")
-_PADDED_INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
+_INTEGER = re.compile(r"\s*[+-]?[0-9]+\s*")
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def _prepare(tool: Tool, given: dict[str, Any], labelled: dict[str, Result]) -> 
                 continue
             name = _current_argument(name, tool, given)
         value = _follow_reference(tool, name, value, labelled)
-        arguments[name] = _coerce(value, tool.parameters.get(name, {}))
+        arguments[name] = coerce(value, tool.parameters.get(name, {}))
     return arguments
 
 
@@ -177,27 +178,36 @@ def _types(schema: Schema) -> set[str | None]:
     return {option.get("type") for option in schema.get("anyOf", [schema])}
 
 
-def _coerce(value: Any, schema: Schema) -> Any:
+def coerce(value: Any, schema: Schema) -> Any:
     """Bring a value to a type that the schema takes, if it is not of one and nothing is lost."""
     types = _types(schema)
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     if isinstance(value, str) and not types & {"string", None}:
-        try:
-            decoded = json.loads(value.lower() if "boolean" in types else value)
-        except (ValueError, RecursionError):
-            decoded = int(value) if _PADDED_INTEGER.fullmatch(value.strip()) else value
+        decoded = _decode(value.lower() if "boolean" in types else value)
         if not isinstance(decoded, str):
-            return _coerce(decoded, schema)
+            return coerce(decoded, schema)
     if is_number and "string" in types and not types & {"integer", "number"}:
         return str(value)
     if is_number and types == {"boolean"} and value in (0, 1):
         return bool(value)
     if isinstance(value, list) and len(value) == 1 and not types & {"array", None}:
-        return _coerce(value[0], schema)
+        return coerce(value[0], schema)
     if types - {"null", "object"} == {"array"} and not isinstance(value, list | dict | None):
         value = [value]
     if isinstance(value, list):
         options = schema.get("anyOf", [schema])
         items: Schema = next((option["items"] for option in options if "items" in option), {})
-        return [item if isinstance(item, list) else _coerce(item, items) for item in value]
+        return [item if isinstance(item, list) else coerce(item, items) for item in value]
     return value
+
+
+def _decode(text: str) -> Any:
+    """The number, such as "02" or ".5", or the JSON that a text spells, or else that text."""
+    try:
+        number = int(text) if _INTEGER.fullmatch(text) else float(text)
+    except ValueError:
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            return text
+    return number if isinstance(number, int) or math.isfinite(number) else text

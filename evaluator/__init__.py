@@ -47,6 +47,6 @@ def score_episode(
 
 @lru_cache(_OPEN_DOMAINS)
 def _open(name: str, data: Path, fingerprint: str) -> "Domain":
-    from domains.domain import open_domain
+    from domains.catalog import open_domain
 
     return open_domain(name, data, fingerprint)

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import tracestore
-from domains.domain import Domain, open_domain
+from domains.catalog import open_domain
+from domains.domain import Domain
 from domains.model import Task
 from domains.official.corrections import corrected_behaviour
 from domains.official.files import CAPABILITY_FOLDERS

@@ -43,6 +43,6 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def football(data):
-    from domains.domain import open_domain
+    from domains.catalog import open_domain
 
     return open_domain("european_football", data)

@@ -17,9 +17,8 @@ from benchmarks.planted_faults.case import Case, cases_of
 from benchmarks.planted_faults.faults import FAULTS
 from benchmarks.planted_faults.harmless import HARMLESS
 from benchmarks.planted_faults.measure import Scored, draw, play_and_score
-from domains.catalog import BUILT_IN
+from domains.catalog import BUILT_IN, open_domain
 from domains.compiler import compile_domain
-from domains.domain import open_domain
 
 OUTCOMES = (
     *("policy", "tool_selection", "argument_names", "argument_values", "final_response"),

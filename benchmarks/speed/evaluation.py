@@ -9,8 +9,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.speed.processes import ENVIRONMENT, Row
-from domains.catalog import BUILT_IN
-from domains.domain import open_domain
+from domains.catalog import BUILT_IN, open_domain
 from domains.toolbox import Toolbox
 from tracestore import Answer, Call, Episode, TraceWriter
 

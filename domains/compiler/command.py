@@ -16,13 +16,12 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from domains.catalog import BUILT_IN, pack_folder
 from domains.compiler.build import compile_domain
 from domains.compiler.documents import unread_documents
 from domains.compiler.questions import Questions, read_questions
 from domains.compiler.report import Report
 from domains.official.importer import is_imported
-from domains.pack import Pack
+from domains.pack import BUILT_IN, Pack, pack_folder
 from vakra_common.errors import InputError, counted, printable, shorten, warn
 from vakra_common.files import data_folder
 from vakra_common.processes import cores, worker_pool

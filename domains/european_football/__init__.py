@@ -5,8 +5,7 @@ import hashlib
 from importlib.metadata import version
 from pathlib import Path
 
-from domains.catalog import BUILT_IN
-from domains.pack import PACK_FILE, Pack
+from domains.pack import BUILT_IN, PACK_FILE, Pack
 from vakra_common.errors import InputError
 from vakra_common.files import cache_folder
 

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from domains.catalog import BUILT_IN
 from domains.compiler import compile_domain
 from domains.european_football.database import write_database
+from domains.pack import BUILT_IN
 
 _SOURCES = Path(__file__).parent
 _TOPIC = "Sports & Athletics"

@@ -7,14 +7,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from domains.catalog import pack_folder
 from domains.errors import NewerFormat
 from domains.official.checkout import Checkout, Definition, fetch_checkout
 from domains.official.files import INDEX_FOLDER, RecordFile, find_files
 from domains.official.importer import Sources, Summary, definition_in, import_domain, is_imported
 from domains.official.records import read_items
 from domains.official.topics import TOPICS
-from domains.pack import PACK_FILE, Pack
+from domains.pack import PACK_FILE, Pack, pack_folder
 from vakra_common.errors import InputError, did_you_mean, shorten, warn
 from vakra_common.files import data_folder
 

@@ -7,7 +7,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from domains.domain import Domain, open_domain
+from domains.catalog import open_domain
+from domains.domain import Domain
 from evaluator.attempt import Attempt
 from evaluator.outcome import Break, Outcome
 from evaluator.pipeline.results import EpisodeRef, Scored, TaskRef

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from domains.catalog import open_domain
 from domains.cli import main
-from domains.domain import open_domain
 from domains.model import Call, Endpoint, Gold, Manifest, Task
 from domains.pack_writer import write_pack
 from domains.shapes import Cell, Fields

@@ -25,8 +25,10 @@ def test_tasks_are_found_by_id_and_capability(tmp_path):
     pack = write(tmp_path)
     assert pack.gold(pack.find_task("a1", 2)).answer == [[2]]
     assert pack.gold(pack.find_task("b2")) is None
-    with pytest.raises(InputError, match="2 tasks with the id 'a1'"):
+    with pytest.raises(InputError, match="'a1' is in capability 1, split train and capability 2"):
         pack.find_task("a1")
+    with pytest.raises(InputError, match="'a1' is in capability 1"):
+        pack.find_task("a1", 3)
     with pytest.raises(InputError, match="Did you mean 'b2'"):
         pack.find_task("b3")
 

@@ -1,8 +1,8 @@
 import pytest
 
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.model import Call, Document
-from domains.replay import replay, resolve_name
+from domains.replay import coerce, replay, resolve_name
 from domains.toolbox import Toolbox
 from tests.domains.official import zoo
 from tests.domains.official.zoo import call
@@ -145,3 +145,23 @@ def test_a_gold_retrieval_gets_its_passages_with_no_search(domain):
     step = last_step(domain, stated)
     assert (step.name, step.arguments) == ("query_zoo", {"question": "NONE"})
     assert step.result.value["results"][0]["text"] == "x"
+
+
+@pytest.mark.parametrize(
+    ("text", "type", "expected"),
+    [
+        (" +07 ", "integer", 7),
+        (".5", "number", 0.5),
+        ("1e3", "number", 1000.0),
+        ("NaN", "number", "NaN"),
+        ("1e999", "number", "1e999"),
+        ("seven", "integer", "seven"),
+        ("[7]", "integer", 7),
+        (" True", "boolean", True),
+        ("0", "boolean", False),
+        ("Maybe", "boolean", "Maybe"),
+        ("007", "string", "007"),
+    ],
+)
+def test_text_is_brought_to_a_type_or_left_for_the_tool_to_refuse(text, type, expected):
+    assert repr(coerce(text, {"type": type})) == repr(expected)

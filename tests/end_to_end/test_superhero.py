@@ -11,7 +11,7 @@ from benchmarks.planted_faults.case import cases_of
 from benchmarks.planted_faults.faults import FAULTS
 from benchmarks.planted_faults.harmless import HARMLESS
 from benchmarks.planted_faults.measure import Planted, draw, play_and_score
-from domains.domain import open_domain
+from domains.catalog import open_domain
 
 KINDS = {kind.name: kind for kind in (*FAULTS, *HARMLESS)}
 STAGE_OF = {

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.pack_writer import write_pack
 from domains.toolbox import Toolbox
 from evaluator.export import export

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.replay import replay
 from domains.toolbox import Toolbox
 from evaluator.predictions import read_attempts

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from domains import pack
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.toolbox import Toolbox
 from tracestore import list_episodes, load_traces, schema
 

@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import closing
 
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.toolbox import Toolbox
 
 # Each round adds a question, and is acknowledged once it is compiled.

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.official.endpoints import read_endpoints
 from domains.toolbox import Toolbox
 from tests.domains.official import zoo

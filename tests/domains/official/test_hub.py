@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.pack import Pack
 from domains.toolbox import Toolbox
 from tests.domains.official import zoo

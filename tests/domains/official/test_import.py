@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.model import Manifest
 from domains.official import checkout
 from domains.official.checksums import verify

@@ -1,6 +1,6 @@
 import pytest
 
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.official.checkout import EMBEDDING_MODEL
 from domains.toolbox import Toolbox
 from tests.domains.official import zoo

@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.official.checksums import checksum, verify
 from domains.official.corrections import corrected_behaviour
 from domains.official.topics import TOPICS

@@ -20,7 +20,7 @@ DOCUMENTS = [
 ]
 SEARCH_AFRESH = """
 import sys; from pathlib import Path
-from domains.domain import open_domain; from domains.toolbox import Toolbox
+from domains.catalog import open_domain; from domains.toolbox import Toolbox
 domain = open_domain("zoo", Path(sys.argv[1]))
 print(Toolbox(domain, 4).call("query_zoo", {"question": sys.argv[2]}).text)
 """

@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 import tracestore
+from domains.catalog import open_domain
 from domains.compiler import compile_domain
-from domains.domain import open_domain
 from domains.toolbox import Toolbox
 from evaluator.pipeline import scorer
 from tests.evaluator.pipeline.trains import MIXED, Station, install, vakra_eval

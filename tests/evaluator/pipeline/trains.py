@@ -11,7 +11,7 @@ from unittest.mock import patch
 import pytest
 
 import tracestore
-from domains.domain import open_domain
+from domains.catalog import open_domain
 from domains.model import Call, Endpoint, Gold, Manifest, Parameter, Task
 from domains.pack_writer import write_pack
 from domains.shapes import Cell, Fields
