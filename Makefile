@@ -37,7 +37,7 @@ test-clients test-container: test-%: .venv/installed-dev
 
 test-torch: .venv/installed-dev
 	tests/domains/setup_torch.sh
-	.cache/torch-venv/bin/pytest -q -m torch tests/domains/official
+	.cache/torch-venv/bin/pytest -q -m torch tests/domains/published
 
 test-local-model: .venv/installed-dev
 	tests/runner/setup_local_model.sh

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from domains.catalog import open_domain
 from domains.model import Gold
-from domains.official.sources import Request, run_import
+from domains.published.sources import Request, run_import
 from evaluator.outcome import Outcome
 from evaluator.predictions import read_attempts
 from evaluator.verdicts import evaluate

@@ -11,8 +11,8 @@ import typer
 from domains.catalog import domain_names, open_pack
 from domains.check import Checked, Mismatch, check_domain
 from domains.domain import Domain
-from domains.official.command import import_command
 from domains.pack import Pack
+from domains.published.command import import_command
 from vakra_common.cli import DataOption, JsonOption, new_app, run_command
 from vakra_common.errors import InputError, counted, printable, warn
 

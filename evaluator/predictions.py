@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from domains.catalog import domain_names, open_pack
 from domains.model import Call, Task
-from domains.official.files import RecordFile, find_files
-from domains.official.records import Item, OnProblem, read_items, read_records
-from domains.official.tasks import Published, likely_capability, read_tasks
-from domains.official.topics import TOPICS
 from domains.pack import Pack
+from domains.published.files import RecordFile, find_files
+from domains.published.records import Item, OnProblem, read_items, read_records
+from domains.published.tasks import Published, likely_capability, read_tasks
+from domains.published.topics import TOPICS
 from evaluator.attempt import Attempt
 from vakra_common.errors import InputError
 from vakra_common.tasks import TaskKey

@@ -20,8 +20,8 @@ from domains.compiler.build import compile_domain
 from domains.compiler.documents import unread_documents
 from domains.compiler.questions import Questions, read_questions
 from domains.compiler.report import Report
-from domains.official.importer import is_imported
 from domains.pack import BUILT_IN, Pack, pack_folder
+from domains.published.importer import is_imported
 from vakra_common.errors import InputError, counted, printable, shorten, warn
 from vakra_common.files import data_folder
 from vakra_common.processes import cores, worker_pool

@@ -7,7 +7,7 @@ import tracestore
 from domains.domain import Domain
 from domains.errors import ErrorKind
 from domains.model import Call, Task
-from domains.official.calls import decode_text
+from domains.published.calls import decode_text
 from domains.replay import SET_UP_CALLS, ReplayedCall, replay
 from domains.toolbox import Result, Toolbox
 from domains.values import cell

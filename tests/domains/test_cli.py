@@ -16,7 +16,7 @@ from domains.pack_writer import write_pack
 from domains.shapes import Cell, Fields
 from domains.toolbox import Toolbox
 from tests.domains.compiler.shop import create
-from tests.domains.official import zoo
+from tests.domains.published import zoo
 
 QUESTIONS = """question,sql
 What does the Kettle cost?,SELECT price FROM product WHERE name = 'Kettle'

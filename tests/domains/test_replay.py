@@ -4,8 +4,8 @@ from domains.catalog import open_domain
 from domains.model import Call, Document
 from domains.replay import coerce, replay, resolve_name
 from domains.toolbox import Toolbox
-from tests.domains.official import zoo
-from tests.domains.official.zoo import call
+from tests.domains.published import zoo
+from tests.domains.published.zoo import call
 
 START = call("get_data", "S")
 HEAVY = {"key_name": "kg", "condition": "greater_than", "value": 5}

@@ -8,8 +8,8 @@ from domains.pack_writer import write_pack
 from domains.toolbox import Toolbox
 from evaluator.export import export
 from evaluator.predictions import read_attempts
-from tests.domains.official import zoo
-from tests.domains.official.zoo import call
+from tests.domains.published import zoo
+from tests.domains.published.zoo import call
 from tracestore import Answer, Call, Episode, TraceWriter, list_episodes
 from vakra_common.errors import InputError
 

@@ -6,8 +6,8 @@ from domains.catalog import open_domain
 from domains.replay import replay
 from domains.toolbox import Toolbox
 from evaluator.predictions import read_attempts
-from tests.domains.official import zoo
-from tests.domains.official.zoo import answered, call
+from tests.domains.published import zoo
+from tests.domains.published.zoo import answered, call
 from vakra_common.errors import InputError
 
 PEN = answered("pen", "In pen 2.", call("get_pen", name="Cy"), status="success", duration_s="2.5")

@@ -9,22 +9,22 @@ import pytest
 
 from domains.catalog import open_domain
 from domains.model import Manifest
-from domains.official import checkout
-from domains.official.checksums import verify
 from domains.pack import Pack
 from domains.pack_writer import write_pack
+from domains.published import checkout
+from domains.published.checksums import verify
 from domains.replay import replay
 from domains.toolbox import Toolbox
-from tests.domains.official import zoo
+from tests.domains.published import zoo
 from vakra_common.errors import InputError
 from vakra_common.tasks import TaskKey
 
 KEYS = {
-    TaskKey("u-slot", 1, "test"),
-    TaskKey("chain", 1, "train"),
-    TaskKey("pen", 2, "train"),
-    TaskKey("kg", 2, "train"),
-    TaskKey("pen", 4, "train"),
+    TaskKey("zoo", "u-slot", 1, "test"),
+    TaskKey("zoo", "chain", 1, "train"),
+    TaskKey("zoo", "pen", 2, "train"),
+    TaskKey("zoo", "kg", 2, "train"),
+    TaskKey("zoo", "pen", 4, "train"),
 }
 
 
@@ -103,7 +103,7 @@ def test_the_same_sources_give_the_same_fingerprint(tmp_path, imported):
 KILL_AT = """
 import os, signal, sys
 from pathlib import Path
-from tests.domains.official import zoo
+from tests.domains.published import zoo
 
 folder, left = Path(sys.argv[1]), int(sys.argv[2])
 
@@ -127,7 +127,7 @@ def test_a_killed_import_leaves_the_pack_whole(tmp_path, imported, records_writt
     pack = Pack(imported / "zoo")
     assert (pack.fingerprint, set(pack.task_keys())) == (before, KEYS)
     zoo.run(imported, "zoo", dataset=tmp_path / "dataset")
-    assert set(Pack(imported / "zoo").task_keys()) == KEYS | {TaskKey("new", 2, "test")}
+    assert set(Pack(imported / "zoo").task_keys()) == KEYS | {TaskKey("zoo", "new", 2, "test")}
 
 
 def test_the_command_sums_up_what_is_broken(tmp_path):

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from domains.errors import ToolError
 from domains.model import Call, Endpoint, Gold, Task, Universe
-from domains.official.checkout import Definition
-from domains.official.files import RecordFile
-from domains.official.tasks import read_tasks
 from domains.pack import Pack
 from domains.pack_writer import write_pack
+from domains.published.checkout import Definition
+from domains.published.files import RecordFile
+from domains.published.tasks import read_tasks
 from domains.sqlite.database import Database
 from domains.tools.rest import sql_problem
 from vakra_common.errors import InputError

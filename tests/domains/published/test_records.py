@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from domains.official import json_stream
-from domains.official.files import RecordFile, find_files
-from domains.official.records import read_items
-from domains.official.tasks import read_tasks
-from tests.domains.official import zoo
-from tests.domains.official.zoo import answered, asked, call
+from domains.published import json_stream
+from domains.published.files import RecordFile, find_files
+from domains.published.records import read_items
+from domains.published.tasks import read_tasks
+from tests.domains.published import zoo
+from tests.domains.published.zoo import answered, asked, call
 
 A, B = call("a", x=1), call("b")
 SEARCH = call("retriever_clapnq_zoo", query="NONE")

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from domains.model import Endpoint, Manifest, Retriever, Universe
-from domains.official.endpoints import read_endpoints
-from domains.official.topics import TOPICS
-from domains.official.universes import read_universes
+from domains.published.endpoints import read_endpoints
+from domains.published.topics import TOPICS
+from domains.published.universes import read_universes
 from vakra_common.errors import InputError
 from vakra_common.files import read_text
 

@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 
 from domains.model import Call, Record, Turn
-from domains.official.calls import as_list, decode_text, first_of, read_calls
-from domains.official.files import RecordFile
-from domains.official.json_stream import read_values
+from domains.published.calls import as_list, decode_text, first_of, read_calls
+from domains.published.files import RecordFile
+from domains.published.json_stream import read_values
 
 OnProblem = Callable[[str], None]
 

@@ -11,7 +11,7 @@ from vakra_common.cli import DataOption
 from vakra_common.errors import counted, printable, warn
 
 if TYPE_CHECKING:
-    from domains.official.importer import Summary
+    from domains.published.importer import Summary
 
 _LICENCE = (
     "The benchmark is IBM's, under CC BY-NC-SA 4.0: for non-commercial use only. "
@@ -47,7 +47,7 @@ def import_command(
 
     Example: vakra-domains import hockey
     """
-    from domains.official.sources import Request, run_import
+    from domains.published.sources import Request, run_import
 
     repo, dataset, databases = (p and p.expanduser().resolve() for p in (repo, dataset, databases))
     summaries = []

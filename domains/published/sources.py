@@ -8,12 +8,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from domains.errors import NewerFormat
-from domains.official.checkout import Checkout, Definition, fetch_checkout
-from domains.official.files import INDEX_FOLDER, RecordFile, find_files
-from domains.official.importer import Sources, Summary, definition_in, import_domain, is_imported
-from domains.official.records import read_items
-from domains.official.topics import TOPICS
 from domains.pack import PACK_FILE, Pack, pack_folder
+from domains.published.checkout import Checkout, Definition, fetch_checkout
+from domains.published.files import INDEX_FOLDER, RecordFile, find_files
+from domains.published.importer import Sources, Summary, definition_in, import_domain, is_imported
+from domains.published.records import read_items
+from domains.published.topics import TOPICS
 from vakra_common.errors import InputError, did_you_mean, shorten, warn
 from vakra_common.files import data_folder
 
@@ -141,7 +141,7 @@ def _download(request: Request, downloads: Path) -> list[str]:
     needs_index = request.index and not any(f and (f / INDEX_FOLDER).is_dir() for f in folders)
     if not (needs_index or _needs_hub(request)):
         return []
-    from domains.official.hub import Hub
+    from domains.published.hub import Hub
 
     try:
         hub = Hub(downloads)

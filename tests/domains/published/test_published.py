@@ -7,13 +7,13 @@ from functools import cache
 import pytest
 
 from domains.catalog import open_domain
-from domains.official.checksums import checksum, verify
-from domains.official.corrections import corrected_behaviour
-from domains.official.topics import TOPICS
+from domains.published.checksums import checksum, verify
+from domains.published.corrections import corrected_behaviour
+from domains.published.topics import TOPICS
 from domains.replay import replay
 from domains.toolbox import Toolbox
 from evaluator.predictions import read_attempts
-from tests.domains.official import zoo
+from tests.domains.published import zoo
 
 pytestmark = pytest.mark.slow
 

@@ -1,9 +1,9 @@
 import pytest
 
 from domains.catalog import open_domain
-from domains.official.checkout import EMBEDDING_MODEL
+from domains.published.checkout import EMBEDDING_MODEL
 from domains.toolbox import Toolbox
-from tests.domains.official import zoo
+from tests.domains.published import zoo
 
 PASSAGES = {
     "zoo": [

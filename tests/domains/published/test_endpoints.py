@@ -3,10 +3,10 @@ import json
 import pytest
 
 from domains.catalog import open_domain
-from domains.official.endpoints import read_endpoints
+from domains.published.endpoints import read_endpoints
 from domains.toolbox import Toolbox
-from tests.domains.official import zoo
-from tests.domains.official.zoo import endpoint
+from tests.domains.published import zoo
+from tests.domains.published.zoo import endpoint
 from vakra_common.errors import InputError
 
 PENS = "SELECT id, name FROM pen"

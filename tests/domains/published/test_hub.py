@@ -14,7 +14,7 @@ import pytest
 from domains.catalog import open_domain
 from domains.pack import Pack
 from domains.toolbox import Toolbox
-from tests.domains.official import zoo
+from tests.domains.published import zoo
 
 REVISION = "c" * 40
 API = "/api/datasets/ibm-research/VAKRA"

@@ -6,8 +6,8 @@ from contextlib import closing
 
 import yaml
 
-from domains.official.files import CAPABILITY_FOLDERS
-from domains.official.sources import Request, run_import
+from domains.published.files import CAPABILITY_FOLDERS
+from domains.published.sources import Request, run_import
 
 DATABASE = """
 CREATE TABLE pen (id INTEGER PRIMARY KEY, name TEXT);

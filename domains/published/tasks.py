@@ -8,10 +8,10 @@ from contextlib import closing
 from typing import NamedTuple
 
 from domains.model import Gold, Task, Universe
-from domains.official.calls import as_chain, as_list, vocabulary_of
-from domains.official.files import RecordFile
-from domains.official.records import Item, OnProblem, read_items
-from domains.official.universes import universe_of
+from domains.published.calls import as_chain, as_list, vocabulary_of
+from domains.published.files import RecordFile
+from domains.published.records import Item, OnProblem, read_items
+from domains.published.universes import universe_of
 from domains.replay import SET_UP_CALLS
 
 _REFUSAL = re.compile(r"(?i)\bi\s+can(\s*not|['\u2019]t)\s+answer")
