@@ -1,7 +1,7 @@
 """An opened pack: what all of a domain's episodes can share, because none of it changes."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -12,11 +12,9 @@ from domains.model import Universe
 from domains.pack import Pack
 from domains.sqlite.database import Database
 from domains.sqlite.table import Table
-from domains.sqlite.universe import open_universe, universe_columns
-from domains.tools.rest import rest_tool
-from domains.tools.retriever import retriever_tool
-from domains.tools.tool import Tool
-from domains.tools.vocabularies import getter, getter_names
+from domains.sqlite.universe import open_universe
+from domains.tools.families import FAMILIES
+from domains.tools.tool import Family, Tool
 
 if TYPE_CHECKING:
     from domains.index import Index
@@ -32,7 +30,8 @@ class Domain:
     def __init__(self, pack: Pack, *, database: Path | None = None, limits: Limits | None = None):
         self.pack = pack
         self.limits = limits or Limits.from_environment()
-        self.published = pack.manifest.dialect == "published"
+        self.published = pack.published
+        self._tools: dict[Family, Sequence[Tool]] = {}
         self._database = _Once(lambda: _open_database(pack, database or pack.database_path))
         self._index = _Once(lambda: _open_index(pack))
         self._universe = lru_cache(_OPEN_UNIVERSES)(
@@ -47,22 +46,16 @@ class Domain:
     def index(self) -> "Index":
         return self._index.get()
 
+    def pack_tools(self, family: Family) -> Sequence[Tool]:
+        """Made on first use, so that a server pays only for the families that it offers."""
+        if family not in self._tools:
+            self._tools.setdefault(family, family.pack_tools(family, self.pack))
+        return self._tools[family]
+
     @cached_property
     def rest_tools(self) -> tuple[Tool, ...]:
-        return tuple(rest_tool(e, published=self.published) for e in self.pack.endpoints)
-
-    @cached_property
-    def retrievers(self) -> tuple[Tool, ...]:
-        retrievers = self.pack.manifest.retrievers
-        return tuple(retriever_tool(r, published=self.published) for r in retrievers)
-
-    def getters(self, universe: Universe) -> list[Tool]:
-        try:
-            columns = universe_columns(self.database, universe)
-        except ToolError:
-            return []  # the tools must still be listed; get_data gives the cause
-        names = getter_names(columns, published=self.published)
-        return [getter(name, column, published=self.published) for column, name in names.items()]
+        """The tools that have an endpoint."""
+        return tuple(t for family in FAMILIES for t in self.pack_tools(family) if t.endpoint)
 
     def universe_table(self, universe: Universe) -> Table:
         # Many universes are the same join under another id.
@@ -87,7 +80,7 @@ class _Once(Generic[T]):
 def _open_database(pack: Pack, path: Path | None) -> Database:
     if path and path.is_file():
         return Database(path)
-    if pack.manifest.dialect == "published":
+    if pack.published:
         fix = f"Run 'vakra-domains import {pack.name}' to download it, or add --databases DIR."
     else:
         fix = "Put it back, or compile the domain again."

@@ -1,10 +1,9 @@
 """The records a pack is made of. Changing a field changes the pack format."""
 
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict
-
-from domains.shapes import Shape
+from pydantic import BaseModel, ConfigDict, Field
 
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -15,6 +14,71 @@ PolicyEffect = Literal["none", "updates_answer", "unanswerable"]
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+# Shapes: templates that lay SQL rows out as a REST tool's JSON.
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One value of the current row, which outside `Each` is the first."""
+
+    column: int = 0
+    row: int | None = None  # a fixed row instead; negative counts from the end
+    if_null: str | int | float | None = None
+    kind: Literal["cell"] = "cell"
+
+
+@dataclass(frozen=True)
+class WholeRow:
+    named: bool = False  # an object keyed by the SQL's column names, instead of a list
+    kind: Literal["row"] = "row"
+
+
+@dataclass(frozen=True)
+class Position:
+    """The current row's number."""
+
+    first: int = 0
+    kind: Literal["position"] = "position"
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Cells and fixed texts as one string. As in SQL, it is null if a cell is."""
+
+    parts: tuple[Cell | str, ...]
+    kind: Literal["joined"] = "joined"
+
+
+@dataclass(frozen=True)
+class Each:
+    """A list with one item for each of `rows[start:stop]`."""
+
+    item: "Shape"
+    start: int | None = None
+    stop: int | None = None
+    skip_null: int | None = None  # leave out the rows that are null in this column
+    kind: Literal["each"] = "each"
+
+
+@dataclass(frozen=True)
+class Items:
+    """A list of fixed length."""
+
+    items: "tuple[Shape, ...]"
+    kind: Literal["items"] = "items"
+
+
+@dataclass(frozen=True)
+class Fields:
+    fields: "dict[str, Shape]"
+    kind: Literal["fields"] = "fields"
+
+
+Shape: TypeAlias = Annotated[
+    Cell | WholeRow | Position | Joined | Each | Items | Fields, Field(discriminator="kind")
+]
 
 
 class Parameter(Record):

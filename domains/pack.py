@@ -90,6 +90,10 @@ class Pack:
         return self.folder.name
 
     @property
+    def published(self) -> bool:
+        return self.manifest.dialect == "published"
+
+    @property
     def database_path(self) -> Path | None:
         return self.folder / self.manifest.database if self.manifest.database else None
 

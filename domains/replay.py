@@ -10,8 +10,7 @@ from typing import Any
 from domains.errors import ToolError
 from domains.model import Call
 from domains.toolbox import Result, Toolbox
-from domains.tools.signature import Schema
-from domains.tools.tool import Tool
+from domains.tools.tool import Schema, Tool
 
 SET_UP_CALLS = ("get_data", "initialize_active_data")
 
@@ -139,7 +138,7 @@ def _prepare(tool: Tool, given: dict[str, Any], labelled: dict[str, Result]) -> 
 
 def _current_argument(name: str, tool: Tool, given: dict[str, Any]) -> str:
     missing = [required for required in tool.required if required not in given]
-    if name == "input_value" and tool.family == "table" and len(missing) == 1:
+    if name == "input_value" and tool.gives == "table" and len(missing) == 1:
         return missing[0]
     current = _OLDER_ARGUMENTS.get(name, name)
     return current if current in missing else name

@@ -9,8 +9,8 @@ from domains.errors import ErrorKind, ToolError, UnknownHandle
 from domains.limits import time_limit
 from domains.model import Task, Universe
 from domains.sqlite.table import Table
+from domains.tools.families import FAMILIES
 from domains.tools.tool import Tool
-from domains.tools.vocabularies import table_tools
 from domains.tools.workspace import Workspace
 from vakra_common.errors import did_you_mean, shorten
 
@@ -38,7 +38,16 @@ class Toolbox:
         in_task = universe is not None
         if not isinstance(universe, Universe):
             universe = domain.pack.universe(universe) if capability in (None, 1) else None
-        self._workspace = Workspace(domain, universe, in_task=in_task)
+        self._workspace = Workspace(
+            pack=domain.pack,
+            limits=domain.limits,
+            database=lambda: domain.database,
+            index=lambda: domain.index,
+            universe_table=domain.universe_table,
+            capability=capability,
+            universe=universe,
+            task_universe=universe if in_task else None,
+        )
         self.tools = self._list_tools()  # replaced, never changed, when the universe changes
 
     @classmethod
@@ -64,23 +73,13 @@ class Toolbox:
         return Result(self._serialise(tool, value), value, table, cut)
 
     def _list_tools(self) -> dict[str, Tool]:
-        domain, universe = self.domain, self.universe
-        tools: list[Tool] = []
-        if self.capability != 1:
-            tools += domain.rest_tools
-        if self.capability in (None, 4):
-            tools += domain.retrievers
-        if self.capability is None and universe:
-            tools += domain.getters(universe)
-            tools += table_tools("slot", published=domain.published)
-            tools += table_tools("sel", published=domain.published)
-        elif universe:
-            tools += domain.getters(universe) if universe.vocabulary == "sel" else []
-            tools += table_tools(universe.vocabulary, published=domain.published)
-        by_name: dict[str, Tool] = {}
-        for tool in tools:
-            by_name.setdefault(tool.name, tool)  # a REST tool hides a getter of the same name
-        return by_name
+        tools: dict[str, Tool] = {}
+        for family in FAMILIES:
+            if self.capability in (None, *family.capabilities):
+                own = family.universe_tools(family, self._workspace)
+                for tool in (*self.domain.pack_tools(family), *own):
+                    tools.setdefault(tool.name, tool)
+        return tools
 
     def _find(self, name: str) -> Tool:
         if name in self.tools:
@@ -92,7 +91,7 @@ class Toolbox:
     def _serialise(self, tool: Tool, value: Any) -> str:
         if not self.domain.published:
             return json.dumps(value, ensure_ascii=False)
-        return json.dumps(value, indent=None if tool.family == "table" else 2)
+        return json.dumps(value, indent=None if tool.gives == "table" else 2)
 
     def _failure(self, error: ToolError) -> Result:
         text, hint = (error.message, error.hint) if self.domain.published else (error.with_hint, "")

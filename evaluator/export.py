@@ -11,11 +11,10 @@ from typing import Any
 import tracestore
 from domains.catalog import open_domain
 from domains.domain import Domain
-from domains.model import Task
+from domains.model import Each, Fields, Task, WholeRow
 from domains.pack import PACK_FILE
 from domains.published.corrections import corrected_behaviour
 from domains.published.files import CAPABILITY_FOLDERS
-from domains.shapes import Each, Fields, WholeRow
 from domains.sqlite.table import Table
 from domains.toolbox import Toolbox
 from tracestore import Entry, Trace, load_traces

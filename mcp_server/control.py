@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from domains.errors import ToolError
-from domains.tools.signature import Schema, Signature
+from domains.tools.tool import Schema, Signature
 from mcp_server.calls import Request
 from vakra_common.errors import shorten
 

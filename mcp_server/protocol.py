@@ -15,7 +15,7 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from domains.errors import ToolError
-from domains.tools.signature import Signature
+from domains.tools.tool import Signature
 from mcp_server.calls import Caller, Request, episode_name
 from mcp_server.control import ControlTool, instructions
 from mcp_server.messages import UNREADABLE

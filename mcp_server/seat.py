@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from domains.errors import ToolError
-from domains.tools.signature import Signature
+from domains.tools.tool import Signature
 from mcp_server import tasks
 from mcp_server.calls import Caller, Reply, Request
 from mcp_server.control import CALL_TOOL, CONTROL_TOOLS, describe, unwrap

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import anyio
 
-from domains.tools.signature import Signature
+from domains.tools.tool import Signature
 from mcp_server.calls import Caller, Reply, Request
 from mcp_server.environment import Environment
 from mcp_server.seat import Seat

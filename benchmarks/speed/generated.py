@@ -4,9 +4,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from domains.model import Endpoint, Manifest, Parameter, Source, Universe
+from domains.model import Cell, Endpoint, Fields, Manifest, Parameter, Source, Universe
 from domains.pack_writer import write_pack
-from domains.shapes import Cell, Fields
 
 # Twelve columns of the usual kinds, filled by arithmetic so that every run has the same data.
 _SALES = """

@@ -19,8 +19,7 @@ from domains.compiler.schema import Column, Schema
 from domains.compiler.scope import Field, conditions
 from domains.compiler.sentences import Wording
 from domains.compiler.words import adds_words, listed, plural, snake, spaced
-from domains.model import Endpoint, Parameter
-from domains.shapes import Cell, Each, Fields, Shape
+from domains.model import Cell, Each, Endpoint, Fields, Parameter, Shape
 from domains.tools.vocabularies import TABLE_TOOL_NAMES
 
 _RESERVED = TABLE_TOOL_NAMES | {"list_tasks", "start_task", "submit_answer"}

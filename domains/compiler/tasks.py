@@ -146,7 +146,7 @@ class TaskMaker:
         if not passages:
             raise Rejected(f"The document {id!r} does not hold {step.supplies!r}.")
         return Call(
-            name=self._domain.retrievers[0].name,
+            name=self._domain.pack.manifest.retrievers[0].name,
             arguments={"question": step.search},
             passages=tuple(passages),
             supplies=step.supplies,

@@ -8,7 +8,7 @@ from typing import Any
 
 from domains.model import Call, Document, Vocabulary
 from domains.replay import SET_UP_CALLS, handle_prefix
-from domains.tools.vocabularies import table_tools
+from domains.tools.vocabularies import SEL_NAMES, SLOT_NAMES
 
 _RETRIEVER = re.compile(r"query_|retriever_")
 _HANDLE = re.compile(r"([a-z]+)_.*_(\d{1,6})")
@@ -39,10 +39,8 @@ def read_calls(turn: dict[str, Any]) -> list[Call]:
 
 def vocabulary_of(calls: Sequence[Call]) -> Vocabulary:
     """SEL if a call names a tool or a getter that SLOT lacks."""
-    slot = {tool.name for tool in table_tools("slot", published=True)} | set(SET_UP_CALLS)
-    sel = {tool.name for tool in table_tools("sel", published=True)}
-    others = {call.name for call in calls} - slot
-    return "sel" if any(name in sel or name.startswith("get_") for name in others) else "slot"
+    others = {call.name for call in calls} - SLOT_NAMES - set(SET_UP_CALLS)
+    return "sel" if any(name in SEL_NAMES or name.startswith("get_") for name in others) else "slot"
 
 
 def as_chain(calls: Sequence[Call], universe_id: str) -> list[Call]:

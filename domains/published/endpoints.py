@@ -5,10 +5,9 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from domains.model import Binding, Endpoint, Parameter
+from domains.model import Binding, Endpoint, Fields, Parameter
 from domains.published import syntax
 from domains.published.syntax import Unsupported, Variables
-from domains.shapes import Fields
 from vakra_common.errors import InputError
 from vakra_common.files import read_text
 

@@ -4,8 +4,7 @@ import ast
 from collections.abc import Collection
 from typing import Any
 
-from domains.model import Binding
-from domains.shapes import Cell, Each, Fields, Items, Joined, Position, Shape, WholeRow
+from domains.model import Binding, Cell, Each, Fields, Items, Joined, Position, Shape, WholeRow
 from domains.tools.rest import REPEATED_PLACEHOLDER
 from vakra_common.errors import shorten
 

@@ -1,17 +1,19 @@
 """Run SQL on a database that must never change."""
 
 import os
+import re
 import sqlite3
 import time
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from domains.errors import ToolError
 from domains.limits import current_deadline
-from domains.sqlite.sql_functions import SQL_FUNCTIONS
 
 Values = Sequence[Any] | Mapping[str, Any]
 
@@ -70,7 +72,7 @@ class Database:
         connection.execute("PRAGMA query_only = ON")
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
         connection.set_authorizer(_authorize)
-        for name, function in SQL_FUNCTIONS.items():
+        for name, function in _FUNCTIONS.items():
             connection.create_function(name, -1, function, deterministic=True)
         return connection
 
@@ -114,3 +116,40 @@ def _authorize(action: int, first: str | None, second: str | None, *context: str
 def _close_all(connections: list[sqlite3.Connection]) -> None:
     for connection in connections:
         connection.close()
+
+
+def _contains(value: object, lowered: str) -> bool:
+    return isinstance(value, str) and lowered in value.lower()
+
+
+def _like(value: object, pattern: str) -> bool:
+    return isinstance(value, str) and _like_regex(pattern).fullmatch(value) is not None
+
+
+@lru_cache(maxsize=64)
+def _like_regex(pattern: str) -> re.Pattern[str]:
+    first, *rest = (re.escape(part).replace("_", ".") for part in pattern.split("%"))
+    # Atomic groups keep "%a%a%a..." from backtracking, which no time limit could interrupt.
+    middle = "".join(f"(?>.*?{part})" for part in rest[:-1])
+    return re.compile(first + middle + (f".*{rest[-1]}" if rest else ""))
+
+
+def _slice(value: Any, start: int | None, end: int | None) -> Any:
+    return value[start:end] if isinstance(value, str | bytes) else value
+
+
+def _date_part(value: Any, pattern: str) -> Any:
+    try:
+        date = datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return value
+    return {"%Y": date.year, "%m": date.month, "%d": date.day}[pattern]
+
+
+# Given to SQLite where its own differ from the benchmark's.
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "vakra_contains": _contains,
+    "vakra_like": _like,
+    "vakra_slice": _slice,
+    "vakra_date_part": _date_part,
+}

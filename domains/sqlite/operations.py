@@ -7,8 +7,7 @@ from typing import Any
 from domains.errors import invalid_value
 from domains.limits import json_cell
 from domains.model import Scalar
-from domains.sqlite.column_kinds import settle
-from domains.sqlite.table import Column, Table
+from domains.sqlite.table import Column, Table, settle
 from vakra_common.errors import did_you_mean, shorten
 
 ORDERINGS = {

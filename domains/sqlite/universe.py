@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from domains.errors import ToolError
 from domains.model import Source, Universe
-from domains.sqlite.column_kinds import settle
 from domains.sqlite.database import Database, as_tool_errors, deadline_check, quote
-from domains.sqlite.table import Column, Kind, SortKey, Table
+from domains.sqlite.table import Column, Kind, SortKey, Table, settle
 
 _SAFE = str.maketrans({" ": "_", "/": "_", "-": "_", "(": None, ")": None})
 

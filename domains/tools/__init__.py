@@ -1,1 +1,1 @@
-"""The four tool families: REST, SLOT, SEL and the retriever."""
+"""The tools that a domain offers. Start at `families.py`."""

@@ -1,33 +1,51 @@
-"""What each family of tools is like. Other code asks this, and never what a family is called."""
+"""The families of tools. Other code asks a row what it is like, and never what it is called.
 
-from dataclasses import dataclass
-from typing import Literal
+To add a family, write a module that makes and runs its tools (`retriever.py` is a short one),
+and give it a row here.
+"""
 
-from policies import Source
+from domains.tools.rest import rest_tools
+from domains.tools.retriever import retriever_tools
+from domains.tools.tool import Family
+from domains.tools.vocabularies import universe_tools
 from vakra_common.errors import InputError, shorten
 
-Gives = Literal["rows", "table", "passages"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Family:
-    source: Source  # what a policy sees
-    gives: Gives  # "table": its tools work on tables behind handles
-    runs_again: bool  # in a replay; or else the recorded response stands
-
-
-FAMILIES = {
-    "rest": Family(source="api", gives="rows", runs_again=True),
-    "table": Family(source="api", gives="table", runs_again=True),
-    "retriever": Family(source="documents", gives="passages", runs_again=False),
-}
+# In the order that tools are listed. Of two tools with one name, the earlier hides the later.
+FAMILIES = [
+    Family(
+        name="rest",
+        source="api",
+        gives="rows",
+        runs_again=True,
+        capabilities=(2, 3, 4),
+        pack_tools=rest_tools,
+    ),
+    Family(
+        name="retriever",
+        source="documents",
+        gives="passages",
+        runs_again=False,
+        capabilities=(4,),
+        pack_tools=retriever_tools,
+    ),
+    Family(
+        name="table",
+        source="api",
+        gives="table",
+        runs_again=True,
+        capabilities=(1,),
+        universe_tools=universe_tools,
+    ),
+]
 
 
 def family_named(name: str) -> Family:
     """By the name that tools and traces carry."""
-    if name not in FAMILIES:
-        raise InputError(
-            f"There is no tool family {shorten(name)!r}; this release has {', '.join(FAMILIES)}. "
-            "If a later release wrote the trace, upgrade vakra-mcp."
-        )
-    return FAMILIES[name]
+    for family in FAMILIES:
+        if family.name == name:
+            return family
+    known = ", ".join(family.name for family in FAMILIES)
+    raise InputError(
+        f"There is no tool family {shorten(name)!r}; this release has {known}. "
+        "If a later release wrote the trace, upgrade vakra-mcp."
+    )

@@ -1,22 +1,38 @@
 """REST tools: every endpoint is a row of data, run by this one executor."""
 
 import copy
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
 from domains.errors import ToolError, invalid_value
 from domains.limits import cut_notice, take_rows
-from domains.model import Binding, Endpoint
-from domains.shapes import lay_out, reads_all_rows
+from domains.model import (
+    Binding,
+    Cell,
+    Each,
+    Endpoint,
+    Fields,
+    Items,
+    Joined,
+    Position,
+    Shape,
+    WholeRow,
+)
+from domains.pack import Pack
 from domains.sqlite.database import Database, Values
-from domains.tools.tool import Output, Tool
-from domains.tools.workspace import Workspace
+from domains.tools.tool import Family, Tool
+from domains.tools.workspace import Output, Workspace
 from vakra_common.errors import shorten
 
 REPEATED_PLACEHOLDER = "?*"  # in SQL: one ? for each item of a comma-separated argument
 
 
-def rest_tool(endpoint: Endpoint, *, published: bool) -> Tool:
+def rest_tools(family: Family, pack: Pack) -> list[Tool]:
+    return [_tool(family, endpoint, published=pack.published) for endpoint in pack.endpoints]
+
+
+def _tool(family: Family, endpoint: Endpoint, *, published: bool) -> Tool:
     schema = {
         "type": "object",
         "properties": {
@@ -29,7 +45,7 @@ def rest_tool(endpoint: Endpoint, *, published: bool) -> Tool:
         endpoint.name,
         endpoint.description,
         schema,
-        "rest",
+        family,
         lambda workspace, arguments: _run(endpoint, workspace, arguments),
         endpoint=endpoint,
         ignores_unknown=published,
@@ -39,15 +55,14 @@ def rest_tool(endpoint: Endpoint, *, published: bool) -> Tool:
 def _run(endpoint: Endpoint, workspace: Workspace, arguments: dict[str, Any]) -> Output:
     if endpoint.problem:
         raise ToolError("unavailable", f"{endpoint.name} cannot run: {endpoint.problem}")
-    domain = workspace.domain
-    with domain.database.cursor(*_statement(endpoint, arguments)) as cursor:
+    with workspace.database().cursor(*_statement(endpoint, arguments)) as cursor:
         names = [column[0] for column in cursor.description or ()]
-        needed = cursor if reads_all_rows(endpoint.shape) else islice(cursor, 1)
-        rows, cut = take_rows(needed, domain.limits.result_characters)
+        needed = cursor if _reads_all_rows(endpoint.shape) else islice(cursor, 1)
+        rows, cut = take_rows(needed, workspace.limits.result_characters)
     if not rows:
         return Output(copy.deepcopy(endpoint.empty))
     try:
-        value = lay_out(endpoint.shape, rows, names)
+        value = _lay_out(endpoint.shape, rows, names)
     except IndexError as error:
         message = f"{endpoint.name} cannot run: it reads a cell that its SQL does not return."
         raise ToolError("unavailable", message) from error
@@ -98,3 +113,47 @@ def _split(endpoint: Endpoint, binding: Binding, text: str) -> list[Any]:
     except ValueError as error:
         message = f"{binding.parameter} must hold comma-separated integers, not {shorten(text)!r}."
         raise invalid_value(message) from error
+
+
+def _lay_out(
+    shape: Shape, rows: Sequence[Sequence[Any]], names: Sequence[str] = (), current: int = 0
+) -> Any:
+    """Fill a shape from at least one row. A cell that is not there raises IndexError."""
+    match shape:
+        case Cell():
+            value = rows[current if shape.row is None else shape.row][shape.column]
+            return shape.if_null if value is None else value
+        case WholeRow():
+            row = rows[current]
+            return dict(zip(names, row, strict=True)) if shape.named else list(row)
+        case Position():
+            return shape.first + current
+        case Joined():
+            parts = [
+                part if isinstance(part, str) else _lay_out(part, rows, names, current)
+                for part in shape.parts
+            ]
+            return None if None in parts else "".join(map(str, parts))
+        case Each():
+            return [
+                _lay_out(shape.item, rows, names, index)
+                for index in range(len(rows))[shape.start : shape.stop]
+                if shape.skip_null is None or rows[index][shape.skip_null] is not None
+            ]
+        case Items():
+            return [_lay_out(item, rows, names, current) for item in shape.items]
+        case Fields():
+            return {key: _lay_out(part, rows, names, current) for key, part in shape.fields.items()}
+
+
+def _reads_all_rows(shape: Shape | str) -> bool:
+    match shape:
+        case Cell():
+            return bool(shape.row)
+        case Joined():
+            return any(map(_reads_all_rows, shape.parts))
+        case Items():
+            return any(map(_reads_all_rows, shape.items))
+        case Fields():
+            return any(map(_reads_all_rows, shape.fields.values()))
+    return isinstance(shape, Each)

@@ -1,13 +1,14 @@
 """The retriever tool: a search of one Chroma collection."""
 
+from functools import partial
 from typing import Any
 
 from domains.errors import ToolError, invalid_value
 from domains.limits import cut_notice, take_rows
 from domains.model import Retriever
-from domains.tools.signature import Schema
-from domains.tools.tool import Output, Tool
-from domains.tools.workspace import Workspace
+from domains.pack import Pack
+from domains.tools.tool import Family, Schema, Tool
+from domains.tools.workspace import Output, Workspace
 from vakra_common.errors import InputError
 
 MAX_PASSAGES = 1_000
@@ -29,26 +30,29 @@ _NATIVE_SCHEMA: Schema = {
 }
 
 
-def retriever_tool(retriever: Retriever, *, published: bool) -> Tool:
-    return Tool(
-        retriever.name,
-        retriever.description,
-        _PUBLISHED_SCHEMA if published else _NATIVE_SCHEMA,
-        "retriever",
-        lambda workspace, arguments: _search(retriever, workspace, arguments),
-        ignores_unknown=published,
-    )
+def retriever_tools(family: Family, pack: Pack) -> list[Tool]:
+    schema = _PUBLISHED_SCHEMA if pack.published else _NATIVE_SCHEMA
+    return [
+        Tool(
+            r.name,
+            r.description,
+            schema,
+            family,
+            partial(_search, r),
+            ignores_unknown=pack.published,
+        )
+        for r in pack.manifest.retrievers
+    ]
 
 
 def _search(retriever: Retriever, workspace: Workspace, arguments: dict[str, Any]) -> Output:
     count = arguments["n_results"]
     if not 1 <= count <= MAX_PASSAGES:
         raise invalid_value(f"n_results must be from 1 to {MAX_PASSAGES}.")
-    domain = workspace.domain
     try:
-        passages = domain.index.search(retriever.collection, arguments["question"], count)
+        passages = workspace.index().search(retriever.collection, arguments["question"], count)
     except InputError as error:
         raise ToolError("unavailable", str(error)) from error
-    texts, cut = take_rows(([p["text"]] for p in passages), domain.limits.result_characters)
+    texts, cut = take_rows(([p["text"]] for p in passages), workspace.limits.result_characters)
     results = [{**p, "text": text} for p, (text,) in zip(passages, texts, strict=False)]
     return Output({"results": results, **(cut_notice(len(results)) if cut else {})}, cut=cut)

@@ -1,15 +1,19 @@
 """SLOT and SEL: two sets of names over the same operations. SEL moves a choice into the name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, get_args
 
+from domains.errors import ToolError
 from domains.model import Vocabulary
 from domains.sqlite.operations import AGGREGATIONS, CONDITIONS
-from domains.tools import operations as op
-from domains.tools.table_schemas import native_schema, published_schema
-from domains.tools.tool import Tool
+from domains.sqlite.universe import universe_columns
+from domains.tools import table_tools as op
+from domains.tools.table_tools import REQUIRED, Argument
+from domains.tools.tool import Family, Schema, Tool
+from domains.tools.workspace import Workspace
 
 LONGEST_NATIVE_NAME = 48  # leaves room for a client's prefix within 64 characters
 
@@ -113,14 +117,35 @@ _SEL: list[Spec] = [
     ),
 ]
 
-TABLE_TOOL_NAMES = frozenset(spec[0] for spec in (*_SLOT, *_SEL, _READ_ROWS, _GET_DATA))
+SLOT_NAMES = frozenset(spec[0] for spec in _SLOT)
+SEL_NAMES = frozenset(spec[0] for spec in _SEL)
+TABLE_TOOL_NAMES = SLOT_NAMES | SEL_NAMES | {_READ_ROWS[0], _GET_DATA[0]}
+
+
+def universe_tools(family: Family, workspace: Workspace) -> list[Tool]:
+    """The universe's vocabulary, or outside any capability both. SEL's getters come first."""
+    universe, published = workspace.universe, workspace.pack.published
+    if universe is None:
+        return []
+    vocabularies = get_args(Vocabulary) if workspace.capability is None else [universe.vocabulary]
+    tools: list[Tool] = []
+    if "sel" in vocabularies:
+        with suppress(ToolError):  # the other tools must still be listed; get_data gives the cause
+            columns = universe_columns(workspace.database(), universe)
+            for column, name in getter_names(columns, published=published).items():
+                tools.append(getter(family, name, column, published=published))
+    for vocabulary in vocabularies:
+        tools += vocabulary_tools(family, vocabulary, published=published)
+    return tools
 
 
 @cache
-def table_tools(vocabulary: Vocabulary, *, published: bool) -> tuple[Tool, ...]:
+def vocabulary_tools(
+    family: Family, vocabulary: Vocabulary, *, published: bool
+) -> tuple[Tool, ...]:
     """A vocabulary's tools in listed order, without the getters."""
     specs = [*(_SLOT if vocabulary == "slot" else _SEL), *([] if published else [_READ_ROWS])]
-    return tuple(_tool(*spec, published=published) for spec in (*specs, _GET_DATA))
+    return tuple(_tool(family, *spec, published=published) for spec in (*specs, _GET_DATA))
 
 
 def getter_names(columns: Iterable[str], *, published: bool) -> dict[str, str]:
@@ -140,27 +165,74 @@ def getter_names(columns: Iterable[str], *, published: bool) -> dict[str, str]:
 
 
 @lru_cache(maxsize=2048)
-def getter(name: str, column: str, *, published: bool) -> Tool:
+def getter(family: Family, name: str, column: str, *, published: bool) -> Tool:
     operation = op.PUBLISHED_GETTER if published else op.GETTER
     description = f"Read the values of the column {column!r} from a table, as a list."
-    return _tool(name, operation, description, {"key_name": column}, published=published)
+    return _tool(family, name, operation, description, {"key_name": column}, published=published)
 
 
 def _tool(
-    name: str, operation: op.Operation, description: str, fixed: dict[str, Any], *, published: bool
+    family: Family,
+    name: str,
+    operation: op.Operation,
+    description: str,
+    fixed: dict[str, Any],
+    *,
+    published: bool,
 ) -> Tool:
     if published:
-        schema = published_schema(operation.arguments, fixed, operation.title)
+        schema = _published_schema(operation.arguments, fixed, operation.title)
     else:
-        schema = native_schema(operation.arguments, fixed)
+        schema = _native_schema(operation.arguments, fixed)
     ignores_unknown = published and "additionalProperties" not in schema
     return Tool(
         name,
         description,
         schema,
-        "table",
+        family,
         operation.run,
         operation.name,
         fixed=fixed,
         ignores_unknown=ignores_unknown,
     )
+
+
+def _native_schema(arguments: Sequence[Argument], fixed: Mapping[str, Any]) -> Schema:
+    """No $ref, type lists or boolean schemas, which some model APIs refuse."""
+    shown = [argument for argument in arguments if argument.name not in fixed]
+    properties = {a.name: {**a.schema, **_default(a), "description": a.description} for a in shown}
+    required = [argument.name for argument in shown if argument.default is REQUIRED]
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def _published_schema(
+    arguments: Sequence[Argument], fixed: Mapping[str, Any], title: str
+) -> Schema:
+    definitions, properties = {}, {}
+    for argument in arguments:
+        name = argument.name
+        titled = {"title": name.replace("_", " ").title(), "description": argument.description}
+        if name in fixed:
+            constant = {"const": fixed[name], "default": fixed[name]}
+            properties[name] = {**constant, **titled, "type": argument.schema["type"]}
+        elif argument.definition:
+            definitions[argument.definition] = {**argument.schema, "title": argument.definition}
+            reference = f"#/$defs/{argument.definition}"
+            properties[name] = {"$ref": reference, "description": argument.description}
+        elif name.startswith("data_label"):
+            properties[name] = {**argument.schema, "description": argument.description}
+        else:
+            properties[name] = {**(argument.published or argument.schema), **_default(argument)}
+            properties[name] |= titled
+    required = [a.name for a in arguments if a.default is REQUIRED and a.name not in fixed]
+    return {
+        **({"$defs": definitions} if definitions else {}),
+        **({"additionalProperties": False, "required": required} if required else {}),
+        "properties": properties,
+        "title": title,
+        "type": "object",
+    }
+
+
+def _default(argument: Argument) -> Schema:
+    return {} if argument.default is REQUIRED else {"default": argument.default}

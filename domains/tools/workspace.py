@@ -1,44 +1,60 @@
-"""One episode's own state: its universe and its handles."""
+"""What a tool works with: the domain's data, and one episode's universe and handles."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from domains.errors import ToolError, UnknownHandle, invalid_value
-from domains.limits import MAX_HANDLES, json_cell
+from domains.limits import MAX_HANDLES, Limits, json_cell
 from domains.model import Universe
+from domains.pack import Pack
+from domains.sqlite.database import Database
 from domains.sqlite.table import Kind, Table
-from domains.tools.tool import Output
 from vakra_common.errors import did_you_mean, shorten
 
 if TYPE_CHECKING:
-    from domains.domain import Domain
+    from domains.index import Index
 
 PREVIEW_ROWS = 3
 
 _DTYPES = {"integer": "int64", "real": "float64", "text": "object", "mixed": "object"}
 
 
+class Output(NamedTuple):
+    """What running a tool gives."""
+
+    value: Any  # ready for JSON
+    table: Table | None = None
+    cut: bool = False
+
+
+@dataclass(eq=False, kw_only=True)
 class Workspace:
-    def __init__(self, domain: "Domain", universe: Universe | None, *, in_task: bool) -> None:
-        self.domain = domain
-        self._task_universe = universe if in_task else None
-        self.universe = universe
-        self._tables: dict[str, Table] = {}
-        self._counts: Counter[str] = Counter()
+    pack: Pack
+    limits: Limits
+    # Functions, because each is opened on first use and then shared by the domain's episodes.
+    database: Callable[[], Database]
+    index: Callable[[], "Index"]
+    universe_table: Callable[[Universe], Table]
+    capability: int | None
+    universe: Universe | None
+    task_universe: Universe | None  # None: outside a task
+    _tables: dict[str, Table] = field(default_factory=dict)
+    _counts: Counter[str] = field(default_factory=Counter)
 
     def get_data(self, universe_id: str | None) -> Output:
         """Store the universe under a new handle. Another universe drops every earlier handle."""
-        pack = self.domain.pack
         universe = self.universe
         if universe_id not in (None, universe and universe.id):
-            universe = pack.universe(universe_id)
+            universe = self.pack.universe(universe_id)
         if universe is None:
             message = f"Error: Unknown universe ID {shorten(universe_id or '')!r}."
             # Within a task, the nearest id would lead to another task's table.
-            valid = [self._task_universe.id] if self._task_universe else pack.universe_ids()
+            valid = [self.task_universe.id] if self.task_universe else self.pack.universe_ids()
             hint = did_you_mean(universe_id or "", valid)
             raise ToolError("argument_values", message, hint, as_json=True)
-        table = self.domain.universe_table(universe)
+        table = self.universe_table(universe)
         if universe != self.universe:
             self.universe = universe
             self._tables.clear()

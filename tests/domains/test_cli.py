@@ -11,9 +11,8 @@ import pytest
 
 from domains.catalog import open_domain
 from domains.cli import main
-from domains.model import Call, Endpoint, Gold, Manifest, Task
+from domains.model import Call, Cell, Endpoint, Fields, Gold, Manifest, Task
 from domains.pack_writer import write_pack
-from domains.shapes import Cell, Fields
 from domains.toolbox import Toolbox
 from tests.domains.compiler.shop import create
 from tests.domains.published import zoo

@@ -3,7 +3,8 @@ import json
 import anyio
 import pytest
 
-from domains.tools.vocabularies import getter, table_tools
+from domains.tools.families import family_named
+from domains.tools.vocabularies import getter, vocabulary_tools
 from mcp_server.shortlist import shortlist
 from tests.mcp_server.harness import CONTROL, attempts, read_traces
 from tests.mcp_server.zoo import ENDPOINTS, NO_DOCUMENTS
@@ -102,8 +103,9 @@ async def test_a_shortlist_holds_the_nearest_tools_and_those_that_always_stay(se
 
 
 def test_getters_do_not_crowd_the_operations_out_of_a_long_shortlist():
-    operations = table_tools("sel", published=False)
-    getters = [getter(f"get_speed_{n}", f"speed_{n}", published=False) for n in range(40)]
+    table = family_named("table")
+    operations = vocabulary_tools(table, "sel", published=False)
+    getters = [getter(table, f"get_speed_{n}", f"speed_{n}", published=False) for n in range(40)]
     kept = shortlist([*getters, *operations], "Which speed column has 31?", 60, taken=3)
     assert len(kept) == 57 and set(operations) < set(kept)
 

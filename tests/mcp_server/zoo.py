@@ -5,8 +5,10 @@ from contextlib import closing
 
 from domains.model import (
     Call,
+    Cell,
     Document,
     Endpoint,
+    Fields,
     Gold,
     Manifest,
     Parameter,
@@ -17,7 +19,6 @@ from domains.model import (
     Universe,
 )
 from domains.pack_writer import write_pack
-from domains.shapes import Cell, Fields
 
 NO_DOCUMENTS = "Do not use document retrievers to answer questions. Use other types of tools."
 SECRET = "gold-only-6f1d"  # in every task's gold, and nowhere else

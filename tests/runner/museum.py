@@ -6,9 +6,21 @@ import subprocess
 import sys
 from contextlib import closing
 
-from domains.model import Call, Endpoint, Gold, Manifest, Parameter, Source, Task, Turn, Universe
+from domains.model import (
+    Call,
+    Cell,
+    Each,
+    Endpoint,
+    Fields,
+    Gold,
+    Manifest,
+    Parameter,
+    Source,
+    Task,
+    Turn,
+    Universe,
+)
 from domains.pack_writer import write_pack
-from domains.shapes import Cell, Each, Fields
 from tests.runner.scripted import calls, says
 from tracestore import list_episodes, load_traces
 

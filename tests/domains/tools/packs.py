@@ -4,9 +4,8 @@ import sqlite3
 from contextlib import closing
 
 from domains.domain import Domain
-from domains.model import Endpoint, Manifest, Source, Universe
+from domains.model import Each, Endpoint, Fields, Manifest, Source, Universe, WholeRow
 from domains.pack_writer import write_pack
-from domains.shapes import Each, Fields, WholeRow
 from domains.toolbox import Toolbox
 
 ZOO = """

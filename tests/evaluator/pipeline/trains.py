@@ -12,9 +12,8 @@ import pytest
 
 import tracestore
 from domains.catalog import open_domain
-from domains.model import Call, Endpoint, Gold, Manifest, Parameter, Task
+from domains.model import Call, Cell, Endpoint, Fields, Gold, Manifest, Parameter, Task
 from domains.pack_writer import write_pack
-from domains.shapes import Cell, Fields
 from domains.toolbox import Toolbox
 from evaluator.cli import main
 

@@ -9,8 +9,11 @@ import tracestore
 from domains.domain import Domain
 from domains.model import (
     Call,
+    Cell,
     Document,
+    Each,
     Endpoint,
+    Fields,
     Gold,
     Manifest,
     Parameter,
@@ -18,9 +21,9 @@ from domains.model import (
     Source,
     Task,
     Universe,
+    WholeRow,
 )
 from domains.pack_writer import write_pack
-from domains.shapes import Cell, Each, Fields, WholeRow
 from domains.toolbox import Toolbox
 from evaluator.attempt import Attempt
 from evaluator.verdicts import evaluate

@@ -1,6 +1,8 @@
-"""Each table operation as a tool sees it: its arguments, and how a call runs."""
+"""Each operation of the table tools: its arguments, and how a call runs."""
 
-from collections.abc import Callable
+import math
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,12 +10,45 @@ from domains.errors import invalid_value
 from domains.limits import cut_notice, take_rows
 from domains.sqlite import operations as tables
 from domains.sqlite.table import Table
-from domains.tools import list_operations as lists
-from domains.tools.table_schemas import Argument, any_of, choice, list_of, of_type
-from domains.tools.tool import Output
-from domains.tools.workspace import Workspace
+from domains.tools.tool import Schema
+from domains.tools.workspace import Output, Workspace
 
+REQUIRED: Any = object()
 Arguments = dict[str, Any]
+Operand = float | list[float | None]
+
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+}
+
+
+def of_type(name: str) -> Schema:
+    return {"type": name}
+
+
+def any_of(*options: str | Schema) -> Schema:
+    return {"anyOf": [of_type(o) if isinstance(o, str) else o for o in options]}
+
+
+def list_of(item: str | Schema) -> Schema:
+    return {"items": of_type(item) if isinstance(item, str) else item, "type": "array"}
+
+
+def choice(values: Sequence[str]) -> Schema:
+    return {"enum": list(values), "type": "string"}
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    description: str
+    schema: Schema
+    default: Any = REQUIRED
+    published: Schema | None = None  # where the benchmark's schema is not `schema`
+    definition: str | None = None  # the benchmark puts its enums under $defs, by this name
 
 
 @dataclass(frozen=True)
@@ -81,7 +116,7 @@ def _get_column(workspace: Workspace, arguments: Arguments) -> Output:
     table = _input(workspace, arguments)
     limit = table.count if arguments.get("n") is None else min(int(arguments["n"]), table.count)
     rows = table.rows([arguments["key_name"]], limit=limit)
-    taken, cut = take_rows(rows, workspace.domain.limits.result_characters)
+    taken, cut = take_rows(rows, workspace.limits.result_characters)
     values = [value for (value,) in taken]
     return Output({"values": values, **cut_notice(len(values))} if cut else values, cut=cut)
 
@@ -90,14 +125,58 @@ def _read_rows(workspace: Workspace, arguments: Arguments) -> Output:
     table = workspace.table(arguments["data_label"])
     offset, limit = (min(arguments[name], table.count) for name in ("offset", "limit"))
     rows, cut = take_rows(
-        table.rows(limit=limit, offset=offset), workspace.domain.limits.result_characters
+        table.rows(limit=limit, offset=offset), workspace.limits.result_characters
     )
     page = {"columns": list(table.columns), "rows": rows, "num_records": table.count}
     return Output({**page, "offset": offset, **(cut_notice(len(rows)) if cut else {})}, cut=cut)
 
 
 def _plain(function: Callable[..., Any]) -> Callable[[Workspace, Arguments], Output]:
+    """For an operation that takes plain values instead of a handle."""
     return lambda workspace, arguments: Output(function(**arguments))
+
+
+def _calculate(input_1: Operand, input_2: Operand, operation: str) -> Any:
+    """Lists work by position, and a single number is repeated. An undefined result is null."""
+    if not isinstance(input_1, list) and not isinstance(input_2, list):
+        return _apply(operation, input_1, input_2)
+    left = input_1 if isinstance(input_1, list) else [input_1]
+    right = input_2 if isinstance(input_2, list) else [input_2]
+    if len(left) == 1:
+        left = left * len(right)
+    elif len(right) == 1:
+        right = right * len(left)
+    elif len(left) != len(right):
+        raise invalid_value(
+            f"the lists have {len(left)} and {len(right)} items.",
+            "Give lists of one length, or a single number.",
+        )
+    results = [_apply(operation, a, b) for a, b in zip(left, right, strict=True)]
+    if all(isinstance(result, int) for result in results):
+        return results
+    return [None if result is None else float(result) for result in results]
+
+
+def _unique_values(unique_array: list[Any]) -> list[Any]:
+    if any(isinstance(item, list | dict) for item in unique_array):
+        raise invalid_value("unique_array holds a list or an object.", "Give a flat list.")
+    return list(dict.fromkeys(unique_array))
+
+
+def _truncate(truncate_array: list[Any] | dict[str, list[Any]], n: int) -> Any:
+    if isinstance(truncate_array, dict):
+        return {name: values[:n] for name, values in truncate_array.items()}
+    return truncate_array[:n]
+
+
+def _apply(operation: str, left: float | None, right: float | None) -> Any:
+    if left is None or right is None:
+        return None
+    try:
+        result = _ARITHMETIC[operation](left, right)
+        return result if math.isfinite(result) else None
+    except (ZeroDivisionError, OverflowError):
+        return None
 
 
 _STRING, _INTEGER, _BOOLEAN = of_type("string"), of_type("integer"), of_type("boolean")
@@ -253,17 +332,17 @@ CALCULATE = Operation(
         Argument(
             "operation",
             "Applied as input_1 <operation> input_2.",
-            choice(list(lists.ARITHMETIC)),
+            choice(list(_ARITHMETIC)),
             definition="CalculatorOperation",
         ),
     ),
-    _plain(lists.calculate),
+    _plain(_calculate),
 )
 UNIQUE = Operation(
     "unique",
     "SelectUniqueDataInput",
     (Argument("unique_array", "The values, not a handle.", list_of(_CELL), published=list_of({})),),
-    _plain(lists.unique_values),
+    _plain(_unique_values),
 )
 TRUNCATE = Operation(
     "truncate",
@@ -277,7 +356,7 @@ TRUNCATE = Operation(
         ),
         Argument("n", "How many items to keep.", _COUNT),
     ),
-    _plain(lists.truncate),
+    _plain(_truncate),
 )
 PUBLISHED_GETTER = Operation("get_column", "GetterInput", (_HANDLE,), _get_column)
 GETTER = replace(
