@@ -33,7 +33,7 @@ _RETRIEVED = re.compile(r"retrieved_.*_(\d{1,6})")
 _INTEGER = re.compile(r"\s*[+-]?[0-9]+\s*")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ReplayedCall:
     """A call as it ran: the tool's current name, coerced arguments and real handles."""
 

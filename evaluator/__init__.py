@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from domains.domain import Domain
     from evaluator.outcome import Outcome
+    from evaluator.verdicts.replay import GoldCache
 
 __all__ = ["score_episode"]
 
@@ -41,12 +42,16 @@ def score_episode(
     except TraceError as error:
         raise InputError(str(error)) from error
     folder = data_folder(Path(data) if data else None)
-    domain = _open(trace.episode.domain, folder, trace.episode.pack_fingerprint)
-    return evaluate(attempt_from_trace(trace, domain.pack), domain)
+    domain, cache = _open(trace.episode.domain, folder, trace.episode.pack_fingerprint)
+    return evaluate(attempt_from_trace(trace, domain.pack), domain, cache=cache)
 
 
 @lru_cache(_OPEN_DOMAINS)
 def _open(name: str, data: Path, fingerprint: str) -> "Domain":
     from domains.catalog import open_domain
 
-    return open_domain(name, data, fingerprint)
+
+def _open(name: str, data: Path, fingerprint: str) -> "tuple[Domain, GoldCache]":
+    from evaluator.verdicts.replay import GoldCache
+
+    return open_domain(name, data, fingerprint), GoldCache()

@@ -1,12 +1,15 @@
 """What the evaluator judges: one episode, from a trace or from a prediction file."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import tracestore
 from domains.model import Call, Gold, Task
 from domains.pack import Pack
 from domains.replay import current_name
+from vakra_common.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,9 +34,39 @@ class Attempt:
     pack_fingerprint: str | None = None
 
 
+def attempt_from_trace(trace: tracestore.Trace, pack: Pack) -> Attempt:
+    episode, answer = trace.episode, trace.answer
+    task = None
+    if episode.task_id is not None:
+        with suppress(InputError):  # the verdict says that the pack has no such task
+            task = pack.find_task(episode.task_id, episode.capability, episode.split)
+    return Attempt(
+        id=episode.id,
+        run=episode.run,
+        domain=episode.domain,
+        task_id=episode.task_id,
+        capability=task.capability if task else episode.capability,
+        task=task,
+        gold=pack.gold(task) if task else None,
+        policy=episode.policy,
+        recorded=trace.calls,
+        offered=trace.offered,
+        answer=answer.answer if answer else None,
+        status=answer.status if answer else None,
+        error=answer.error if answer else None,
+        usage=answer.usage if answer else None,
+        seconds=_seconds(episode.started_at, answer.submitted_at) if answer else None,
+        pack_fingerprint=episode.pack_fingerprint,
+    )
+
+
 def is_multi_source(gold: Gold | None, pack: Pack) -> bool:
     """Whether gold both searches documents and calls an API."""
     retrievers = {retriever.name for retriever in pack.manifest.retrievers}
     calls = gold.calls if gold else ()
     searches = (bool(call.passages) or current_name(call.name) in retrievers for call in calls)
     return len(set(searches)) == 2
+
+
+def _seconds(start: str, end: str) -> float:
+    return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()

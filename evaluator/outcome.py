@@ -1,13 +1,12 @@
 """The verdict on one episode, with what a report needs to explain it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from domains.model import PolicyEffect, Vocabulary
+from evaluator.causes import Bottleneck, Cause, Stage
 
 Verdict = Literal["pass", "fail", "undecided"]
-Stage = Literal["policy", "tool_selection", "argument_names", "argument_values", "final_response"]
-Bottleneck = Literal["entity_disambiguation", "cross_source_alignment", "field_semantics"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class ShownCall:
 class Break:
     """Where a failed episode first went wrong."""
 
-    cause: str  # finer than the stage, such as "look_alike_tool"
+    cause: str  # the name of a `Cause`
     bottleneck: Bottleneck | None = None
     step: int | None = None  # in gold's calls, from 1
     hop: int | None = None  # from 1
@@ -31,6 +30,34 @@ class Break:
     actual: str | None = None
     expected_tool: str | None = None
     actual_tool: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The verdict itself: the fields of an `Outcome` that `verdicts/decide.py` decides."""
+
+    verdict: Verdict
+    reason: str
+    stage: Stage | None = None
+    first_break: Break | None = None
+    undecided_cause: str | None = None
+
+    @classmethod
+    def passed(cls, reason: str) -> Self:
+        return cls("pass", reason)
+
+    @classmethod
+    def failed(cls, cause: Cause, reason: str, *, at: Stage | None = None, **where: Any) -> Self:
+        """`at` is for a cause that has several stages; `where` has the fields of its `Break`."""
+        about = cause.value
+        assert about.stage and at in (None, about.stage, *about.other_stages)
+        found = Break(cause=cause.name, bottleneck=about.bottleneck, **where)
+        return cls("fail", reason, at or about.stage, found)
+
+    @classmethod
+    def undecided(cls, cause: Cause, reason: str) -> Self:
+        assert cause.value.stage is None
+        return cls("undecided", reason, undecided_cause=cause.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +71,7 @@ class Outcome:
     reason: str  # one line
     stage: Stage | None = None
     first_break: Break | None = None
-    undecided_cause: str | None = None  # such as "needs_judge"
+    undecided_cause: str | None = None  # the name of a `Cause`
 
     split: str | None = None
     question: str | None = None

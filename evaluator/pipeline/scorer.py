@@ -5,14 +5,17 @@ import traceback
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from domains.catalog import open_domain
 from domains.domain import Domain
 from evaluator.attempt import Attempt
-from evaluator.outcome import Break, Outcome
+from evaluator.causes import Cause
+from evaluator.outcome import Finding, Outcome
 from evaluator.pipeline.results import EpisodeRef, Scored, TaskRef
 from evaluator.verdicts import attempt_from_trace, evaluate
+from evaluator.verdicts.decide import without_domain
+from evaluator.verdicts.replay import GoldCache
 from tracestore import Entry, Trace, TraceError, load_traces
 from vakra_common.errors import InputError, shorten
 
@@ -42,6 +45,7 @@ class Scorer:
 
     def __init__(self, data: Path | None, judge: "Judge | None" = None) -> None:
         self._judge = judge
+        self._golds = GoldCache()
         self._lock = threading.Lock()
         self._open = lru_cache(_OPEN_DOMAINS)(partial(_open_or_explain, data))
 
@@ -50,22 +54,26 @@ class Scorer:
 
     def _score(self, job: Job, source: Trace | Attempt | TraceError) -> Scored:
         if isinstance(source, TraceError):
-            return _undecided(job, "damaged_trace", str(source))
+            return _undecided(job, Cause.damaged_trace, str(source))
         try:
             with self._lock:
                 domain = self._open(*version_of(job))
             if isinstance(domain, str):
-                return _unpredicted(job) or _undecided(job, "no_domain", domain)
+                return _scored(
+                    job, without_domain(job if isinstance(job, Attempt) else None, domain)
+                )
             if isinstance(source, Trace):
                 source = attempt_from_trace(source, domain.pack)
-            return Scored.of(evaluate(source, domain, self._judge), _started_at(job))
+            return Scored.of(
+                evaluate(source, domain, self._judge, cache=self._golds), _started_at(job)
+            )
         except InputError as error:
-            return _undecided(job, "bad_input", str(error))
+            return _undecided(job, Cause.bad_input, str(error))
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             return _undecided(
                 job,
-                "evaluator_bug",
+                Cause.evaluator_bug,
                 f"a bug in vakra-eval, not the agent's fault: {shorten(repr(error))} at "
                 f"{Path(place.filename).name}:{place.lineno}. Please report it.",
             )
@@ -94,24 +102,11 @@ def _started_at(job: Job) -> str | None:
     return job.episode.started_at if isinstance(job, Entry) else None
 
 
-def _undecided(job: Job, cause: str, reason: str) -> Scored:
-    return _scored(job, verdict="undecided", undecided_cause=cause, reason=" ".join(reason.split()))
+def _undecided(job: Job, cause: Cause, reason: str) -> Scored:
+    return _scored(job, Finding.undecided(cause, " ".join(reason.split())))
 
 
-def _unpredicted(job: Job) -> Scored | None:
-    """A gold item with no prediction fails, and it takes no pack to see that."""
-    if isinstance(job, Entry) or job.status or not job.gold:
-        return None
-    return _scored(
-        job,
-        verdict="fail",
-        stage="tool_selection" if job.gold.calls else "final_response",
-        first_break=Break(cause="stopped_early" if job.gold.calls else "no_answer"),
-        reason="there is no prediction for this task",
-    )
-
-
-def _scored(job: Job, **verdict: Any) -> Scored:
+def _scored(job: Job, finding: Finding) -> Scored:
     run, task, id = ref_of_job(job)
     outcome = Outcome(
         episode_id=id,
@@ -120,6 +115,6 @@ def _scored(job: Job, **verdict: Any) -> Scored:
         task_id=task.id,
         capability=task.capability,
         split=task.split,
-        **verdict,
+        **vars(finding),
     )
     return Scored.of(outcome, _started_at(job))

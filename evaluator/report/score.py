@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar, get_args
 
-from evaluator.outcome import Outcome, Stage
+from evaluator.causes import Stage
+from evaluator.outcome import Outcome
 from evaluator.pipeline.results import task_of
 from evaluator.report.statistics import Interval, wilson_interval
 

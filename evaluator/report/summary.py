@@ -8,7 +8,8 @@ from statistics import median
 from typing import Any, get_args
 
 from domains.model import PolicyEffect
-from evaluator.outcome import Bottleneck, Outcome, Stage
+from evaluator.causes import Bottleneck, Stage
+from evaluator.outcome import Outcome
 from evaluator.pipeline.results import ExpectedTask, Results, task_of
 from evaluator.report.comparison import Comparison, compare
 from evaluator.report.score import STAGES, Score, grouped, mean, pass_rate, score

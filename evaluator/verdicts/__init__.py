@@ -1,6 +1,6 @@
-"""Give one attempt its verdict. docs/verdicts.md has the rules."""
+"""Give one episode its verdict. Start at decide.py; docs/verdicts.md has the rules in words."""
 
+from evaluator.attempt import attempt_from_trace
 from evaluator.verdicts.decide import evaluate
-from evaluator.verdicts.traces import attempt_from_trace
 
 __all__ = ["attempt_from_trace", "evaluate"]

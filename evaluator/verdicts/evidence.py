@@ -2,88 +2,117 @@
 
 from typing import NamedTuple
 
-from domains.domain import Domain
-from evaluator.verdicts.matching import Match, Strength
-from evaluator.verdicts.moves import LIST_OPERATIONS, Move
-from evaluator.verdicts.passages import document_step_strength, prose_strength
-from evaluator.verdicts.reference import Reference
-from evaluator.verdicts.tables import same_table, shown_whole
-from evaluator.verdicts.trajectory import Trajectory
+from domains.values import restates
+from evaluator.verdicts.calls import LIST_OPERATIONS, LinkedCall, Trajectory
+from evaluator.verdicts.replay import ReplayedGold
+from evaluator.verdicts.routes import rows_if_just, same_table, shown_whole
+from evaluator.verdicts.rows import grid_of
+from evaluator.verdicts.strength import (
+    StepMatch,
+    Strength,
+    document_step_strength,
+    holds_values,
+    lengths_of,
+    prose_strength,
+)
 
 
 class Support(NamedTuple):
     strength: Strength
-    move: Move | None = None
+    call: LinkedCall | None = None
 
 
 class Evidence:
-    def __init__(self, agent: Trajectory, reference: Reference, domain: Domain) -> None:
+    def __init__(self, agent: Trajectory, gold: ReplayedGold) -> None:
         self.agent = agent
-        self.reference = reference
-        self.domain = domain
-        self._supports: dict[Move, Support] = {}
+        self.gold = gold
+        self._supports: dict[LinkedCall, Support] = {}
 
     @property
     def weakest(self) -> Support:
         """The support of the final step that has least."""
-        return min(map(self.support, self.reference.finals), key=_strength)
+        return min(map(self.support, self.gold.finals), key=_strength)
 
-    def support(self, step: Move) -> Support:
+    def support(self, step: LinkedCall) -> Support:
         """The first call that best recovers a gold step."""
         if step not in self._supports:
             self._supports[step] = self._find(step)
         return self._supports[step]
 
-    def _find(self, step: Move) -> Support:
-        moves = self.agent.successes
-        if repeated := next((move for move in moves if self._repeats(step, move)), None):
+    def holder_of_answer(self) -> LinkedCall | None:
+        """For gold with no calls: a response that holds its answer, or the last part of it."""
+        cells = self.gold.answer_cells
+        wanted, missing = grid_of(self.gold.answer), set(cells)
+        for call in self.agent.successes:
+            only_typed = call.operation in LIST_OPERATIONS and not self.agent.sources(call)
+            if call.operation == "get_data" or only_typed:
+                continue
+            if not cells:
+                if call.gives != "passages" and call.shown.cells <= {None}:
+                    return call
+                continue
+            missing -= call.shown.cells
+            if len(missing) == 1 and any(restates(value, *missing) for value in call.shown.cells):
+                return call
+            missing -= {value for value in missing if holds_values(call, frozenset([value]))}
+            counts = len(cells) == 1 and missing <= lengths_of(call) - {1}
+            if not missing or counts or rows_if_just(call, call.shown.names, wanted):
+                return call
+        return None
+
+    def _find(self, step: LinkedCall) -> Support:
+        calls = self.agent.successes
+        if repeated := next((call for call in calls if self._repeats(step, call)), None):
             return Support(Strength.FULL, repeated)
-        if step.result.table and step not in self.reference.finals:
-            made = next((move for move in moves if same_table(step, move)), None)
+        if step.result.table and step not in self.gold.finals:
+            made = next((call for call in calls if same_table(step, call)), None)
             return Support(Strength.FULL if made else Strength.NONE, made)
-        match = Match(step, self.reference, self.agent, self.domain)
+        match = StepMatch(step, self.gold, self.agent)
         best = Support(Strength.NONE)
-        for move in moves:
-            if step.family == "retriever":
-                strength = document_step_strength(step, move, self.reference)
-            elif move.family == "retriever":
-                strength = prose_strength(move, match.wanted.cells)
+        for call in calls:
+            if step.gives == "passages":
+                strength = document_step_strength(step, call, self.gold)
+            elif call.gives == "passages":
+                strength = prose_strength(call, match.wanted.cells)
             else:
-                strength = match.strength(move)
+                strength = match.strength(call)
             if strength > best.strength:
-                best = Support(strength, move)
+                best = Support(strength, call)
             if strength is Strength.FULL:
                 return best
-        if best.strength < Strength.PARTIAL and (basis := self._basis(step, match)):
-            return Support(Strength.PARTIAL, basis)
+        if best.strength < Strength.IF_ANSWER_RIGHT and (basis := self._basis(step, match)):
+            return Support(Strength.IF_ANSWER_RIGHT, basis)
         return best
 
-    def _repeats(self, step: Move, move: Move) -> bool:
+    def _repeats(self, step: LinkedCall, call: LinkedCall) -> bool:
         """The usual case, which needs no query: gold's own call on gold's own input."""
-        if step.family == "retriever" or step.plan != move.plan:
+        if step.gives == "passages" or step.plan != call.plan:
             return False
         if step.result.table:
-            return same_table(step, move)
-        if step.operation in LIST_OPERATIONS and self._operands(step).strength < Strength.PARTIAL:
+            return same_table(step, call)
+        if (
+            step.operation in LIST_OPERATIONS
+            and self._operands(step).strength < Strength.IF_ANSWER_RIGHT
+        ):
             return False  # the right operands, but typed in from nowhere
-        return bool(step.result.value == move.result.value)
+        return bool(step.result.value == call.result.value)
 
-    def _operands(self, step: Move) -> Support:
-        givers = {tuple(found) for found in self.reference.trajectory.sources(step).values()}
+    def _operands(self, step: LinkedCall) -> Support:
+        givers = {tuple(found) for found in self.gold.trajectory.sources(step).values()}
         supports = [max(map(self.support, found), key=_strength) for found in givers]
-        latest_first = sorted(supports, key=lambda found: -found.move.number if found.move else 0)
+        latest_first = sorted(supports, key=lambda found: -found.call.number if found.call else 0)
         return min(latest_first, key=_strength, default=Support(Strength.FULL))
 
-    def _basis(self, step: Move, match: Match) -> Move | None:
+    def _basis(self, step: LinkedCall, match: StepMatch) -> LinkedCall | None:
         """A result from which the agent could work this step out without a tool."""
-        if step.family == "retriever":
+        if step.gives == "passages":
             return None
         if step.operation in LIST_OPERATIONS:
-            strength, move = self._operands(step)
-            return move if strength >= Strength.PARTIAL else None
-        read = [move for move in self.agent.successes if shown_whole(move, self.agent.moves)]
+            strength, call = self._operands(step)
+            return call if strength >= Strength.IF_ANSWER_RIGHT else None
+        read = [call for call in self.agent.successes if shown_whole(call, self.agent.calls)]
         if step.operation == "aggregate":
-            return next((move for move in read if _shows_input(step, move)), None)
+            return next((call for call in read if _shows_input(step, call)), None)
         return match.last_piece(read) or match.last_operand(read)
 
 
@@ -91,11 +120,11 @@ def _strength(support: Support) -> Strength:
     return support.strength
 
 
-def _shows_input(step: Move, move: Move) -> bool:
+def _shows_input(step: LinkedCall, call: LinkedCall) -> bool:
     """Whether a result is the whole column that a gold step aggregates."""
-    source = move.tables[0] if move.operation == "get_column" else move
+    source = call.tables[0] if call.operation == "get_column" else call
     table = source.result.table
-    if not table or (source is not move and len(move.shown.rows) < table.count):
+    if not table or (source is not call and len(call.shown.rows) < table.count):
         return False
     column = step.settings.get("key_name")
-    return (not column or column in move.shown.names) and same_table(step.tables[0], source)
+    return (not column or column in call.shown.names) and same_table(step.tables[0], source)

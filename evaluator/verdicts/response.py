@@ -1,34 +1,36 @@
-"""The final response: is it correct, and if only an answer is gold, does a response hold it?"""
+"""The final response: what the rules make of it, and what a judge is asked where they cannot."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from domains.values import restates
+from domains.limits import json_cell
+from domains.values import Rows
 from evaluator.answers import AnswerCheck, check_answer
 from evaluator.attempt import Attempt
-from evaluator.outcome import Break
-from evaluator.verdicts.findings import Finding
-from evaluator.verdicts.grids import grid_of
-from evaluator.verdicts.matching import lengths_of
-from evaluator.verdicts.moves import LIST_OPERATIONS, Move
-from evaluator.verdicts.passages import holds_values
-from evaluator.verdicts.reference import Reference
-from evaluator.verdicts.tables import rows_if_just
-from evaluator.verdicts.trajectory import Trajectory
-from evaluator.verdicts.wording import as_text, quote
+from evaluator.causes import Cause
+from evaluator.judge import Judge, Ruling
+from evaluator.verdicts.calls import LinkedCall, quote
+from evaluator.verdicts.evidence import Evidence
+from evaluator.verdicts.replay import ReplayedGold
 
-_CAUSES = {"no_answer": "no_answer", "refusal": "wrong_refusal"}
+_CAUSES = {"no_answer": Cause.no_answer, "refusal": Cause.wrong_refusal}
+_MOST_ROWS = 200  # of one table; the judge cuts its input further if it must
 
 
-def check_response(attempt: Attempt, reference: Reference, agent: Trajectory) -> AnswerCheck:
+def check(attempt: Attempt, evidence: Evidence) -> AnswerCheck:
     if attempt.status != "success":
         return AnswerCheck("wrong", unfinished(attempt), "no_answer")
     return check_answer(
         attempt.answer,
-        reference.gold.answer,
-        question=reference.task.question,
-        ordered=reference.gold.ordered,
-        responses=[move.result.value for move in agent.successes],
+        evidence.gold.answer,
+        question=evidence.gold.task.question,
+        ordered=evidence.gold.ordered,
+        responses=[call.result.value for call in evidence.agent.successes],
     )
+
+
+def cause_of(wrong: AnswerCheck) -> Cause:
+    return _CAUSES.get(wrong.cause or "", Cause.wrong_answer)
 
 
 def unfinished(attempt: Attempt) -> str:
@@ -38,38 +40,84 @@ def unfinished(attempt: Attempt) -> str:
     return f"the agent ended with an error: {quote(attempt.error or 'no cause given', 120)}"
 
 
-def wrong_response(check: AnswerCheck, attempt: Attempt, gold: Any, lead: str) -> Finding:
-    cause = _CAUSES.get(check.cause or "", "wrong_answer")
-    return failed_response(cause, f"{lead}{check.reason}", attempt, gold)
+def rows_that_belie_gold(gold: ReplayedGold, answer: object) -> Rows | None:
+    """What gold's calls give, if the agent said that and gold's answer is something else."""
+    *others, last = gold.finals
+    if others or last.gives == "passages":
+        return None
+    content = gold.content(last)
+    if content.cells & gold.answer_cells or len(content.rows) > 1:
+        return None
+    rows = [list(row) for row in content.rows]
+    is_said = check_answer(answer, rows, question=gold.task.question).verdict == "correct"
+    return rows if is_said else None
 
 
-def failed_response(cause: str, reason: str, attempt: Attempt, gold: Any) -> Finding:
-    actual = None if attempt.answer is None else as_text(attempt.answer, 200)
-    found = Break(cause=cause, expected=as_text(gold, 200), actual=actual)
-    return Finding("fail", reason, "final_response", found)
+class Referral:
+    """One episode's questions to the optional judge. Any of them may raise `JudgeError`."""
+
+    def __init__(self, judge: Judge | None, attempt: Attempt, evidence: Evidence) -> None:
+        self._judge = judge
+        self._answer = attempt.answer
+        self._gold = evidence.gold
+        self._question = evidence.gold.task.question
+        self._calls = evidence.agent.successes
+        self.has_ruled = False
+
+    @property
+    def is_possible(self) -> bool:
+        """Whether there is a judge, and a response in which it could find evidence."""
+        return self._judge is not None and bool(_responses(self._calls))
+
+    def settle(self, check: AnswerCheck) -> AnswerCheck:
+        """With a judge, no answer stays unsure."""
+        if check.verdict != "unsure" or self._judge is None:
+            return check
+        ruling = self._judge.correct(
+            question=self._question, answer=self._answer, gold=self._gold.answer
+        )
+        if self._holds(ruling):
+            return AnswerCheck("correct", f"the judge finds the answer correct: {ruling.reason}")
+        reason = f"the judge finds the answer wrong: {ruling.reason}"
+        return AnswerCheck("wrong", reason, "wrong_value")
+
+    def finds_same_evidence(self) -> bool:
+        assert self._judge
+        ruling = self._judge.same_evidence(
+            question=self._question,
+            responses=_responses(self._calls, whole=True),
+            gold_responses=_responses(self._gold.steps, whole=True),
+        )
+        return self._holds(ruling)
+
+    def finds_grounded(self) -> bool:
+        """Held against what the agent was sent, not against rows that it never read."""
+        assert self._judge
+        ruling = self._judge.grounded(
+            question=self._question, answer=self._answer, responses=_responses(self._calls)
+        )
+        return self._holds(ruling)
+
+    def _holds(self, ruling: Ruling) -> bool:
+        self.has_ruled = True
+        return ruling.holds
 
 
-def holder_of_answer(reference: Reference, agent: Trajectory) -> Move | None:
-    """A response that holds gold's answer, alone or as the last of several."""
-    wanted, missing = grid_of(reference.gold.answer), set(reference.answer_cells)
-    for move in agent.successes:
-        if move.operation == "get_data" or _only_typed(move, agent):
-            continue
-        if not reference.answer_cells:
-            if move.family != "retriever" and move.shown.cells <= {None}:
-                return move
-            continue
-        missing -= move.shown.cells
-        if len(missing) == 1 and any(restates(value, *missing) for value in move.shown.cells):
-            return move
-        missing -= {value for value in missing if holds_values(move, frozenset([value]))}
-        counts = len(reference.answer_cells) == 1 and missing <= lengths_of(move) - {1}
-        if not missing or counts:
-            return move
-        if rows_if_just(move, move.shown.names, wanted):
-            return move
-    return None
+def _responses(calls: Iterable[LinkedCall], *, whole: bool = False) -> list[dict[str, Any]]:
+    read = [call for call in calls if call.operation != "get_data"]
+    used = {table for call in read for table in call.tables}
+    return [
+        {
+            "tool": call.name,
+            "arguments": call.arguments,
+            "response": _with_rows(call) if whole and call not in used else call.result.value,
+        }
+        for call in read
+    ]
 
 
-def _only_typed(move: Move, agent: Trajectory) -> bool:
-    return move.operation in LIST_OPERATIONS and not agent.sources(move)
+def _with_rows(call: LinkedCall) -> Any:
+    if (table := call.result.table) is None:
+        return call.result.value
+    rows = [list(map(json_cell, row)) for row in table.rows(limit=_MOST_ROWS)]
+    return {"columns": list(table.columns), "num_records": table.count, "rows": rows}

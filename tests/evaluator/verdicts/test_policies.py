@@ -8,6 +8,7 @@ import tracestore
 from evaluator.verdicts import evaluate
 from tests.evaluator.verdicts import zoo as z
 from tests.evaluator.verdicts.zoo import call, claim, play, record, search, summary
+from vakra_common.errors import InputError
 
 LION, LIONS = z.LIONS.gold.calls[0], "Ada and Bo"
 SEARCH = search("lions", "imani")
@@ -175,3 +176,10 @@ def test_only_an_explicit_refusal_passes_an_unanswerable_task(
 )
 def test_policy_classes(zoo, quiz, effect):
     assert play(zoo, quiz, [], z.REFUSAL).policy_effect == effect
+
+
+def test_an_unknown_family_is_an_error_and_escapes_no_policy(zoo):
+    attempt = record(zoo, z.LIONS.under(z.DOCUMENTS_ONLY), [LION], LIONS)
+    relabelled = tuple(replace(made, family="graph") for made in attempt.recorded)
+    with pytest.raises(InputError, match="no tool family 'graph'"):
+        evaluate(replace(attempt, recorded=relabelled), zoo)

@@ -7,7 +7,7 @@ from itertools import islice, product
 from typing import Any
 
 from domains.sqlite.table import Table
-from domains.values import Cell, cell
+from domains.values import Cell, cell, rows_of
 
 Row = tuple[Cell, ...]
 
@@ -57,7 +57,7 @@ class Grid:
 
 def grid_of(value: Any, names: Sequence[str] = ()) -> Grid:
     """Lay a JSON result out as rows. A flat list is one column."""
-    rows = _rows(value)
+    rows = [tuple(map(cell, row)) for row in rows_of(value)]
     width = max(map(len, rows), default=0)
     return Grid([row + (None,) * (width - len(row)) for row in rows], names)
 
@@ -65,21 +65,3 @@ def grid_of(value: Any, names: Sequence[str] = ()) -> Grid:
 def stream(table: Table, names: Sequence[str] | None = None) -> Iterator[Row]:
     for row in table.rows(names):
         yield tuple(map(cell, row))
-
-
-def _rows(value: Any) -> list[Row]:
-    if isinstance(value, list):
-        return [row for item in value for row in _item_rows(item)]
-    if not isinstance(value, dict):
-        return [(cell(value),)]
-    # Fields sit side by side, and a field with one row goes with every row of the others.
-    parts = [part for part in map(_rows, value.values()) if part]
-    height = max(map(len, parts), default=0)
-    return [
-        tuple(item for part in parts for item in part[min(index, len(part) - 1)])
-        for index in range(height)
-    ]
-
-
-def _item_rows(item: Any) -> list[Row]:
-    return [tuple(map(cell, item))] if isinstance(item, list) else _rows(item)

@@ -1,0 +1,245 @@
+"""Run gold's calls and the agent's again."""
+
+import json
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import cast
+
+import tracestore
+from domains.domain import Domain
+from domains.errors import ErrorKind
+from domains.model import Call, Gold, Task
+from domains.published.calls import decode_text
+from domains.replay import SET_UP_CALLS, ReplayedCall, replay, resolve_name
+from domains.toolbox import Result, Toolbox
+from domains.tools.families import family_named
+from domains.values import Cell, cell, cells_in
+from evaluator.verdicts.calls import HANDLE_ARGUMENTS, LinkedCall, Trajectory, link
+from evaluator.verdicts.rows import Grid, stream
+from evaluator.verdicts.terms import Terms
+from vakra_common.errors import shorten
+
+_MOST_KEPT = 32  # each can keep a universe's temporary copy open
+_LARGEST_KEPT_ROWS = 1_000
+_NO_PASSAGES = Result(json.dumps({"results": []}), {"results": []})
+
+_OPENING = Call(name="get_data", arguments={}, label="starting_table_var")
+
+
+class ReplayError(Exception):
+    """Calls do not run as they should, so there is nothing sound to judge."""
+
+
+class ReplayedGold:
+    """Gold's steps, what feeds what, and the content that each one is needed for."""
+
+    def __init__(self, task: Task, gold: Gold, domain: Domain) -> None:
+        self.task = task
+        self.answer = gold.answer
+        self.ordered = gold.ordered
+        calls = (
+            (_OPENING, *gold.calls)
+            if gold.calls and _lacks_opening(gold.calls, task)
+            else gold.calls
+        )
+        self.steps = link(_replay_gold(calls, task, domain))
+        self.answer_cells = frozenset(cells_in(gold.answer)) - {None}
+        self.supplies = {
+            step: frozenset(cells_in(call.supplies))
+            for step, call in zip(self.steps, calls, strict=True)
+            if call.supplies is not None
+        }
+        self.trajectory = Trajectory(self.steps, task, self.supplies)
+        self.feeders = {step: self.trajectory.feeders(step) for step in self.steps}
+        for step in self.steps:
+            if step.gives == "passages":
+                self._tie_in(step)
+        self._contents: dict[LinkedCall, Grid] = {}
+
+    @cached_property
+    def finals(self) -> list[LinkedCall]:
+        """The steps that feed no later one. Their content is the evidence."""
+        steps = [step for step in self.steps if step.operation != "get_data"]
+        return [step for step in steps if not self.consumers(step)]
+
+    def consumers(self, step: LinkedCall) -> list[LinkedCall]:
+        return [later for later in self.steps if step in self.feeders[later]]
+
+    def hop(self, step: LinkedCall) -> int:
+        """A whole chain of table operations is one hop."""
+        return max(1, sum(other.gives != "table" for other in self.steps[: step.number]))
+
+    def wanted_from(self, step: LinkedCall) -> frozenset[Cell]:
+        """The values that a step is there for: those it passes on, or else the answer's."""
+        if step in self.supplies:
+            return self.supplies[step]
+        if step in self.finals:
+            return self.answer_cells
+        return frozenset(
+            value
+            for later in self.consumers(step)
+            for value, givers in self.trajectory.sources(later).items()
+            if step in givers
+        )
+
+    def content(self, step: LinkedCall) -> Grid:
+        """A step's rows, on the columns that are needed."""
+        if step not in self._contents:
+            table, grid = step.result.table, step.shown
+            if table and table.count > len(grid.rows):
+                grid = Grid(list(stream(table)), grid.names)
+            self._contents[step] = grid.narrowed_to(self.wanted_from(step))
+        return self._contents[step]
+
+    def final_past_its_preview(self) -> LinkedCall | None:
+        """A last step whose table has more to read than its preview shows."""
+        tables = (step for step in self.finals if step.result.table)
+        return next((s for s in tables if len(self.content(s).distinct) > len(s.shown.rows)), None)
+
+    def _tie_in(self, step: LinkedCall) -> None:
+        """Link a document step whose query is a placeholder, or whose value is not stated as used.
+
+        Published gold gives such a step no value, and often no query or passage either.
+        """
+        if step.settings.get("question") == "NONE" and step.number > 1:
+            self.feeders[step] = [self.steps[step.number - 2]]
+        if step is self.steps[-1] or self.consumers(step):
+            return
+        following, trajectory = self.steps[step.number], self.trajectory
+        if following.gives == "passages":
+            return
+        unexplained = following.values - trajectory.sources(following).keys()
+        values = frozenset(value for value in unexplained if not trajectory.was_told(value))
+        if values:
+            trajectory.sources(following).update({value: [step] for value in values})
+            self.feeders[following].append(step)
+            if not step.passages:
+                self.supplies.setdefault(step, values)
+
+
+class GoldCache:
+    """Trials and runs repeat tasks, so the latest small replays are kept. Safe between threads."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[object, tuple[Gold, ReplayedGold]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def replay(self, task: Task, gold: Gold, domain: Domain) -> ReplayedGold:
+        key = (domain, task.id, task.capability, task.split)
+        with self._lock:
+            stated, replayed = self._kept.get(key, (None, None))
+        if replayed and (replayed.task, stated) == (task, gold):
+            return replayed
+        replayed = ReplayedGold(task, gold, domain)
+        if _is_small(replayed):
+            with self._lock:
+                self._kept[key] = gold, replayed
+                if len(self._kept) > _MOST_KEPT:
+                    self._kept.popitem(last=False)
+        return replayed
+
+
+def _is_small(gold: ReplayedGold) -> bool:
+    rows = sum(step.result.table.count for step in gold.finals if step.result.table)
+    characters = sum(len(step.result.text) for step in gold.steps)
+    return rows + characters // 50 + len(gold.answer_cells) < _LARGEST_KEPT_ROWS
+
+
+def _replay_gold(calls: Sequence[Call], task: Task, domain: Domain) -> list[ReplayedCall]:
+    toolbox = Toolbox.for_task(domain, task)
+
+    def unrecorded_search(call: Call) -> ReplayedCall | None:
+        # Gold's query may be a placeholder, and what it finds is no more gold than the agent's.
+        tool = toolbox.tools.get(resolve_name(call.name, toolbox))
+        if not tool or tool.gives != "passages" or call.passages:
+            return None
+        given = call.arguments if isinstance(call.arguments, dict) else {}
+        query = given.get("question", given.get("query"))
+        return ReplayedCall(tool.name, {"question": query}, tool, _NO_PASSAGES)
+
+    searches = [unrecorded_search(call) for call in calls]
+    others = (call for call, search in zip(calls, searches, strict=True) if not search)
+    replayed = iter(replay(toolbox, others))
+    steps = [search or next(replayed) for search in searches]
+    for number, step in enumerate(steps, 1):
+        if step.result.error or step.tool is None:
+            cause = shorten(step.result.text) if step.tool else "there is no such tool"
+            raise ReplayError(f"gold's step {number} ({step.name}) fails: {cause}")
+    return steps
+
+
+def replay_agent(terms: Terms, gold: ReplayedGold) -> Trajectory:
+    if terms.attempt.recorded is None:
+        return Trajectory(_replay_claims(terms.attempt.claimed, gold.task, terms.domain), gold.task)
+    return Trajectory(_replay_trace(terms.recorded, terms.toolbox, gold.steps), gold.task)
+
+
+def _replay_trace(
+    calls: Sequence[tracestore.Call], toolbox: Toolbox, gold: Sequence[LinkedCall]
+) -> list[LinkedCall]:
+    """A failed call stays failed, and the others must give what the agent saw."""
+    known = _as_gold_ran_them([call for call in calls if not call.error], gold)
+    steps = []
+    for number, call in enumerate(calls, 1):
+        tool = toolbox.tools.get(call.tool)
+        result = known.get(call.position) or _run_again(call, toolbox)
+        if result is None:
+            raise ReplayError(
+                f"call {number} ({call.tool}) no longer gives what the agent saw: "
+                "the database or the limits have changed",
+            )
+        steps.append(ReplayedCall(call.tool, call.arguments, tool, result))
+    return link(steps)
+
+
+def _replay_claims(calls: Sequence[Call], task: Task, domain: Domain) -> list[LinkedCall]:
+    """The benchmark's runner opens the universe itself, and its files may or may not show that."""
+
+    def run(*opening: Call) -> list[LinkedCall]:
+        steps = replay(Toolbox.for_task(domain, task), [*opening, *calls])
+        return link(steps, start=1 - len(opening))
+
+    if _lacks_opening(calls, task):
+        return run(_OPENING)
+    ran = run()
+    # A handle that worked, though no call made it, came from the runner's own get_data.
+    handles = (len(m.given.keys() & HANDLE_ARGUMENTS) - len(m.tables) for m in ran if m.ok)
+    return run(_OPENING) if task.capability == 1 and any(handles) else ran
+
+
+def _lacks_opening(calls: Sequence[Call], task: Task) -> bool:
+    return task.capability == 1 and not (calls and calls[0].name.endswith(SET_UP_CALLS))
+
+
+def _as_gold_ran_them(
+    calls: list[tracestore.Call], gold: Sequence[LinkedCall]
+) -> dict[int, Result]:
+    """Results that gold's replay has confirmed, by position. Those calls need not run twice."""
+
+    def repeats(call: tracestore.Call, step: LinkedCall) -> bool:
+        ran = (step.name, step.arguments, step.result.text)
+        return (call.tool, call.arguments, call.response) == ran
+
+    # A chain's handles live in the toolbox, so it is skipped whole or not at all.
+    if len(calls) <= len(gold) and all(map(repeats, calls, gold)):
+        pairs = list(zip(calls, gold, strict=False))
+    else:
+        pairs = [(c, s) for c in calls for s in gold if s.gives == "rows" and repeats(c, s)]
+    return {call.position: step.result for call, step in pairs}
+
+
+def _run_again(call: tracestore.Call, toolbox: Toolbox) -> Result | None:
+    """The result, or None if it is not the recorded one."""
+    if call.error:
+        return Result(call.response, error=cast(ErrorKind, call.error))
+    if call.family and not (family := family_named(call.family)).runs_again:
+        value = decode_text(call.response)
+        is_search = isinstance(value, dict) and isinstance(value.get("results"), list)
+        return Result(call.response, value) if is_search or family.gives != "passages" else None
+    result = toolbox.call(call.tool, call.arguments)
+    if result.error:
+        return None
+    agrees = result.text == call.response or cell(result.value) == cell(decode_text(call.response))
+    return result if agrees else None

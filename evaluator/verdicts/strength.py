@@ -1,0 +1,363 @@
+"""How well one of the agent's results stands for one of gold's steps."""
+
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from functools import cached_property
+from itertools import combinations
+
+from domains.values import (
+    Cell,
+    cell,
+    fold,
+    from_column,
+    from_pair,
+    is_commonplace,
+    mentions,
+    restates,
+)
+from evaluator.verdicts.calls import LIST_OPERATIONS, LinkedCall, Trajectory
+from evaluator.verdicts.replay import ReplayedGold
+from evaluator.verdicts.routes import Route, pages_of, rows_if_just, shown_whole, sql_facts
+from evaluator.verdicts.rows import Grid, Row, stream
+
+_MOST_PAIRED = 8  # among more, some pair gives any small number
+_SMALL = 100  # ten passages on any subject hold many of the numbers below this
+
+
+class Strength(IntEnum):
+    NONE = 0
+    MAYBE_CHANCE = 1  # it may be a coincidence
+    IF_ANSWER_RIGHT = (
+        2  # the agent had a last step to do in its head: only a right answer shows it did
+    )
+    FULL = 3
+
+
+class StepMatch:
+    """Holds one gold step against any of the agent's calls."""
+
+    def __init__(self, step: LinkedCall, gold: ReplayedGold, agent: Trajectory) -> None:
+        self._step = step
+        self._gold = gold
+        self._agent = agent
+
+    @cached_property
+    def wanted(self) -> Grid:
+        return self._gold.content(self._step)
+
+    @cached_property
+    def _gold_route(self) -> list[LinkedCall]:
+        return self._gold.trajectory.route([self._step])
+
+    def strength(self, call: LinkedCall) -> Strength:
+        whole = shown_whole(call, self._agent.calls)
+        if call.operation == "get_data" and not whole:
+            return Strength.NONE
+        if self.wanted.cells <= {None}:
+            is_empty = call.shown.cells <= {None} and call.operation != "read_rows"
+            return Strength.FULL if is_empty and self._follows([call]) else Strength.NONE
+        strength = max(
+            self._by_rows(call, whole),
+            self._by_length(call),
+            self._by_tally(call),
+            self._by_figure(call),
+            self._by_trial(call),
+        )
+        if strength and self._is_echo(call):
+            return Strength.NONE
+        if strength is Strength.FULL and self._went_on_from(call):
+            return Strength.IF_ANSWER_RIGHT
+        return strength
+
+    def last_piece(self, read: list[LinkedCall]) -> LinkedCall | None:
+        """The last of several results that have gold's values between them."""
+        cells = self.wanted.cells - {None}
+        pieces = [call for call in read if cells & call.shown.cells and not self._is_echo(call)]
+        together = len(pieces) > 1 and len(cells) > 1 and cells <= _cells_of(pieces)
+        return pieces[-1] if together and self._follows(pieces) else None
+
+    def last_operand(self, read: list[LinkedCall]) -> LinkedCall | None:
+        """The last of the results from which plain arithmetic gives a REST tool's lone number."""
+        if self._step.gives != "rows" or len(self.wanted.cells) != 1:
+            return None
+        [number] = self.wanted.cells
+        found = operands_of(number, read)
+        return next((calls[-1] for calls in found if self._follows(calls)), None)
+
+    def _by_rows(self, call: LinkedCall, whole: bool) -> Strength:
+        wanted, rows = self.wanted, self._rows_including_wanted(call, whole)
+        if rows is None:
+            return self._by_top_rows(call)
+        if rows.distinct == wanted.distinct and not call.result.cut:
+            if self._may_coincide(call):
+                return (
+                    Strength.IF_ANSWER_RIGHT
+                    if self._is_before_golds_table(call)
+                    else Strength.MAYBE_CHANCE
+                )
+            reordered = self._gold.ordered and _order(rows) != _order(wanted)
+            # A skipped filter can leave only more of the same values.
+            size = call.result.table.count if call.result.table else len(rows.rows)
+            padded = size > len(wanted.rows) and not self._follows([call])
+            return Strength.IF_ANSWER_RIGHT if reordered or padded else Strength.FULL
+        return self._by_superset(call, rows) if whole else Strength.NONE
+
+    def _by_superset(self, call: LinkedCall, rows: Grid) -> Strength:
+        wanted = self.wanted
+        follows = self._follows([call], _cells_of([call, *pages_of(call, self._agent.calls)]))
+        if all(map(is_commonplace, wanted.cells)):
+            return Strength.FULL if follows else Strength.MAYBE_CHANCE
+        if len(call.shown.columns) > len(wanted.columns):
+            return Strength.FULL if follows else Strength.IF_ANSWER_RIGHT
+        # A list of nothing but candidates does not say which of them is the answer.
+        on_top = set(_order(rows)[: len(wanted.distinct)]) == wanted.distinct
+        if on_top and call.gives == "table" and self._follows([call]):
+            return Strength.FULL
+        can_choose = could_choose(wanted.cells, call, self._agent, _values_of(self._gold_route))
+        return Strength.IF_ANSWER_RIGHT if can_choose else Strength.MAYBE_CHANCE
+
+    def _by_trial(self, call: LinkedCall) -> Strength:
+        """The answer was one of several values that the agent tried in a tool, to compare them."""
+        wanted = self.wanted.cells
+        is_name = len(wanted) == 1 and not any(map(is_commonplace, wanted))
+        if call.gives != "rows" or not is_name or self._step not in self._gold.finals:
+            return Strength.NONE
+        rivals = [other for other in self._agent.successes if other.name == call.name]
+        tried = wanted <= call.values and any(wanted - other.values for other in rivals)
+        return Strength.MAYBE_CHANCE if tried and self._follows([call]) else Strength.NONE
+
+    def _may_coincide(self, call: LinkedCall) -> bool:
+        """Two clubs share a city as easily as two queries share a count."""
+        return len(self.wanted.cells) == 1 and not self._follows([call])
+
+    def _is_before_golds_table(self, call: LinkedCall) -> bool:
+        """Whether gold only narrows this table down further, which cannot change its one value."""
+        step = self._step
+        while len(step.tables) == 1 and self.wanted.names:
+            step = step.tables[0]
+            if step.plan == call.plan:
+                return True
+        return False
+
+    def _rows_including_wanted(self, call: LinkedCall, whole: bool) -> Grid | None:
+        wanted, table, shown = self.wanted, call.result.table, call.shown
+        if table and table.count > len(shown.rows):
+            if whole:
+                return Grid(list(stream(table)), shown.names).aligned_with(wanted)
+            names = wanted.names or (shown.names if len(shown.names) == 1 else ())
+            return rows_if_just(call, names, wanted)
+        if rows := shown.aligned_with(wanted):
+            return rows
+        # A flat list does not say whether it is one row or one column.
+        flat = all(1 in (len(grid.rows), len(grid.columns)) for grid in (wanted, shown))
+        unnamed = not (wanted.names and shown.names)
+        return wanted if flat and unnamed and wanted.cells == shown.cells else None
+
+    def _by_top_rows(self, call: LinkedCall) -> Strength:
+        """The preview of a sorted table gives its top rows with no further call."""
+        top = Grid(call.shown.rows[: len(self.wanted.rows)], call.shown.names)
+        if not call.result.table or not top.aligned_with(self.wanted):
+            return Strength.NONE
+        if not any(fed.operation == "sort" for fed in self._agent.route([call])):
+            return Strength.NONE
+        return Strength.MAYBE_CHANCE if self._may_coincide(call) else Strength.IF_ANSWER_RIGHT
+
+    def _by_length(self, call: LinkedCall) -> Strength:
+        """A list, when gold is its count."""
+        wanted = self.wanted
+        if len(wanted.rows) != 1 or len(wanted.columns) != 1:
+            return Strength.NONE
+        if (count := wanted.rows[0][0]) not in lengths_of(call) or not self._counts():
+            return Strength.NONE
+        if self._follows([call]):
+            return Strength.FULL
+        return Strength.MAYBE_CHANCE if count else Strength.NONE
+
+    def _by_tally(self, call: LinkedCall) -> Strength:
+        """A wider list, in which the rows with gold's values can be counted."""
+        step = self._step
+        if step.gives != "rows" or not step.values or len(self.wanted.cells) != 1:
+            return Strength.NONE
+        tally = sum(step.values.issubset(row) for row in call.shown.rows) if lengths_of(call) else 0
+        if not tally or self.wanted.cells != {tally} or not self._counts():
+            return Strength.NONE
+        return Strength.IF_ANSWER_RIGHT if self._follows([call], step.values) else Strength.NONE
+
+    def _by_figure(self, call: LinkedCall) -> Strength:
+        """A difference taken the other way round, or a figure that gold rounds."""
+        wanted, shown = self.wanted.cells, call.shown.cells
+        if len(wanted) != 1 or len(shown) != 1 or wanted == shown or call.result.table:
+            return Strength.NONE
+        counts = restates(*shown, *wanted) and self._follows([call])
+        return Strength.IF_ANSWER_RIGHT if counts else Strength.NONE
+
+    def _counts(self) -> bool:
+        step = self._step
+        if step.tool and step.gives == "rows":
+            return sql_facts(step.tool).counts
+        return bool(step.settings.get("aggregation_operation") == "count")
+
+    def _is_echo(self, call: LinkedCall) -> bool:
+        """Whether the result only hands back what the agent itself put in."""
+        agent, cells = self._agent, self.wanted.cells
+        if call.gives == "rows" and all(map(is_commonplace, cells)):
+            return False  # a count may well equal an id that was passed
+        if call.operation == "aggregate" or not cells <= call.shown.cells:
+            return False
+        typed = {v for fed in agent.route([call]) for v in fed.values - agent.sources(fed).keys()}
+        if call.operation not in LIST_OPERATIONS:
+            typed = {value for value in typed if not agent.was_told(value)}
+        golds = self._gold.trajectory
+        return cells <= typed.difference(
+            *(fed.values - golds.sources(fed).keys() for fed in self._gold_route)
+        )
+
+    def _went_on_from(self, call: LinkedCall) -> bool:
+        """Whether a table only holds the evidence somewhere, and was not the agent's last word."""
+        wanted = self.wanted
+        if call.gives != "table" or call.shown.distinct == wanted.distinct:
+            return False
+        if call.operation == "retrieve" and list(call.shown.names) == list(wanted.names):
+            return False
+        if self._only_needs_reading(call) and shown_whole(call, self._agent.calls):
+            return False
+        later = (other for other in self._agent.calls if other.number > call.number)
+        return any(not (other.ok and other.operation == "read_rows") for other in later)
+
+    def _only_needs_reading(self, call: LinkedCall) -> bool:
+        """Whether this is the very table from which gold's final step reads a whole column."""
+        step = self._step
+        reads = step.operation in ("retrieve", "get_column") and step in self._gold.finals
+        if not reads or step.tables[0].plan != call.plan:
+            return False
+        rows = self._rows_including_wanted(call, whole=False)
+        return rows is not None and rows.distinct == self.wanted.distinct
+
+    def _follows(self, ends: list[LinkedCall], seen: Iterable[Cell] = ()) -> bool:
+        earlier_hops = {hop.plan for hop in self._gold_route[1:] if hop.gives == "rows"}
+        if all(end.plan in earlier_hops for end in ends):
+            return False  # it stopped short of this step
+        route = Route(self._agent.route(ends), self._gold, seen)
+        return route.follows(self._step)
+
+
+def _order(grid: Grid) -> list[Row]:
+    return list(dict.fromkeys(grid.rows))
+
+
+def _cells_of(calls: Iterable[LinkedCall]) -> frozenset[Cell]:
+    return frozenset().union(*(call.shown.cells for call in calls))
+
+
+def _values_of(calls: Iterable[LinkedCall]) -> frozenset[Cell]:
+    return frozenset().union(*(call.values for call in calls))
+
+
+def lengths_of(call: LinkedCall) -> set[int]:
+    """How many rows a table has, or a whole list with and without its repeats."""
+    if call.result.table:
+        return {call.result.table.count}
+    value = call.result.value
+    parts = value.values() if isinstance(value, dict) else [value]
+    is_list = any(isinstance(part, list) for part in parts)
+    if not is_list or call.result.cut or call.operation == "read_rows" or call.gives == "passages":
+        return set()
+    return {len(call.shown.rows), len(call.shown.distinct)}
+
+
+def could_choose(
+    wanted: frozenset[Cell], listing: LinkedCall, agent: Trajectory, gold_values: frozenset[Cell]
+) -> bool:
+    is_sorted = any(call.operation == "sort" for call in agent.route([listing]))
+    return (
+        is_sorted
+        or _read_another_column(listing, agent)
+        or _looked_several_up(wanted, listing, agent)
+        or _shows_in_the_text(wanted, gold_values)
+    )
+
+
+def _read_another_column(listing: LinkedCall, agent: Trajectory) -> bool:
+    return bool(listing.tables) and any(
+        call.tables == listing.tables and set(call.shown.names) - set(listing.shown.names)
+        for call in agent.successes
+        if call.operation in ("retrieve", "get_column")
+    )
+
+
+def _looked_several_up(wanted: frozenset[Cell], listing: LinkedCall, agent: Trajectory) -> bool:
+    passed_on = {value for call in agent.successes for value in call.values}
+    return wanted < listing.shown.cells & passed_on
+
+
+def _shows_in_the_text(wanted: frozenset[Cell], gold_values: frozenset[Cell]) -> bool:
+    """As when gold asks for the names that contain a word."""
+    parts = [fold(str(value)).strip("%") for value in gold_values]
+    return bool(parts) and all(part in fold(str(value)) for part in parts for value in wanted)
+
+
+def operands_of(number: Cell, read: list[LinkedCall]) -> Iterator[list[LinkedCall]]:
+    """Two lone numbers, one tool's lone numbers, or one result's column, that give this number."""
+    results = {call.plan: call for call in read if call.gives == "rows"}.values()
+    lone = {call: column[0] for call in results for column in _columns(call) if _is_lone(call)}
+    for first, second in combinations(lone, 2) if len(lone) <= _MOST_PAIRED else ():
+        if number in map(cell, from_pair(lone[first], lone[second])):
+            yield [first, second]
+    for name in dict.fromkeys(call.name for call in lone):
+        calls = [call for call in lone if call.name == name]
+        if number in _of_column([lone[call] for call in calls]):
+            yield calls
+    for call in results:
+        if any(number in _of_column(column) for column in _columns(call)):
+            yield [call]
+
+
+def _is_lone(call: LinkedCall) -> bool:
+    return len(call.shown.rows) == len(call.shown.columns) == 1
+
+
+def _columns(call: LinkedCall) -> list[list[float]]:
+    columns = zip(*call.shown.rows, strict=True)
+    numbers = ([value for value in column if isinstance(value, int | float)] for column in columns)
+    return [column for column in numbers if column]
+
+
+def _of_column(numbers: list[float]) -> set[Cell]:
+    return set(map(cell, from_column(numbers))) if len(numbers) > 1 else set()
+
+
+def document_step_strength(step: LinkedCall, call: LinkedCall, gold: ReplayedGold) -> Strength:
+    wanted = gold.wanted_from(step)
+    if call.gives != "passages":
+        if not wanted or call.shown.cells != wanted or call.gives == "table":
+            return Strength.NONE
+        return (
+            Strength.MAYBE_CHANCE if all(map(is_commonplace, wanted)) else Strength.IF_ANSWER_RIGHT
+        )
+    if _has_gold_passage(call, step):
+        return Strength.FULL
+    if holds_values(call, wanted):
+        small = all(isinstance(value, int) and abs(value) < _SMALL for value in wanted)
+        return Strength.MAYBE_CHANCE if small and step.passages else Strength.FULL
+    # With no passage and no stated value, gold does not say what a search had to find.
+    unknown = not step.passages and step not in gold.supplies
+    return Strength.MAYBE_CHANCE if unknown and call.name == step.name else Strength.NONE
+
+
+def prose_strength(search: LinkedCall, wanted: frozenset[Cell]) -> Strength:
+    """A passage that names a value of the database need not say of it what the database does."""
+    return Strength.MAYBE_CHANCE if holds_values(search, wanted) else Strength.NONE
+
+
+def holds_values(search: LinkedCall, values: frozenset[Cell]) -> bool:
+    texts = [passage["text"] for passage in search.passages]
+    return bool(values) and all(any(mentions(text, value) for text in texts) for value in values)
+
+
+def _has_gold_passage(search: LinkedCall, step: LinkedCall) -> bool:
+    """Any one of gold's passages will do, at any rank. Ids are unique within one retriever."""
+    ids = {passage["id"] for passage in step.passages} if search.name == step.name else set()
+    if any(found["id"] in ids for found in search.passages):
+        return True
+    texts = {fold(passage["text"]) for passage in step.passages} - {""}
+    return any(fold(found["text"]) in texts for found in search.passages)
