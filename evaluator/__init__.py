@@ -47,11 +47,8 @@ def score_episode(
 
 
 @lru_cache(_OPEN_DOMAINS)
-def _open(name: str, data: Path, fingerprint: str) -> "Domain":
-    from domains.catalog import open_domain
-
-
 def _open(name: str, data: Path, fingerprint: str) -> "tuple[Domain, GoldCache]":
+    from domains.catalog import open_domain
     from evaluator.verdicts.replay import GoldCache
 
     return open_domain(name, data, fingerprint), GoldCache()
