@@ -192,8 +192,8 @@ def test_a_domain_that_is_not_installed_is_undecided_with_the_fix(station):
 
 
 def test_our_own_bug_is_not_scored_against_the_agent(station, monkeypatch):
-    def faulty(attempt, domain, judge, evaluate=scorer.evaluate):
-        return 1 / 0 if attempt.task_id == "t1" else evaluate(attempt, domain, judge)
+    def faulty(attempt, domain, judge, evaluate=scorer.evaluate, **options):
+        return 1 / 0 if attempt.task_id == "t1" else evaluate(attempt, domain, judge, **options)
 
     monkeypatch.setattr(scorer, "evaluate", faulty)
     station.record(MIXED)
