@@ -9,8 +9,7 @@ from typing import Literal
 
 from domains.compiler.documents import read_documents
 from domains.compiler.endpoints import ToolSet
-from domains.compiler.multihop import compose, multihop_task
-from domains.compiler.policy_variants import policy_variants
+from domains.compiler.generated import compose, multihop_task, policy_variants
 from domains.compiler.query import parse_query
 from domains.compiler.questions import Entry, Questions, read_questions
 from domains.compiler.report import Problem, Rejected, Report

@@ -4,26 +4,24 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 from sqlglot import exp
 
-from domains.compiler.examples import describe_parameters
+from domains.compiler.english.examples import describe_parameters
+from domains.compiler.english.naming import candidate_names, could_be_named
+from domains.compiler.english.sentences import Wording
 from domains.compiler.labels import label, subject
-from domains.compiler.naming import candidate_names
 from domains.compiler.query import Query
 from domains.compiler.questions import ToolText
 from domains.compiler.report import Rejected
 from domains.compiler.schema import Column, Schema
 from domains.compiler.scope import Field, conditions
-from domains.compiler.sentences import Wording
 from domains.compiler.words import adds_words, listed, plural, snake, spaced
 from domains.model import Cell, Each, Endpoint, Fields, Parameter, Shape
 from domains.tools.vocabularies import TABLE_TOOL_NAMES
 
 _RESERVED = TABLE_TOOL_NAMES | {"list_tasks", "start_task", "submit_answer"}
-_REMEMBERED_CANDIDATES = 100
 
 
 @dataclass
@@ -72,7 +70,9 @@ class ToolSet:
 
     def endpoints(self, previous: Iterable[Endpoint]) -> list[Endpoint]:
         """`previous` is the pack being replaced, whose tools keep their names."""
-        self._assign_names({endpoint.sql: endpoint.name for endpoint in previous})
+        self._assign_names(
+            {_numbered(e.sql, [p.name for p in e.parameters]): e.name for e in previous}
+        )
         tools = list(self._tools.values())
         texts = [tool.description or _describe(tool) for tool in tools]
         repeats = Counter(texts)
@@ -93,10 +93,9 @@ class ToolSet:
     def _assign_names(self, previous: dict[str, str]) -> None:
         for tool in self._tools.values():
             for query in tool.queries:
-                old = previous.get(query.template)
-                # An override that was since removed is not among the candidates.
-                candidates = islice(candidate_names(query), _REMEMBERED_CANDIDATES)
-                if old and not tool.name and old not in self._taken and old in candidates:
+                old = previous.get(_numbered(query.template, list(query.parameters)))
+                # An override that was since removed is not a name that the compiler would give.
+                if old and not tool.name and old not in self._taken and could_be_named(query, old):
                     tool.name = old
                     self._taken.add(old)
         for tool in self._tools.values():
@@ -128,6 +127,12 @@ class ToolSet:
             shape=shape,
             empty=empty,
         )
+
+
+def _numbered(sql: str, parameters: list[str]) -> str:
+    """SQL without its parameters' names, which another release may spell differently."""
+    numbers = {f":{name}": f":{number}" for number, name in enumerate(parameters)}
+    return re.sub(r":\w+", lambda found: numbers.get(found[0], found[0]), sql)
 
 
 def _describe(tool: _Tool) -> str:

@@ -12,7 +12,6 @@ from sqlglot.errors import SqlglotError
 
 from domains.compiler.labels import label, parameter_name
 from domains.compiler.literals import Input, Value, find_inputs
-from domains.compiler.quoting import read_quoted_strings
 from domains.compiler.report import Rejected
 from domains.compiler.schema import Schema
 from domains.compiler.scope import (
@@ -29,6 +28,8 @@ from vakra_common.errors import did_you_mean, shorten
 
 # sqlglot warns of statements it does not know, which are then rejected with a better message.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
+_ARITHMETIC = exp.Add | exp.Sub | exp.Mul | exp.Div
+_CLAUSES = exp.Query | exp.Where | exp.Having | exp.Join | exp.Group | exp.Ordered
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +139,7 @@ def parse_query(sql: str, schema: Schema) -> Query:
     text = text.strip().rstrip("; \t\n")
     tree = _parse(text)
     _require_valid(text, tree, schema)
-    if '"' in text and (strict := read_quoted_strings(text, tree, Scope(tree, schema))) != text:
+    if '"' in text and (strict := _read_quoted_strings(text, tree, Scope(tree, schema))) != text:
         _require_valid(strict, tree, schema, "Text goes between single quotes.")
     scope = Scope(tree, schema)
     return Query(text, tree, scope, _name_inputs(find_inputs(text, tree, scope), scope))
@@ -207,3 +208,42 @@ def _name_inputs(inputs: list[Input], scope: Scope) -> dict[Input, str]:
 def _enclosing(node: Node) -> list[Node]:
     select = node.find_ancestor(exp.Select)
     return [select, *_enclosing(select)] if select else []
+
+
+def _read_quoted_strings(text: str, tree: Node, scope: Scope) -> str:
+    """Turn the names that are meant as text into literals.
+
+    SQLite reads "Bob" as text when no column has that name. Spider uses that; typos hide in it.
+    Returns the SQL with the other unknown names in backticks, so that SQLite must find them.
+    """
+    unknown = [
+        column
+        for column in tree.find_all(exp.Column)
+        if (start := column.this.meta.get("start")) is not None
+        and text[start] == '"'
+        and not column.table
+        and scope.resolve(column) is column
+    ]
+    is_text = [_goes_with_a_column(column, unknown) for column in unknown]
+    for column, as_text in zip(unknown, is_text, strict=True):
+        place = column.this.meta
+        if as_text:
+            literal = exp.Literal.string(column.name)
+            literal.meta.update(place)
+            column.replace(literal)
+        elif column.name.strip() and not {'"', "`"} & set(column.name):
+            text = f"{text[: place['start']]}`{column.name}`{text[place['end'] + 1 :]}"
+    return text
+
+
+def _goes_with_a_column(name: Node, unknown: list[exp.Column]) -> bool:
+    """Text is compared or combined with a column. What stands alone is meant to be one."""
+    if isinstance(name.parent, _ARITHMETIC):
+        return False
+    term = name
+    while term.parent and not isinstance(term.parent, _CLAUSES):
+        term = term.parent
+        if isinstance(term, exp.Predicate | exp.AggFunc):
+            break
+    known = term.find_all(exp.Column, exp.Star)
+    return any(all(column is not other for other in unknown) for column in known)

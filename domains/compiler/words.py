@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 from anyascii import anyascii
 
 KEY_WORDS = frozenset({"id", "key", "code", "no", "number", "uuid"})
 
-_IRREGULAR = {"person": "people", "child": "children", "man": "men", "woman": "women"}
-_SINGULARS = {many: one for one, many in _IRREGULAR.items()}
 _UNCOUNTED = re.compile(r"(data|info|information|staff|series|species|news|weather|sis|\d|\W)$")
-_ENDS_IN_IE = ("movies", "cookies", "calories", "goalies", "rookies", "ties", "pies")
+_PARTICIPLE = re.compile(r"([aeiouy].+|[iu])ed$")  # "created" and "tied", but not "bed" or "speed"
+# inflect would make singulars of "has", "tennis" and "specimen".
+_NOT_PLURAL = re.compile(r"((^..?|[sui])s|(i|do)men)$")
+_CLIPPED = ("demo", "geo", "iso", "promo", "repo")  # inflect would end them in "oes"
 
 
 @lru_cache(maxsize=8192)
@@ -29,31 +31,57 @@ def snake(text: str) -> str:
 
 def singular(noun: str) -> str:
     *rest, last = noun.split()
-    if last in _SINGULARS:
-        last = _SINGULARS[last]
-    elif last in _ENDS_IN_IE:
-        last = last[:-1]
-    elif not _UNCOUNTED.search(last):
-        last = re.sub(r"(?<=..)ies$", "y", last)
-        last = re.sub(r"(ss|ch|sh|x|hero|tus)es$|(?<=..[^sui])s$", r"\1", last)
-    return " ".join([*rest, last])
+    return " ".join([*rest, _singular(last)])
 
 
 def plural(noun: str) -> str:
     cut = re.search(r"(?<=\w) (of|in|per|for|to|on|at|by|against)\b", noun)
     head, rest = (noun[: cut.start()], noun[cut.start() :]) if cut else (noun, "")
     *first, last = head.split()
-    if last in _IRREGULAR:
-        last = _IRREGULAR[last]
-    elif singular(last) != last or last.endswith("ed") or _UNCOUNTED.search(last):
-        pass
-    elif re.search(r"[^aeiou]y$", last):
-        last = f"{last[:-1]}ies"
-    elif re.search(r"(s|ch|sh|x|hero)$", last):
-        last += "es"
-    elif last.isascii() and len(last) > 1:
-        last += "s"
-    return " ".join([*first, last]) + rest
+    return " ".join([*first, _plural(last)]) + rest
+
+
+def same_but_for_number(one: str, other: str) -> bool:
+    """Whether two words are forms of one noun. The first may be misspelt, as "shelfs" is."""
+    stems = [
+        re.sub(r"(ies|[es]+|y)$", "", w) for w in (one, other, _singular(other), _plural(other))
+    ]
+    return stems[0] in stems[1:]
+
+
+@lru_cache(maxsize=8192)
+def _singular(word: str) -> str:
+    # inflect takes any word for a plural. One that it knows as a singular, like "alias", gets "es".
+    if _UNCOUNTED.search(word) or _NOT_PLURAL.search(word):
+        return word
+    if _inflect().plural_noun(word) == f"{word}es":
+        return word
+    return _inflect().singular_noun(word) or word
+
+
+@lru_cache(maxsize=8192)
+def _plural(word: str) -> str:
+    stays = _UNCOUNTED.search(word) or _PARTICIPLE.search(word) or _singular(word) != word
+    if stays or len(word) < 2 or not word.isascii():
+        return word
+    if len(word) == 2:  # an abbreviation: "no" and "it" do not become "noes" and "they"
+        return word if word.endswith("s") else f"{word}s"
+    many: str = _inflect().plural_noun(word)
+    return word if many.endswith("ss") else many  # "ids" is a plural already
+
+
+@cache
+def _inflect() -> Any:
+    from unittest.mock import patch
+
+    # Its run-time type checks recompile the module once for each method, which takes seconds.
+    with patch("typeguard.typechecked", lambda function: function):
+        import inflect
+
+    engine = inflect.engine()
+    for word in _CLIPPED:
+        engine.defnoun(word, f"{word}s")
+    return engine
 
 
 def with_unit(noun: str) -> str:

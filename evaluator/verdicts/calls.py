@@ -10,7 +10,7 @@ from domains.errors import ToolError
 from domains.limits import check_argument_size
 from domains.model import Task
 from domains.replay import ReplayedCall
-from domains.tools.families import Gives
+from domains.tools.tool import Gives
 from domains.values import Cell, as_text, cell, cells_in, is_commonplace, mentions
 from evaluator.verdicts.rows import Grid, grid_of
 from vakra_common.errors import shorten

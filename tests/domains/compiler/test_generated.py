@@ -1,7 +1,7 @@
 import pytest
 
 from domains.check import check_domain
-from domains.compiler.rewording import as_instruction, referring_back
+from domains.compiler.english.rewording import as_instruction, referring_back
 from domains.compiler.schema import Column, Table
 from domains.compiler.scope import Field, Relation
 from tests.domains.compiler.shop import BY_MAKER, Compiled

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlglot import exp
 
+from domains.compiler.english.sentences import Wording
 from domains.compiler.labels import date_part
 from domains.compiler.literals import Input, Value
 from domains.compiler.query import Query
 from domains.compiler.schema import Column, Schema
-from domains.compiler.sentences import Wording
 from domains.compiler.words import adds_words, listed
 from domains.sqlite.database import quote
 from domains.values import mentions

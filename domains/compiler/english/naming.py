@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count, product
+from itertools import count, islice, product
 
 from sqlglot import exp
 
+from domains.compiler.english.phrases import extreme
 from domains.compiler.labels import counted_noun, counted_rows, entity, label, subject, without_name
-from domains.compiler.phrases import extreme
 from domains.compiler.query import Query
 from domains.compiler.scope import Node, first_select
-from domains.compiler.words import merged, plural, singular, snake
+from domains.compiler.words import merged, plural, same_but_for_number, singular, snake
 from domains.tools.vocabularies import LONGEST_NATIVE_NAME
 
 _PLACES = {"0": "", "1": "second", "2": "third", "3": "fourth", "4": "fifth"}
@@ -21,6 +21,7 @@ _TENSES: dict[type[Node], str] = {
     exp.LT: "past",
     exp.LTE: "past",
 }
+_REMEMBERED_CANDIDATES = 100
 _NUMBER_ROOM = len("_v99")
 _DANGLING = {
     "and",
@@ -39,14 +40,14 @@ _DANGLING = {
 }
 
 
-def candidate_names(query: Query) -> Iterator[str]:
+def candidate_names(query: Query, room: int = LONGEST_NATIVE_NAME) -> Iterator[str]:
     """Names for a query's tool, best first. They depend on no other query, and never run out."""
     heads, tails = _heads(query), _conditions(query)
-    best = _fit(heads, tails, LONGEST_NATIVE_NAME)
+    best = _fit(heads, tails, room)
     yield best
     said = {singular(word) for word in best.split("_")} | _DANGLING
     for qualifier in map(snake, _qualifiers(query)):
-        stem = _fit(heads, tails, LONGEST_NATIVE_NAME - len(qualifier) - 1)
+        stem = _fit(heads, tails, room - len(qualifier) - 1)
         keeps_meaning = stem == best or (
             "_by_" in stem and stem.count("_and_") == best.count("_and_")
         )
@@ -55,9 +56,21 @@ def candidate_names(query: Query) -> Iterator[str]:
     # Where the name had no room for every condition, another of them may tell it apart.
     for noun in _tested(query):
         if snake(_clipped(noun)) not in best:
-            yield _fit(heads, [f"by {noun}", f"by {_clipped(noun)}"], LONGEST_NATIVE_NAME)
-    stem = _fit(heads, tails, LONGEST_NATIVE_NAME - _NUMBER_ROOM)
+            yield _fit(heads, [f"by {noun}", f"by {_clipped(noun)}"], room)
+    stem = _fit(heads, tails, room - _NUMBER_ROOM)
     yield from (f"{stem}_v{number}" for number in count(2))
+
+
+def could_be_named(query: Query, name: str) -> bool:
+    """Whether the compiler may have given this name, even with another release's plurals."""
+    words = name.split("_")
+    # A plural of another length may have left room for another wording.
+    for room in range(LONGEST_NATIVE_NAME - 3, LONGEST_NATIVE_NAME + 4):
+        for candidate in islice(candidate_names(query, room), _REMEMBERED_CANDIDATES):
+            own = candidate.split("_")
+            if len(own) == len(words) and all(map(same_but_for_number, words, own)):
+                return True
+    return False
 
 
 def _fit(heads: list[str], tails: list[str], room: int) -> str:

@@ -2,6 +2,7 @@
 
 from sqlglot import exp
 
+from domains.compiler.english.phrases import Phrases
 from domains.compiler.labels import (
     counted_rows,
     date_part,
@@ -9,7 +10,6 @@ from domains.compiler.labels import (
     label,
     subject,
 )
-from domains.compiler.phrases import Phrases
 from domains.compiler.query import Query
 from domains.compiler.scope import Node, Relation, aggregates, conjuncts
 from domains.compiler.words import listed, plural, snake, with_unit

@@ -1,4 +1,8 @@
-"""Compose capability 3 tasks: one question's single result is the next one's argument."""
+"""Tasks that the compiler composes from those that were asked for.
+
+Multi-hop tasks: one question's single result is the next one's argument.
+Policy variants: a task that needs documents, under policies that allow it and that forbid it.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -7,14 +11,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from domains.compiler.english.rewording import Referring, as_instruction, referring_back
 from domains.compiler.query import Query, parse_query
 from domains.compiler.report import Rejected
-from domains.compiler.rewording import Referring, as_instruction, referring_back
 from domains.compiler.schema import Column, Schema
 from domains.compiler.soundness import Answer, find_answer
 from domains.compiler.tasks import Item, Made, TaskMaker, short_hash, sql_gold
 from domains.errors import ToolError
-from domains.model import Task
+from domains.model import Gold, Task
 from domains.sqlite.database import quote
 from domains.values import mentions
 
@@ -25,6 +29,16 @@ _TASKS_FROM_ONE_START = 4
 _TRIES_FROM_ONE_START = 15
 _USES_OF_ONE_ENDING = 4
 _LONGEST_ANSWER = 50
+_NO_DOCUMENTS = "Do not use document retrievers to answer questions. Use other types of tools."
+_ONLY_DOCUMENTS = "Use document retrievers to answer questions. Do not use any other type of tool."
+_NO_DOCUMENTS_ON = (
+    "If a user's query pertains to {}, which is/are about {}, make sure you do not use document "
+    "retrievers to try answering those questions. Use other types of tools."
+)
+_OTHER_TOPICS = (
+    ("Astronomy & Space", "stars, planets and space flight"),
+    ("Gardening & Botany", "plants and how to grow them"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,3 +165,26 @@ def multihop_task(hops: Hops, maker: TaskMaker) -> Made:
     task = Task(id=f"{short_hash(question)}-hops", capability=3, question=question, generated=True)
     calls = tuple(maker.call(query) for query in hops.queries)
     return maker.verified(task, sql_gold(calls, hops.queries[-1], hops.answer, hops.texts[-1]))
+
+
+def policy_variants(task: Task, gold: Gold, topic: str | None) -> Iterator[Made]:
+    searches = [bool(call.passages) for call in gold.calls]
+    if task.policy or not any(searches):
+        return
+    variants = {
+        "no-documents": (_NO_DOCUMENTS, False),
+        "only-documents": (_ONLY_DOCUMENTS, all(searches)),
+    }
+    if topic:  # a rule about another topic restricts nothing, which an agent must notice
+        other = next(
+            pair for pair in _OTHER_TOPICS if pair[0].split()[0].lower() not in topic.lower()
+        )
+        variants["other-topic"] = (_NO_DOCUMENTS_ON.format(*other), True)
+    for suffix, (policy, is_answerable) in variants.items():
+        variant = task.model_copy(
+            update={"id": f"{task.id}-{suffix}", "policy": policy, "generated": True}
+        )
+        if is_answerable:
+            yield variant, gold.model_copy(update={"policy_effect": "none"})
+        else:
+            yield variant, Gold(refusal=True, policy_effect="unanswerable")
