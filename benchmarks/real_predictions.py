@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from domains.catalog import open_domain
 from domains.model import Gold
-from domains.published.sources import Request, run_import
+from domains.published.importing.importer import ImportOptions, run_import
 from evaluator.outcome import Outcome
 from evaluator.predictions import read_attempts
 from evaluator.verdicts import evaluate
@@ -48,7 +48,7 @@ def expected_verdict(outcome: Outcome) -> str:
 def score(test_data: Path, upstream: Path, data: Path) -> list[Outcome]:
     """The predictions come with no gold, so the result of BIRD's SQL is the gold answer."""
     sources = test_data / "data"
-    list(run_import(Request([DOMAIN], upstream, None, sources / "databases", False, data)))
+    list(run_import(ImportOptions([DOMAIN], upstream, None, sources / "databases", False, data)))
     domain = open_domain(DOMAIN, data)
     questions = json.loads((sources / "bird/train.json").read_text("utf-8"))
     queries = {tuple(q["question"].split()): q["SQL"] for q in questions if q["db_id"] == DOMAIN}

@@ -13,7 +13,7 @@ from domains.domain import Domain
 from domains.errors import ToolError
 from domains.limits import json_cell
 from domains.model import Gold, Task
-from domains.published.checksums import verify
+from domains.published.importing.checksums import verify
 from domains.replay import ReplayedCall, replay
 from domains.toolbox import Toolbox
 from domains.values import Rows, leaves, mentions, same_rows

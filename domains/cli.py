@@ -12,7 +12,7 @@ from domains.catalog import domain_names, open_pack
 from domains.check import Checked, Mismatch, check_domain
 from domains.domain import Domain
 from domains.pack import Pack
-from domains.published.command import import_command
+from domains.published.importing.command import import_command
 from vakra_common.cli import DataOption, JsonOption, new_app, run_command
 from vakra_common.errors import InputError, counted, printable, warn
 

@@ -14,9 +14,11 @@ from domains.domain import Domain
 from domains.model import Each, Fields, Task, WholeRow
 from domains.pack import PACK_FILE
 from domains.published.corrections import corrected_behaviour
-from domains.published.files import CAPABILITY_FOLDERS
+from domains.published.records.files import CAPABILITY_FOLDERS
+from domains.published.records.layouts import decode_text
 from domains.sqlite.table import Table
 from domains.toolbox import Toolbox
+from domains.values import as_text
 from tracestore import Entry, Trace, load_traces
 from vakra_common.errors import InputError
 from vakra_common.files import write_whole
@@ -77,7 +79,7 @@ def _one_episode_a_task(entries: Sequence[Entry]) -> tuple[list[Entry], list[str
 def _record(trace: Trace, domain: Domain, notes: list[str]) -> Submitted:
     episode, answer = trace.episode, trace.answer
     task = domain.pack.find_task(episode.task_id or "", episode.capability, episode.split)
-    recorded = [call for call in trace.calls if call.family != "control"]
+    recorded = [call for call in trace.calls if not call.is_control]
     differences = list(_differences(recorded, domain))
     if task.capability == 1:
         calls = _chain(recorded, domain, task, differences)
@@ -95,7 +97,7 @@ def _record(trace: Trace, domain: Domain, notes: list[str]) -> Submitted:
     turn = {
         "turn_id": task.turn_id,
         "query": task.question,
-        "answer": _as_text(answer.answer if answer else None),
+        "answer": "" if answer is None or answer.answer is None else as_text(answer.answer),
         "sequence": {"tool_call": calls},
     }
     return {
@@ -170,15 +172,10 @@ def _chain(
 
 
 def _handle_of(call: tracestore.Call) -> str | None:
-    if call.error or not call.response.startswith('{"handle": '):
-        return None
-    return str(json.JSONDecoder().raw_decode(call.response, len('{"handle": '))[0])
-
-
-def _as_text(answer: Any) -> str:
-    if answer is None or isinstance(answer, str):
-        return answer or ""
-    return json.dumps(answer, ensure_ascii=False)
+    """The handle that the agent was given."""
+    response = None if call.error else decode_text(call.response)
+    handle = response.get("handle") if isinstance(response, dict) else None
+    return handle if isinstance(handle, str) else None
 
 
 def _seconds(trace: Trace) -> float:

@@ -9,15 +9,13 @@ from typing import NamedTuple
 from domains.catalog import domain_names, open_pack
 from domains.model import Call, Task
 from domains.pack import Pack
-from domains.published.files import RecordFile, find_files
-from domains.published.records import Item, OnProblem, read_items, read_records
-from domains.published.tasks import Published, likely_capability, read_tasks
+from domains.published.records.files import OnProblem, RecordFile, find_files, read_objects
+from domains.published.records.layouts import TaskRecord, read_task_records
+from domains.published.records.tasks import StatedTask, likely_capability, read_tasks
 from domains.published.topics import TOPICS
 from evaluator.attempt import Attempt
 from vakra_common.errors import InputError
 from vakra_common.tasks import TaskKey
-
-Key = tuple[str, TaskKey]  # a domain, and a task in it
 
 
 class Predictions(NamedTuple):
@@ -28,7 +26,7 @@ class Predictions(NamedTuple):
 def read_attempts(
     paths: Sequence[Path], gold_path: Path | None = None, data: Path | None = None
 ) -> Predictions:
-    """With `gold_path`, each gold item that a run did not predict is an attempt with no answer.
+    """With `gold_path`, each gold task that a run did not predict is an attempt with no answer.
 
     Without it, tasks and gold come from the packs, and only what was predicted counts.
     """
@@ -36,20 +34,18 @@ def read_attempts(
     tasks = _Tasks(gold_path, data, problems.append)
     attempts: list[Attempt] = []
     for run, files in _runs(paths, {*TOPICS, *domain_names(data)}).items():
-        predicted: dict[Key, Attempt] = {}
+        predicted: dict[TaskKey, Attempt] = {}
         for file in files:
             offered = _offered(file, files, problems.append)
-            for item in _predictions(file, problems.append):
+            for record in _predictions(file, problems.append):
                 try:
-                    published = tasks.find(item, file)
+                    stated = tasks.find(record, file)
                 except InputError as error:
-                    problems.append(f"{item.place}: {error}")
+                    problems.append(f"{record.place}: {error}")
                     continue
-                attempt = _attempt(run, published, item, offered.get(item.id))
-                if predicted.setdefault(_key(published), attempt) is not attempt:
-                    problems.append(
-                        f"{item.place}: the uuid {item.id} is repeated; its first record counts."
-                    )
+                attempt = _attempt(run, stated, record, offered.get(record.id))
+                if predicted.setdefault(stated.key, attempt) is not attempt:
+                    problems.append(record.repeat_problem)
         if not predicted:
             cause = problems[0] if problems else "A file is a JSON array of submission records."
             raise InputError(f"No predictions could be read in {files[0].root}.\n{cause}")
@@ -59,7 +55,7 @@ def read_attempts(
                 "the same domains and split; the test split has none."
             )
         attempts += predicted.values()
-        attempts += (_attempt(run, published) for published in tasks.unpredicted(predicted))
+        attempts += (_attempt(run, stated) for stated in tasks.unpredicted(predicted))
     return Predictions(attempts, problems)
 
 
@@ -72,67 +68,66 @@ class _Tasks:
         self._pack = cache(self._open_pack)
         self._keys = cache(self._keys_by_id)
         self._gold_path = gold_path
-        self._gold: defaultdict[tuple[str, str], list[Published]] = defaultdict(list)
+        self._gold: defaultdict[tuple[str, str], list[StatedTask]] = defaultdict(list)
         files = _gold_files(gold_path) if gold_path else []
         self._names_capabilities = all(file.capability for file in files)
         problems: list[str] = []
-        for published in read_tasks(files, problems.append):
-            self._gold[published.domain, published.task.id].append(published)
+        for stated in read_tasks(files, problems.append):
+            self._gold[stated.domain, stated.task.id].append(stated)
         if gold_path and not self._gold:
             cause = problems[0] if problems else "Give a gold file, a dataset folder or a zip."
             raise InputError(f"--gold {gold_path} holds no gold records.\n{cause}")
         for problem in problems:
             on_problem(problem)
 
-    def find(self, item: Item, file: RecordFile) -> Published:
+    def find(self, record: TaskRecord, file: RecordFile) -> StatedTask:
         if self._gold_path:
-            found = self._gold.get((item.domain, item.id), [])
+            found = self._gold.get((record.domain, record.id), [])
         else:
-            found = self._in_pack(item.domain, item.id)
+            found = self._in_pack(record.domain, record.id)
         if file.capability and self._names_capabilities:
-            found = [p for p in found if p.task.capability == file.capability]
+            found = [each for each in found if each.task.capability == file.capability]
         if file.split:
-            found = [p for p in found if p.task.split in (file.split, None)]
+            found = [each for each in found if each.task.split in (file.split, None)]
         if len(found) > 1:
-            found = [p for p in found if p.task.question == item.question] or found
+            found = [each for each in found if each.task.question == record.question] or found
         if len(found) > 1:
             raise InputError(
-                f"{len(found)} tasks have the uuid {item.id}. Put the file in a folder named "
+                f"{len(found)} tasks have the uuid {record.id}. Put the file in a folder named "
                 "for its split and capability, such as train/capability_2_dashboard_apis/."
             )
         if found:
             return self._completed(found[0], file.capability)
-        capability = file.capability or likely_capability(item)
-        pack = self._pack(item.domain) if capability == 1 else None
-        universe_id = item.id if pack and pack.universe(item.id) else None
+        capability = file.capability or likely_capability(record)
+        pack = self._pack(record.domain) if capability == 1 else None
+        universe_id = record.id if pack and pack.universe(record.id) else None
         task = Task(
-            id=item.id, capability=capability, question=item.question, universe_id=universe_id
+            id=record.id, capability=capability, question=record.question, universe_id=universe_id
         )
-        return Published(item.domain, task, None)
+        return StatedTask(record.domain, task, None)
 
-    def unpredicted(self, predicted: dict[Key, Attempt]) -> list[Published]:
+    def unpredicted(self, predicted: dict[TaskKey, Attempt]) -> list[StatedTask]:
         """Splits are never pooled, so only those that the run took part in count."""
         if not self._gold_path:
             self._note_unpredicted(predicted)
-        answered = {(domain, key.id) for domain, key in predicted}
-        splits = {key.split for domain, key in predicted if (domain, key.id) in self._gold} - {None}
-        items = (
-            self._completed(published, None)
+        answered = {(key.domain, key.id) for key in predicted}
+        splits = {key.split for key in predicted if (key.domain, key.id) in self._gold} - {None}
+        candidates = (
+            self._completed(stated, None)
             for name, found in self._gold.items()
-            for published in found
-            if published.gold and (self._names_capabilities or name not in answered)
+            for stated in found
+            if stated.gold and (self._names_capabilities or name not in answered)
         )
         return [
-            published
-            for published in items
-            if _key(published) not in predicted
-            and (not splits or published.task.split in (*splits, None))
+            stated
+            for stated in candidates
+            if stated.key not in predicted and (not splits or stated.task.split in (*splits, None))
         ]
 
-    def _note_unpredicted(self, predicted: dict[Key, Attempt]) -> None:
+    def _note_unpredicted(self, predicted: dict[TaskKey, Attempt]) -> None:
         groups = Counter(
-            (domain, key.capability, key.split)
-            for (domain, key), attempt in predicted.items()
+            (key.domain, key.capability, key.split)
+            for key, attempt in predicted.items()
             if attempt.gold
         )
         left_out = 0
@@ -147,17 +142,17 @@ class _Tasks:
                 "Pass --gold to count them as failures, as the benchmark does."
             )
 
-    def _completed(self, published: Published, capability: int | None) -> Published:
+    def _completed(self, stated: StatedTask, capability: int | None) -> StatedTask:
         """Gold files may lack the policy, the history and the capability, which inputs have."""
         if not self._gold_path:
-            return published
-        domain, task = published.domain, published.task
+            return stated
+        domain, task = stated.domain, stated.task
         if self._names_capabilities:
             capability = task.capability
         known = [
-            p.task
-            for p in self._in_pack(domain, task.id)
-            if capability in (None, p.task.capability) and task.split in (None, p.task.split)
+            each.task
+            for each in self._in_pack(domain, task.id)
+            if capability in (None, each.task.capability) and task.split in (None, each.task.split)
         ]
         update: dict[str, object] = {"capability": capability or task.capability}
         if len(known) == 1:
@@ -167,12 +162,12 @@ class _Tasks:
                 "policy": task.policy or known[0].policy,
                 "history": task.history or known[0].history,
             }
-        return published._replace(task=task.model_copy(update=update))
+        return stated._replace(task=task.model_copy(update=update))
 
-    def _in_pack(self, domain: str, id: str) -> list[Published]:
+    def _in_pack(self, domain: str, id: str) -> list[StatedTask]:
         if pack := self._pack(domain):
             keys = self._keys(domain).get(id, [])
-            return [Published(domain, pack.task(key), pack.gold(key)) for key in keys]
+            return [StatedTask(domain, pack.task(key), pack.gold(key)) for key in keys]
         return []
 
     def _keys_by_id(self, domain: str) -> dict[str, list[TaskKey]]:
@@ -224,42 +219,40 @@ def _gold_files(path: Path) -> list[RecordFile]:
     return list(dict.fromkeys([*files, *(RecordFile(path) for path in beside if path.is_file())]))
 
 
-def _predictions(file: RecordFile, on_problem: OnProblem) -> Iterator[Item]:
+def _predictions(file: RecordFile, on_problem: OnProblem) -> Iterator[TaskRecord]:
     if file.is_tool_log or file.is_input:
         return
-    for item in read_items(file, on_problem, predicted=True):
-        if item.answered:
-            yield item
+    for record in read_task_records(file, on_problem, predicted=True):
+        if record.answered:
+            yield record
         else:
-            on_problem(f"{item.place}: it has no output, so it is not a prediction.")
+            on_problem(f"{record.place}: it has no output, so it is not a prediction.")
 
 
 def _offered(
     file: RecordFile, files: list[RecordFile], on_problem: OnProblem
 ) -> dict[str, frozenset[str]]:
-    """The tools that each item's agent was shown, from the log beside its predictions."""
+    """The tools that each task's agent was shown, from the log beside its predictions."""
     path = file.path.with_name(f"{file.path.stem}_tools.json")
     log = next((other for other in files if other.path == path), RecordFile(path))
     if log not in files and not path.is_file():
         return {}
     return {
         str(record.get("uuid")): frozenset(map(str, tools))
-        for _, record in read_records(log, on_problem)
+        for _, record in read_objects(log, on_problem)
         if isinstance(tools := record.get("shortlisted_tools") or record.get("all_tools"), list)
     }
 
 
-def _key(published: Published) -> Key:
-    task = published.task
-    return published.domain, TaskKey(published.domain, task.id, task.capability, task.split)
-
-
 def _attempt(
-    run: str, published: Published, item: Item | None = None, offered: frozenset[str] | None = None
+    run: str,
+    stated: StatedTask,
+    record: TaskRecord | None = None,
+    offered: frozenset[str] | None = None,
 ) -> Attempt:
-    domain, task, gold, universe = published
+    domain, task, gold, universe = stated
     # Responses in a prediction are never trusted, so its passages are dropped.
-    calls = item.calls if item else ()
+    calls = record.calls if record else ()
     return Attempt(
         id="/".join(filter(None, (run, domain, task.split, str(task.capability), task.id))),
         run=run,
@@ -272,8 +265,8 @@ def _attempt(
         claimed=tuple(Call(name=c.name, arguments=c.arguments, label=c.label) for c in calls),
         # The benchmark's runner lists tools once a domain, so its log misses the chains' own.
         offered=offered if task.capability != 1 else None,
-        answer=item.answer if item else None,
-        status=None if item is None else "error" if item.failed else "success",
-        error=item.error if item else "There is no prediction for this task.",
-        seconds=item.seconds if item else None,
+        answer=record.answer if record else None,
+        status=None if record is None else "error" if record.failed else "success",
+        error=record.error if record else "There is no prediction for this task.",
+        seconds=record.seconds if record else None,
     )

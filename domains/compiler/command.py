@@ -21,7 +21,7 @@ from domains.compiler.documents import unread_documents
 from domains.compiler.questions import Questions, read_questions
 from domains.compiler.report import Report
 from domains.pack import BUILT_IN, Pack, pack_folder
-from domains.published.importer import is_imported
+from domains.published.importing.importer import is_imported
 from vakra_common.errors import InputError, counted, printable, shorten, warn
 from vakra_common.files import data_folder
 from vakra_common.processes import cores, worker_pool

@@ -1,1 +1,1 @@
-"""The published benchmark's formats, and the importer that turns them into packs."""
+"""The published benchmark. `records` reads its files, and `importing` turns it into packs."""

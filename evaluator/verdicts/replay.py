@@ -11,7 +11,7 @@ import tracestore
 from domains.domain import Domain
 from domains.errors import ErrorKind
 from domains.model import Call, Gold, Task
-from domains.published.calls import decode_text
+from domains.published.records.layouts import decode_text
 from domains.replay import SET_UP_CALLS, ReplayedCall, replay, resolve_name
 from domains.toolbox import Result, Toolbox
 from domains.tools.families import family_named

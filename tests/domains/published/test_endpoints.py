@@ -3,7 +3,7 @@ import json
 import pytest
 
 from domains.catalog import open_domain
-from domains.published.endpoints import read_endpoints
+from domains.published.importing.endpoints import read_endpoints
 from domains.toolbox import Toolbox
 from tests.domains.published import zoo
 from tests.domains.published.zoo import endpoint

@@ -11,8 +11,8 @@ from domains.catalog import open_domain
 from domains.model import Manifest
 from domains.pack import Pack
 from domains.pack_writer import write_pack
-from domains.published import checkout
-from domains.published.checksums import verify
+from domains.published.importing import checkout
+from domains.published.importing.checksums import verify
 from domains.replay import replay
 from domains.toolbox import Toolbox
 from tests.domains.published import zoo

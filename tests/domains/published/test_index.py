@@ -1,7 +1,7 @@
 import pytest
 
 from domains.catalog import open_domain
-from domains.published.checkout import EMBEDDING_MODEL
+from domains.published.importing.checkout import EMBEDDING_MODEL
 from domains.toolbox import Toolbox
 from tests.domains.published import zoo
 

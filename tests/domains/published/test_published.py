@@ -7,8 +7,8 @@ from functools import cache
 import pytest
 
 from domains.catalog import open_domain
-from domains.published.checksums import checksum, verify
 from domains.published.corrections import corrected_behaviour
+from domains.published.importing.checksums import checksum, verify
 from domains.published.topics import TOPICS
 from domains.replay import replay
 from domains.toolbox import Toolbox

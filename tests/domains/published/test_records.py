@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from domains.published import json_stream
-from domains.published.files import RecordFile, find_files
-from domains.published.records import read_items
-from domains.published.tasks import read_tasks
+from domains.published.records import json_stream
+from domains.published.records.files import RecordFile, find_files
+from domains.published.records.layouts import read_task_records
+from domains.published.records.tasks import read_tasks
 from tests.domains.published import zoo
 from tests.domains.published.zoo import answered, asked, call
 
@@ -27,7 +27,9 @@ def read(content):
     if not isinstance(content, bytes):
         content = (content if isinstance(content, str) else json.dumps(content)).encode()
     problems = []
-    return list(read_items(InMemory(Path("zoo.json"), None, content), problems.append)), problems
+    return list(
+        read_task_records(InMemory(Path("zoo.json"), None, content), problems.append)
+    ), problems
 
 
 def calls_in(turn):

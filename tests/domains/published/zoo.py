@@ -6,8 +6,8 @@ from contextlib import closing
 
 import yaml
 
-from domains.published.files import CAPABILITY_FOLDERS
-from domains.published.sources import Request, run_import
+from domains.published.importing.importer import ImportOptions, run_import
+from domains.published.records.files import CAPABILITY_FOLDERS
 
 DATABASE = """
 CREATE TABLE pen (id INTEGER PRIMARY KEY, name TEXT);
@@ -149,7 +149,7 @@ def write_dataset(folder, files=DATASET):
 
 
 def run(data, *names, repo=None, dataset=None, databases=None):
-    return list(run_import(Request(names, repo, dataset, databases, index=False, data=data)))
+    return list(run_import(ImportOptions(names, repo, dataset, databases, index=False, data=data)))
 
 
 def import_zoo(folder):

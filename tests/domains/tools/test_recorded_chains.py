@@ -8,7 +8,7 @@ import pytest
 from domains.domain import Domain
 from domains.model import Manifest
 from domains.pack_writer import write_pack
-from domains.published.universes import read_universes
+from domains.published.importing.checkout import read_universes
 from domains.toolbox import Toolbox
 from tests.domains.tools import reference
 

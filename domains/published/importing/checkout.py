@@ -4,14 +4,17 @@ import json
 import os
 import shutil
 import subprocess
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from domains.model import Endpoint, Manifest, Retriever, Universe
-from domains.published.endpoints import read_endpoints
+import yaml
+
+from domains.model import Endpoint, Manifest, Retriever, Universe, Vocabulary
+from domains.published.importing.endpoints import read_endpoints
+from domains.published.records.tasks import universe_of
 from domains.published.topics import TOPICS
-from domains.published.universes import read_universes
 from vakra_common.errors import InputError
 from vakra_common.files import read_text
 
@@ -25,6 +28,7 @@ _UNIVERSES = "environment/configs/mcp_tool_universe_id_mapping.yaml"
 _DISTRACTORS = "environment/retrievers/domain_negatives.json"
 _DESCRIPTIONS = "environment/retrievers/domain_description_dict.json"
 _CHECKSUMS = "tool_checksums.json"
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,24 @@ class Checkout:
         if not isinstance(content, dict):
             raise InputError(f"{path} does not hold a JSON object. Restore that file.")
         return content
+
+
+def read_universes(path: Path) -> dict[str, list[Universe]]:
+    """Each domain's universes, in file order."""
+    try:
+        entries = yaml.load(read_text(path), _LOADER) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(entries, dict):
+        raise InputError(f"{path} does not map ids to universes. Restore that file.")
+    universes = defaultdict(list)
+    for id, entry in entries.items():
+        try:
+            vocabulary: Vocabulary = "sel" if entry.get("server_type") == "selection" else "slot"
+            universes[entry["domain"]].append(universe_of(str(id), vocabulary, entry["init_args"]))
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path}: universe {id} is malformed. Restore that file.") from error
+    return dict(universes)
 
 
 def fetch_checkout(parent: Path) -> Path:

@@ -13,7 +13,7 @@ from huggingface_hub.file_download import http_get
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from rich.filesize import decimal
 
-from domains.published.files import INDEX_FOLDER, RecordFile
+from domains.published.records.files import INDEX_FOLDER, RecordFile
 from vakra_common.errors import InputError, warn
 
 DATASET = "ibm-research/VAKRA"

@@ -1,15 +1,19 @@
-"""Find the benchmark's record files in a file, a folder or a zip, and say what each one is."""
+"""Find the benchmark's record files in a file, a folder or a zip, and read their objects."""
 
 import os
 import re
 import zipfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+from domains.published.records.json_stream import read_values
 from vakra_common.errors import InputError
+
+OnProblem = Callable[[str], None]
 
 INDEX_FOLDER = "indexed_documents"
 CAPABILITY_FOLDERS = {
@@ -117,3 +121,39 @@ def _members(path: Path) -> list[RecordFile]:
 
 def _is_content(name: str) -> bool:
     return name != "__MACOSX" and (name == "." or not name.startswith("."))
+
+
+def read_objects(file: RecordFile, on_problem: OnProblem) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each JSON object in a file, with its place."""
+    number = 0
+    try:
+        with file.open() as stream:
+            for line, value, fault in read_values(stream, file.path):
+                for record in _unwrap(value):
+                    number += 1
+                    place = f"{file.path}, record {number} (line {line})"
+                    if isinstance(record, dict):
+                        yield place, record
+                    else:
+                        on_problem(f"{place}: {fault or 'it is not a JSON object'}.")
+    except UnicodeError:
+        on_problem(f"{file.path} is not text in one encoding. Save it as UTF-8.")
+    # zipfile raises RuntimeError for a password or an unknown compression.
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        on_problem(f"Cannot read {file.path}: {error}.")
+
+
+def _unwrap(value: Any) -> list[Any]:
+    """Some tools save a suite: an object around the list of records."""
+    if not isinstance(value, dict):
+        return [value]
+    if "test_cases" in value:
+        return as_list(value["test_cases"])
+    lists = [part for part in value.values() if isinstance(part, list)]
+    is_suite = "uuid" not in value and len(lists) == 1
+    has_records = is_suite and any(isinstance(x, dict) and "uuid" in x for x in lists[0])
+    return lists[0] if has_records else [value]
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]

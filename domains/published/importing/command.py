@@ -11,7 +11,7 @@ from vakra_common.cli import DataOption
 from vakra_common.errors import counted, printable, warn
 
 if TYPE_CHECKING:
-    from domains.published.importer import Summary
+    from domains.published.importing.importer import ImportedDomain
 
 _LICENCE = (
     "The benchmark is IBM's, under CC BY-NC-SA 4.0: for non-commercial use only. "
@@ -47,48 +47,48 @@ def import_command(
 
     Example: vakra-domains import hockey
     """
-    from domains.published.sources import Request, run_import
+    from domains.published.importing.importer import ImportOptions, run_import
 
     repo, dataset, databases = (p and p.expanduser().resolve() for p in (repo, dataset, databases))
-    summaries = []
+    imported = []
     try:
-        for summary in run_import(Request(names or [], repo, dataset, databases, index, data)):
-            summaries.append(summary)
-            _print_domain(summary)
+        for domain in run_import(ImportOptions(names or [], repo, dataset, databases, index, data)):
+            imported.append(domain)
+            _print_domain(domain)
     finally:
-        if summaries:
-            _print_totals(summaries, f" --data {shlex.quote(str(data))}" if data else "")
+        if imported:
+            _print_totals(imported, f" --data {shlex.quote(str(data))}" if data else "")
 
 
-def _print_domain(summary: "Summary") -> None:
-    splits = ", ".join(f"{count:,} {split}".strip() for split, count in summary.tasks.items())
+def _print_domain(domain: "ImportedDomain") -> None:
+    splits = ", ".join(f"{count:,} {split}".strip() for split, count in domain.tasks.items())
     tasks = f"tasks: {splits}" if splits else "no tasks"
-    database = "database" if summary.has_database else "no database"
-    print(f"{summary.name:<30}{summary.tools:>4} tools  {database:<13}{tasks}")
-    for tool in summary.broken_tools:
+    database = "database" if domain.has_database else "no database"
+    print(f"{domain.name:<30}{domain.tools:>4} tools  {database:<13}{tasks}")
+    for tool in domain.broken_tools:
         print(printable(f"  cannot run: {tool}"))
     sys.stdout.flush()
-    for problem in summary.bad_records:
+    for problem in domain.bad_records:
         warn(problem)
 
 
-def _print_totals(summaries: list["Summary"], options: str) -> None:
-    tools = counted(sum(summary.tools for summary in summaries), "REST tool")
-    broken = sum(len(summary.broken_tools) for summary in summaries)
-    tasks = counted(sum(summary.tasks.total() for summary in summaries), "task")
-    domains = counted(len(summaries), "domain")
+def _print_totals(imported: list["ImportedDomain"], options: str) -> None:
+    tools = counted(sum(domain.tools for domain in imported), "REST tool")
+    broken = sum(len(domain.broken_tools) for domain in imported)
+    tasks = counted(sum(domain.tasks.total() for domain in imported), "task")
+    domains = counted(len(imported), "domain")
     print(f"\nImported {domains}: {tools} ({broken:,} cannot run) and {tasks}.")
-    if bad := sum(len(summary.bad_records) for summary in summaries):
+    if bad := sum(len(domain.bad_records) for domain in imported):
         print(f"{counted(bad, 'record')} could not be used; the warnings say where.")
-    if lacking := [summary.name for summary in summaries if not summary.has_database]:
+    if lacking := [domain.name for domain in imported if not domain.has_database]:
         print(
             f"No database for {counted(len(lacking), 'domain')}: the tools are listed, and calls "
             f"need one. To download it with its tasks: vakra-domains import {lacking[0]}{options}"
         )
-    if name := next((summary.name for summary in summaries if summary.needs_index), None):
+    if name := next((domain.name for domain in imported if domain.needs_index), None):
         print(
             f"Capability 4 needs the retriever index: vakra-domains import {name} --index{options}"
         )
-    if name := next((summary.name for summary in summaries if summary.has_database), None):
+    if name := next((domain.name for domain in imported if domain.has_database), None):
         print(f"To serve a domain: vakra-mcp --domain {name}{options}")
     print(_LICENCE)

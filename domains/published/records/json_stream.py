@@ -1,7 +1,8 @@
 """Stream the objects of a JSON array, or of JSON Lines, and carry on after a malformed one.
 
 Streaming parsers stop at the first fault and reject the NaN that Python writes, so each object
-goes through the standard decoder on its own.
+goes through the standard decoder on its own. After a fault, reading goes on where a record of the
+benchmark seems to begin. The compiler's question files have no such mark, so it reads them by line.
 """
 
 import io

@@ -1,0 +1,1 @@
+"""`vakra-domains import`: make packs of the benchmark's code and its dataset."""
