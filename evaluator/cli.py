@@ -8,22 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from evaluator.pipeline.plan import Plan, Request, make_plan
-from evaluator.pipeline.results import Results, Scored
-from evaluator.pipeline.saved import json_report
-from evaluator.pipeline.scope import Shard
-from evaluator.pipeline.workers import score_jobs
-from evaluator.report.gate import shortfalls
+from evaluator.pipeline.plan import ScoringOptions, ScoringPlan, make_plan
+from evaluator.pipeline.results import Results, ScoredEpisode, json_report
+from evaluator.pipeline.workers import score_episodes
 from evaluator.report.summary import Summary, summarise
-from evaluator.report.wording import alarms
+from evaluator.report.wording import alarms, percent, title
 from tracestore import Entry
 from vakra_common.cli import DataOption, JsonOption, new_app, run_command
-from vakra_common.errors import InputError, printable, shorten, warn
+from vakra_common.errors import InputError, counted, printable, shorten, warn
+from vakra_common.tasks import Shard
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge
 
 _WARNINGS = 20
+_ROUNDING = 1e-9
 
 app = new_app()
 
@@ -73,7 +72,7 @@ def evaluate(
 
     Example: vakra-eval traces/ --html report.html
     """
-    request = Request(
+    options = ScoringOptions(
         paths=paths,
         data=data,
         gold=gold,
@@ -86,13 +85,14 @@ def evaluate(
     if html:
         _check_page_path(html)
     with Results() as results:
-        plan = make_plan(request, results)
+        plan = make_plan(options, results)
         if fail_under is not None:
-            _check_gate(fail_under, request, plan)
+            _check_gate(fail_under, options, plan)
         _warn_of(results.problems)
         if export:
-            _export(plan, request, export)
-        for scored in _with_progress(score_jobs(plan.jobs, data, judge), len(plan.jobs)):
+            _export(plan, options, export)
+        scoring = score_episodes(plan.unscored, data, judge)
+        for scored in _with_progress(scoring, len(plan.unscored)):
             results.add(scored)
         summary = summarise(results)
         _warn_of(alarms(summary))
@@ -101,7 +101,7 @@ def evaluate(
         finally:  # also when the output is piped to head
             if html:
                 _write_page(html, summary, results)
-    if fail_under is not None and (reasons := shortfalls(summary, fail_under)):
+    if fail_under is not None and (reasons := _shortfalls(summary, fail_under)):
         _note("\n".join(reasons))
         raise typer.Exit(1)
 
@@ -130,16 +130,29 @@ def _write_page(path: Path, summary: Summary, results: Results) -> None:
     _note(f"Wrote {path}")
 
 
-def _check_gate(threshold: float, request: Request, plan: Plan) -> None:
+def _check_gate(threshold: float, options: ScoringOptions, plan: ScoringPlan) -> None:
     if not 0 <= threshold <= 1:
         raise InputError(f"--fail-under {threshold:g} is not from 0 to 1. For 80%, write 0.8.")
-    if request.episode is not None or request.shard.count > 1:
+    if options.episode is not None or options.shard.parts > 1:
         raise InputError("--fail-under judges a whole run. Leave out --episode and --shard.")
     if len(runs := plan.scored_runs()) > 1:
         raise InputError(
             f"--fail-under judges one run, and there are {len(runs)}: "
             f"{shorten(', '.join(runs))}. Choose one with --run."
         )
+
+
+def _shortfalls(summary: Summary, threshold: float) -> list[str]:
+    """Why the gate is shut, if it is. Each split must reach the threshold on its own."""
+    if not summary.runs and threshold > 0:
+        return ["No episode was inside a task, so nothing passed."]
+    return [
+        f"Run {title(run)} scored {percent(run.coverage.accuracy)} over "
+        f"{counted(run.coverage.tasks, 'task')} ({run.coverage.attempted:,} attempted), "
+        f"below --fail-under {threshold:g}."
+        for run in summary.runs
+        if run.coverage.accuracy < threshold - _ROUNDING
+    ]
 
 
 def _warn_of(problems: list[str]) -> None:
@@ -149,19 +162,19 @@ def _warn_of(problems: list[str]) -> None:
         warn(f"{len(problems) - _WARNINGS:,} more problems. --json lists them all.")
 
 
-def _export(plan: Plan, request: Request, folder: Path) -> None:
+def _export(plan: ScoringPlan, options: ScoringOptions, folder: Path) -> None:
     from evaluator.export import export
 
-    if request.episode is not None or request.shard.count > 1:
+    if options.episode is not None or options.shard.parts > 1:
         raise InputError("--export writes a whole submission. Leave out --episode and --shard.")
-    entries = [job for job in plan.jobs if isinstance(job, Entry)]
-    if len(entries) < len(plan.episodes()):
+    entries = [episode.source for episode in plan.unscored if isinstance(episode.source, Entry)]
+    if len(entries) < len(plan.episode_keys()):
         raise InputError("--export takes traces only, not predictions or saved results.")
-    for note in export(entries, folder, request.data):
+    for note in export(entries, folder, options.data):
         _note(note)
 
 
-def _with_progress(scored: Iterable[Scored], total: int) -> Iterable[Scored]:
+def _with_progress(scored: Iterable[ScoredEpisode], total: int) -> Iterable[ScoredEpisode]:
     if not sys.stderr.isatty():
         return scored
     from rich.console import Console
@@ -174,7 +187,7 @@ def _print(results: Results, summary: Summary, *, as_json: bool, in_full: bool) 
     if as_json:
         sys.stdout.writelines(json_report(results, summary))
     elif in_full:
-        from evaluator.report.episode import print_episodes
+        from evaluator.report.terminal import print_episodes
 
         print_episodes(map(results.with_calls, results.outcomes()))
     else:

@@ -1,23 +1,25 @@
-"""Find what there is to score, and narrow it to what was asked for."""
+"""Find the episodes in traces, predictions and saved results, and keep those asked for."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evaluator.pipeline.inputs import sort_inputs
-from evaluator.pipeline.results import EpisodeRef, Results, TaskRef
-from evaluator.pipeline.saved import read_saved
-from evaluator.pipeline.scope import Shard, TaskSet, find_pack, select_runs
-from evaluator.pipeline.scorer import Job, ref_of_job, version_of
+from evaluator.pipeline.results import EpisodeKey, Results, is_saved, read_saved
+from evaluator.pipeline.scope import TaskSet, find_pack, in_shard, select_runs
+from evaluator.pipeline.scorer import UnscoredEpisode
 from tracestore import Entry, TraceError, list_episodes, load_traces
+from tracestore.schema import SUFFIX
 from vakra_common.errors import InputError, did_you_mean, shorten
+from vakra_common.tasks import Shard, TaskKey
 
 _SHORTEST_ID_PREFIX = 6
+_RECORDS = (".json", ".jsonl", ".zip")
+_EXPECTED = "Give the folder that the server's --traces names, or prediction files."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class ScoringOptions:
     paths: Sequence[Path]
     data: Path | None = None
     gold: Path | None = None
@@ -28,69 +30,107 @@ class Request:
 
 
 @dataclass
-class Plan:
-    jobs: list[Job]  # still to be scored
+class ScoringPlan:
+    unscored: list[UnscoredEpisode]
     results: Results  # so far, those that were saved earlier
 
-    def episodes(self) -> list[EpisodeRef]:
-        return [*self.results.refs(), *map(ref_of_job, self.jobs)]
+    def episode_keys(self) -> list[EpisodeKey]:
+        return [*self.results.episode_keys(), *(episode.key for episode in self.unscored)]
 
     def scored_runs(self) -> list[str]:
         """The runs that have tasks, and so an accuracy."""
-        with_tasks = {ref.run for ref in self.episodes() if ref.task.id is not None}
+        with_tasks = {key.run for key in self.episode_keys() if key.task.id}
         with_tasks |= {task.run for task in self.results.expected}
         return [run for run in self.results.runs if run in with_tasks]
 
-    def keep(self, wanted: Callable[[EpisodeRef], bool]) -> None:
-        self.jobs = [job for job in self.jobs if wanted(ref_of_job(job))]
+    def keep(self, wanted: Callable[[EpisodeKey], bool]) -> None:
+        self.unscored = [episode for episode in self.unscored if wanted(episode.key)]
         self.results.keep(wanted)
 
 
-def make_plan(request: Request, results: Results) -> Plan:
-    plan = _find(request, results)
-    results.runs = select_runs([ref.run for ref in plan.episodes()], request.runs)
-    plan.keep(lambda ref: ref.run in results.runs)
+@dataclass(frozen=True)
+class _Inputs:
+    traces: list[Path] = field(default_factory=list)
+    predictions: list[Path] = field(default_factory=list)
+    saved: list[Path] = field(default_factory=list)
+
+
+def make_plan(options: ScoringOptions, results: Results) -> ScoringPlan:
+    plan = _find(options, results)
+    results.runs = select_runs([key.run for key in plan.episode_keys()], options.runs)
+    plan.keep(lambda key: key.run in results.runs)
     expected = [task for task in results.expected if task.run in results.runs]
-    seen = {ref.task for ref in plan.episodes()} | {task.task for task in expected}
-    task_set = TaskSet(request.tasks, seen, request.data)
-    versions = _latest_versions(plan.jobs)
-    for run, touched in _touched(plan, request).items():
+    seen = {key.task for key in plan.episode_keys()} | {task.key for task in expected}
+    task_set = TaskSet(options.tasks, seen, options.data)
+    versions = _latest_versions(plan.unscored)
+    for run, touched in _touched(plan, options).items():
         expected += task_set.expected(run, touched, versions[run])
-    expected = [task for task in dict.fromkeys(expected) if task_set.holds(task.task)]
-    plan.keep(lambda ref: task_set.holds(ref.task))
-    if not plan.episodes() and not expected:
-        raise InputError(f"No episode is among --tasks {shorten(request.tasks or '')!r}.")
-    if request.episode is not None:
-        _keep_episode(plan, request.episode)
+    expected = [task for task in dict.fromkeys(expected) if task_set.holds(task.key)]
+    plan.keep(lambda key: task_set.holds(key.task))
+    if not plan.episode_keys() and not expected:
+        raise InputError(f"No episode is among --tasks {shorten(options.tasks or '')!r}.")
+    if options.episode is not None:
+        _keep_episode(plan, options.episode)
         expected = []
-    results.problems += _earlier_versions(plan.jobs, request.data)
-    plan.keep(lambda ref: request.shard.holds(ref.task))
+    results.problems += _earlier_versions(plan.unscored, options.data)
+    plan.keep(lambda key: in_shard(key.task, options.shard))
     # Other shards' tasks stay expected, so a shard that is never merged cannot raise the score.
     results.expected = expected
     return plan
 
 
-def _find(request: Request, results: Results) -> Plan:
-    inputs = sort_inputs(request.paths)
-    if request.gold and not inputs.predictions:
+def _find(options: ScoringOptions, results: Results) -> ScoringPlan:
+    inputs = _sort_inputs(options.paths)
+    if options.gold and not inputs.predictions:
         raise InputError("--gold is for prediction files. Traces take their gold from --data.")
     listing = list_episodes(inputs.traces)
-    plan = Plan([entry for entry in listing.entries if _is_attempt(entry)], results)
+    plan = ScoringPlan([UnscoredEpisode.of(e) for e in listing.entries if _is_attempt(e)], results)
     results.problems += listing.problems
     if inputs.predictions:
         from evaluator.predictions import read_attempts
 
-        attempts, problems = read_attempts(inputs.predictions, request.gold, request.data)
-        plan.jobs += attempts
+        attempts, problems = read_attempts(inputs.predictions, options.gold, options.data)
+        plan.unscored += map(UnscoredEpisode.of, attempts)
         results.problems += problems
     for path in inputs.saved:
         read_saved(path, results)
     results.problems = list(dict.fromkeys(results.problems))
-    if not plan.episodes():
-        where = shorten(", ".join(map(str, request.paths)))
+    if not plan.episode_keys():
+        where = shorten(", ".join(map(str, options.paths)))
         cause = results.problems[0] if results.problems else "Let an agent make a call first."
         raise InputError(f"Found no episode in {where}.\n{cause}")
     return plan
+
+
+def _sort_inputs(paths: Sequence[Path]) -> _Inputs:
+    """A folder that holds traces stands for those alone, so reports may be kept beside them."""
+    inputs = _Inputs()
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist. {_EXPECTED}")
+        if path.is_dir() and any(path.rglob(f"*{SUFFIX}")):
+            inputs.traces.append(path)
+        elif path.is_dir():
+            _sort_folder(path, inputs)
+        elif is_saved(path):
+            inputs.saved.append(path)
+        else:
+            (inputs.predictions if path.suffix.lower() in _RECORDS else inputs.traces).append(path)
+    return inputs
+
+
+def _sort_folder(folder: Path, inputs: _Inputs) -> None:
+    files = sorted(
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in _RECORDS and file.is_file() and not file.name.startswith("._")
+    )
+    if not files:
+        raise InputError(f"{folder} holds no traces or predictions. {_EXPECTED}")
+    if all(map(is_saved, files)):
+        inputs.saved.extend(files)
+    else:
+        inputs.predictions.append(folder)
 
 
 def _is_attempt(entry: Entry) -> bool:
@@ -101,33 +141,33 @@ def _is_attempt(entry: Entry) -> bool:
         [trace] = load_traces([entry])
     except TraceError:
         return True  # scoring it will say why it cannot be read
-    return any(call.family != "control" for call in trace.calls)
+    return any(not call.is_control for call in trace.calls)
 
 
-def _touched(plan: Plan, request: Request) -> dict[str, set[TaskRef]]:
+def _touched(plan: ScoringPlan, options: ScoringOptions) -> dict[str, set[TaskKey]]:
     """The tasks of each run whose task set is to be looked up in the packs.
 
-    With --gold each item is already an episode, and saved results bring their own task set.
+    With --gold each task is already an episode, and saved results bring their own task set.
     """
-    refs = [ref_of_job(job) for job in plan.jobs if isinstance(job, Entry) or not request.gold]
-    refs += plan.results.refs() if request.tasks else ()
-    touched: dict[str, set[TaskRef]] = {}
-    for ref in refs:
-        if ref.task.id is not None:
-            touched.setdefault(ref.run, set()).add(ref.task)
+    keys = [e.key for e in plan.unscored if isinstance(e.source, Entry) or not options.gold]
+    keys += plan.results.episode_keys() if options.tasks else ()
+    touched: dict[str, set[TaskKey]] = {}
+    for key in keys:
+        if key.task.id:
+            touched.setdefault(key.run, set()).add(key.task)
     return touched
 
 
-def _latest_versions(jobs: list[Job]) -> defaultdict[str, dict[str, str | None]]:
+def _latest_versions(episodes: list[UnscoredEpisode]) -> defaultdict[str, dict[str, str | None]]:
     """For each run, the fingerprint that it last saw of each domain."""
     versions: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
-    for job in jobs:
-        versions[ref_of_job(job).run].update([version_of(job)])
+    for episode in episodes:
+        versions[episode.key.run][episode.key.task.domain] = episode.fingerprint
     return versions
 
 
-def _earlier_versions(jobs: list[Job], data: Path | None) -> Iterator[str]:
-    for (domain, fingerprint), count in Counter(map(version_of, jobs)).items():
+def _earlier_versions(episodes: list[UnscoredEpisode], data: Path | None) -> Iterator[str]:
+    for (domain, fingerprint), count in Counter(e.version for e in episodes).items():
         now, then = find_pack(domain, data), find_pack(domain, data, fingerprint)
         if now and then and now.fingerprint != then.fingerprint:
             yield (
@@ -136,12 +176,12 @@ def _earlier_versions(jobs: list[Job], data: Path | None) -> Iterator[str]:
             )
 
 
-def _keep_episode(plan: Plan, name: str) -> None:
+def _keep_episode(plan: ScoringPlan, name: str) -> None:
     """A name is the id of an episode or of its task, or else the start of one."""
-    ids = {ref: (ref.id, ref.task.id or ref.id) for ref in plan.episodes()}
-    found = {ref for ref in ids if name in ids[ref]}
+    ids = {key: (key.id, key.task.id or key.id) for key in plan.episode_keys()}
+    found = {key for key in ids if name in ids[key]}
     if not found and len(name) >= _SHORTEST_ID_PREFIX:
-        found = {ref for ref in ids if any(id.startswith(name) for id in ids[ref])}
+        found = {key for key in ids if any(id.startswith(name) for id in ids[key])}
     if not found:
         hint = did_you_mean(name, {task_id for _, task_id in ids.values()})
         raise InputError(f"--episode: no episode or task has the id {shorten(name)!r}. {hint}")

@@ -1,35 +1,41 @@
-"""Where scored episodes are kept until they are reported."""
+"""Keep scored episodes, write them as `--json` does, and read that back with no replay."""
 
 import json
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple, Self
 
 from pydantic import TypeAdapter
 
 from evaluator.outcome import Outcome
+from vakra_common.errors import InputError
+from vakra_common.files import encoding_of, read_text
+from vakra_common.tasks import TaskKey
 
+FORMAT_VERSION = 1
+
+_START = re.compile(r'\s*\{\s*"(results_format|summary|episodes|unattempted)"')
 _KEPT_IN_MEMORY = 8 << 20
 
 
-class TaskRef(NamedTuple):
-    domain: str
-    capability: int | None
-    split: str | None
-    id: str | None
-
-
-class EpisodeRef(NamedTuple):
+class EpisodeKey(NamedTuple):
     run: str
-    task: TaskRef
+    task: TaskKey
     id: str
 
 
-def task_of(outcome: Outcome) -> TaskRef:
-    return TaskRef(outcome.domain, outcome.capability, outcome.split, outcome.task_id)
+def task_key(domain: str, id: str | None, capability: int | None, split: str | None) -> TaskKey:
+    """Outside any task, the id is empty and the capability may be 0."""
+    return TaskKey(domain, id or "", capability or 0, split)
+
+
+def task_of(outcome: Outcome) -> TaskKey:
+    return task_key(outcome.domain, outcome.task_id, outcome.capability, outcome.split)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,13 +50,13 @@ class ExpectedTask:
     multi_source: bool = False
 
     @property
-    def task(self) -> TaskRef:
-        return TaskRef(self.domain, self.capability, self.split, self.task_id)
+    def key(self) -> TaskKey:
+        return TaskKey(self.domain, self.task_id, self.capability, self.split)
 
 
 @dataclass(frozen=True)
-class Scored:
-    """One episode, ready to be stored."""
+class ScoredEpisode:
+    """Ready to be stored."""
 
     outcome: Outcome  # without its calls, which only `text` has
     started_at: str | None
@@ -59,10 +65,10 @@ class Scored:
     @classmethod
     def of(cls, outcome: Outcome, started_at: str | None = None) -> Self:
         entry = {**vars(outcome), "calls": len(outcome.agent_calls), "started_at": started_at}
-        return cls(replace(outcome, agent_calls=(), gold_calls=()), started_at, to_json(entry))
+        return cls(replace(outcome, agent_calls=(), gold_calls=()), started_at, _to_json(entry))
 
 
-class _Stored(NamedTuple):
+class _StoredEpisode(NamedTuple):
     outcome: Outcome
     started_at: str
     offset: int
@@ -75,7 +81,7 @@ class Results:
         self.problems: list[str] = []  # with the input
         self.expected: list[ExpectedTask] = []
         self.runs: list[str] = []  # in the order to report them; the first is the baseline
-        self._stored: dict[EpisodeRef, _Stored] = {}
+        self._stored: dict[EpisodeKey, _StoredEpisode] = {}
         self._file = SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
 
     def __enter__(self) -> Self:
@@ -84,43 +90,81 @@ class Results:
     def __exit__(self, *exception: object) -> None:
         self._file.close()
 
-    def add(self, scored: Scored) -> None:
+    def add(self, episode: ScoredEpisode) -> None:
         """An episode that is added twice counts once."""
         offset = self._file.seek(0, os.SEEK_END)
-        self._file.write(f"{scored.text}\n".encode())
-        self._stored[_ref(scored.outcome)] = _Stored(
-            scored.outcome, scored.started_at or "", offset
+        self._file.write(f"{episode.text}\n".encode())
+        self._stored[_key(episode.outcome)] = _StoredEpisode(
+            episode.outcome, episode.started_at or "", offset
         )
 
-    def keep(self, wanted: Callable[[EpisodeRef], bool]) -> None:
-        self._stored = {ref: stored for ref, stored in self._stored.items() if wanted(ref)}
+    def keep(self, wanted: Callable[[EpisodeKey], bool]) -> None:
+        self._stored = {key: stored for key, stored in self._stored.items() if wanted(key)}
 
-    def refs(self) -> list[EpisodeRef]:
+    def episode_keys(self) -> list[EpisodeKey]:
         """Oldest first, whatever order they were scored in."""
-        return sorted(self._stored, key=lambda ref: (self._stored[ref].started_at, ref.run, ref.id))
+        return sorted(self._stored, key=lambda key: (self._stored[key].started_at, key.run, key.id))
 
     def outcomes(self) -> list[Outcome]:
         """Without their calls."""
-        return [self._stored[ref].outcome for ref in self.refs()]
+        return [self._stored[key].outcome for key in self.episode_keys()]
 
     def unattempted(self) -> list[ExpectedTask]:
-        attempted = {(ref.run, ref.task) for ref in self._stored}
-        return [task for task in self.expected if (task.run, task.task) not in attempted]
+        attempted = {(key.run, key.task) for key in self._stored}
+        return [task for task in self.expected if (task.run, task.key) not in attempted]
 
     def text(self, outcome: Outcome) -> str:
         """The episode's JSON entry, in ASCII."""
-        self._file.seek(self._stored[_ref(outcome)].offset)
+        self._file.seek(self._stored[_key(outcome)].offset)
         return self._file.readline().decode().rstrip()
 
     def with_calls(self, outcome: Outcome) -> Outcome:
-        return outcome_from(json.loads(self.text(outcome)))
+        return _outcome_from(json.loads(self.text(outcome)))
 
 
-def _ref(outcome: Outcome) -> EpisodeRef:
-    return EpisodeRef(outcome.run, task_of(outcome), outcome.episode_id)
+def json_report(results: Results, summary: object) -> Iterator[str]:
+    """The report in pieces, with one episode on each line."""
+    yield f'{{"results_format": {FORMAT_VERSION},\n"summary": {_to_json(summary, indent=2)}'
+    lists = {
+        "episodes": map(results.text, results.outcomes()),
+        "unattempted": map(_to_json, results.unattempted()),
+    }
+    for name, entries in lists.items():
+        yield f',\n"{name}": ['
+        for index, entry in enumerate(entries):
+            yield f"{',' if index else ''}\n{entry}"
+        yield "\n]"
+    yield "}\n"
 
 
-def outcome_from(entry: object) -> Outcome:
+def is_saved(path: Path) -> bool:
+    """Whether a file starts like the output of `--json`."""
+    with path.open("rb") as file:
+        start = file.read(256)
+    return bool(_START.match(start.decode(encoding_of(start), errors="ignore")))
+
+
+def read_saved(path: Path, results: Results) -> None:
+    try:
+        saved = json.loads(read_text(path))
+        if saved["results_format"] > FORMAT_VERSION:
+            raise InputError(f"{path} was saved by a later release. Upgrade vakra-mcp.")
+        for entry in saved["episodes"]:
+            started_at = entry["started_at"] and str(entry["started_at"])
+            results.add(ScoredEpisode.of(_outcome_from(entry), started_at))
+        results.expected += TypeAdapter(list[ExpectedTask]).validate_python(saved["unattempted"])
+        results.problems += TypeAdapter(list[str]).validate_python(saved["summary"]["problems"])
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not a whole result of 'vakra-eval --json'. Save it again."
+        ) from error
+
+
+def _key(outcome: Outcome) -> EpisodeKey:
+    return EpisodeKey(outcome.run, task_of(outcome), outcome.episode_id)
+
+
+def _outcome_from(entry: object) -> Outcome:
     return _outcome_reader().validate_python(entry)
 
 
@@ -129,7 +173,7 @@ def _outcome_reader() -> TypeAdapter[Outcome]:
     return TypeAdapter(Outcome)
 
 
-def to_json(value: Any, indent: int | None = None) -> str:
+def _to_json(value: Any, indent: int | None = None) -> str:
     """Strict JSON: an agent's NaN becomes a string. Dataclasses become objects."""
     text = json.dumps(value, default=vars, indent=indent)
     if "NaN" in text or "Infinity" in text:

@@ -3,16 +3,17 @@
 import threading
 import traceback
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from domains.catalog import open_domain
 from domains.domain import Domain
 from evaluator.attempt import Attempt
 from evaluator.causes import Cause
 from evaluator.outcome import Finding, Outcome
-from evaluator.pipeline.results import EpisodeRef, Scored, TaskRef
+from evaluator.pipeline.results import EpisodeKey, ScoredEpisode, task_key
 from evaluator.verdicts import attempt_from_trace, evaluate
 from evaluator.verdicts.decide import without_domain
 from evaluator.verdicts.replay import GoldCache
@@ -22,22 +23,30 @@ from vakra_common.errors import InputError, shorten
 if TYPE_CHECKING:
     from evaluator.judge import Judge
 
-Job = Entry | Attempt  # a trace is read only when its turn comes
-
-_OPEN_DOMAINS = 4  # jobs come sorted by domain
+_OPEN_DOMAINS = 4  # episodes come sorted by domain
 
 
-def ref_of_job(job: Job) -> EpisodeRef:
-    source = job.episode if isinstance(job, Entry) else job
-    split = job.episode.split if isinstance(job, Entry) else job.task.split if job.task else None
-    task = TaskRef(source.domain, source.capability, split, source.task_id)
-    return EpisodeRef(source.run, task, source.id)
+@dataclass(frozen=True)
+class UnscoredEpisode:
+    key: EpisodeKey
+    fingerprint: str | None  # of the pack that it was played on
+    started_at: str | None
+    source: Entry | Attempt  # a prediction, or a trace that is read only when its turn comes
 
+    @classmethod
+    def of(cls, source: Entry | Attempt) -> Self:
+        if isinstance(source, Entry):
+            split, started_at = source.episode.split, source.episode.started_at
+        else:
+            split, started_at = source.task.split if source.task else None, None
+        about = source.episode if isinstance(source, Entry) else source
+        task = task_key(about.domain, about.task_id, about.capability, split)
+        key = EpisodeKey(about.run, task, about.id)
+        return cls(key, about.pack_fingerprint, started_at, source)
 
-def version_of(job: Job) -> tuple[str, str | None]:
-    """The domain, and the fingerprint of the pack that the episode was played on."""
-    source = job.episode if isinstance(job, Entry) else job
-    return source.domain, source.pack_fingerprint
+    @property
+    def version(self) -> tuple[str, str | None]:
+        return self.key.task.domain, self.fingerprint
 
 
 class Scorer:
@@ -49,30 +58,30 @@ class Scorer:
         self._lock = threading.Lock()
         self._open = lru_cache(_OPEN_DOMAINS)(partial(_open_or_explain, data))
 
-    def score(self, jobs: Sequence[Job]) -> list[Scored]:
-        return [self._score(job, source) for job, source in _with_sources(jobs)]
+    def score(self, episodes: Sequence[UnscoredEpisode]) -> list[ScoredEpisode]:
+        return [self._score(episode, content) for episode, content in _read(episodes)]
 
-    def _score(self, job: Job, source: Trace | Attempt | TraceError) -> Scored:
-        if isinstance(source, TraceError):
-            return _undecided(job, Cause.damaged_trace, str(source))
+    def _score(
+        self, episode: UnscoredEpisode, content: Trace | Attempt | TraceError
+    ) -> ScoredEpisode:
+        if isinstance(content, TraceError):
+            return _undecided(episode, Cause.damaged_trace, str(content))
         try:
             with self._lock:
-                domain = self._open(*version_of(job))
+                domain = self._open(*episode.version)
             if isinstance(domain, str):
-                return _scored(
-                    job, without_domain(job if isinstance(job, Attempt) else None, domain)
-                )
-            if isinstance(source, Trace):
-                source = attempt_from_trace(source, domain.pack)
-            return Scored.of(
-                evaluate(source, domain, self._judge, cache=self._golds), _started_at(job)
-            )
+                prediction = content if isinstance(content, Attempt) else None
+                return _scored(episode, without_domain(prediction, domain))
+            if isinstance(content, Trace):
+                content = attempt_from_trace(content, domain.pack)
+            outcome = evaluate(content, domain, self._judge, cache=self._golds)
+            return ScoredEpisode.of(outcome, episode.started_at)
         except InputError as error:
-            return _undecided(job, Cause.bad_input, str(error))
+            return _undecided(episode, Cause.bad_input, str(error))
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             return _undecided(
-                job,
+                episode,
                 Cause.evaluator_bug,
                 f"a bug in vakra-eval, not the agent's fault: {shorten(repr(error))} at "
                 f"{Path(place.filename).name}:{place.lineno}. Please report it.",
@@ -86,35 +95,35 @@ def _open_or_explain(data: Path | None, name: str, fingerprint: str | None) -> D
         return str(error)
 
 
-def _with_sources(jobs: Sequence[Job]) -> Iterator[tuple[Job, Trace | Attempt | TraceError]]:
-    yield from ((job, job) for job in jobs if isinstance(job, Attempt))
-    entries = sorted((job for job in jobs if isinstance(job, Entry)), key=lambda job: job.path)
+def _read(
+    episodes: Sequence[UnscoredEpisode],
+) -> Iterator[tuple[UnscoredEpisode, Trace | Attempt | TraceError]]:
+    yield from ((e, e.source) for e in episodes if isinstance(e.source, Attempt))
+    traced = [(e.source, e) for e in episodes if isinstance(e.source, Entry)]
+    traced.sort(key=lambda pair: pair[0].path)
+    entries = [entry for entry, _ in traced]
     traces = load_traces(entries)
-    for index, entry in enumerate(entries):
+    for index, (_, episode) in enumerate(traced):
         try:
-            yield entry, next(traces)
+            yield episode, next(traces)
         except TraceError as error:
-            yield entry, error
+            yield episode, error
             traces = load_traces(entries[index + 1 :])
 
 
-def _started_at(job: Job) -> str | None:
-    return job.episode.started_at if isinstance(job, Entry) else None
+def _undecided(episode: UnscoredEpisode, cause: Cause, reason: str) -> ScoredEpisode:
+    return _scored(episode, Finding.undecided(cause, " ".join(reason.split())))
 
 
-def _undecided(job: Job, cause: Cause, reason: str) -> Scored:
-    return _scored(job, Finding.undecided(cause, " ".join(reason.split())))
-
-
-def _scored(job: Job, finding: Finding) -> Scored:
-    run, task, id = ref_of_job(job)
+def _scored(episode: UnscoredEpisode, finding: Finding) -> ScoredEpisode:
+    run, task, id = episode.key
     outcome = Outcome(
         episode_id=id,
         run=run,
         domain=task.domain,
-        task_id=task.id,
-        capability=task.capability,
+        task_id=task.id or None,
+        capability=task.capability or None,
         split=task.split,
         **vars(finding),
     )
-    return Scored.of(outcome, _started_at(job))
+    return ScoredEpisode.of(outcome, episode.started_at)

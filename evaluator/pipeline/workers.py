@@ -7,15 +7,15 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evaluator.pipeline.results import Scored
-from evaluator.pipeline.scorer import Job, Scorer, ref_of_job, version_of
+from evaluator.pipeline.results import ScoredEpisode
+from evaluator.pipeline.scorer import Scorer, UnscoredEpisode
 from vakra_common.errors import warn
 from vakra_common.processes import cores, worker_pool
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge
 
-Batch = Sequence[Job]
+Batch = Sequence[UnscoredEpisode]
 
 _BATCH = 32
 _JUDGE_THREADS = 8
@@ -23,16 +23,18 @@ _TRIAL_SECONDS = 0.5  # scored in this process first, to learn the pace
 _SECONDS_PER_WORKER = 2.0  # the least work that repays starting one
 
 
-def score_jobs(jobs: Sequence[Job], data: Path | None, judge: "Judge | None") -> Iterator[Scored]:
-    """Each job's result once, in no set order."""
+def score_episodes(
+    episodes: Sequence[UnscoredEpisode], data: Path | None, judge: "Judge | None"
+) -> Iterator[ScoredEpisode]:
+    """Each episode once, in no set order."""
     # Neighbours then share a domain and gold.
-    jobs = sorted(jobs, key=lambda job: str((version_of(job), ref_of_job(job).task)))
+    episodes = sorted(episodes, key=lambda episode: str((episode.version, episode.key.task)))
     scorer = Scorer(data, judge)
     if judge:
         threads = ThreadPoolExecutor(_JUDGE_THREADS)
-        results = _map(threads, scorer.score, [[job] for job in jobs])
+        results = _map(threads, scorer.score, [[episode] for episode in episodes])
     else:
-        batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
+        batches = [episodes[start : start + _BATCH] for start in range(0, len(episodes), _BATCH)]
         results = _on_enough_cores(batches, scorer, data)
     for batch in results:
         yield from batch
@@ -40,7 +42,7 @@ def score_jobs(jobs: Sequence[Job], data: Path | None, judge: "Judge | None") ->
 
 def score_in_processes(
     batches: Sequence[Batch], data: Path | None, workers: int
-) -> Iterator[list[Scored]]:
+) -> Iterator[list[ScoredEpisode]]:
     pool = worker_pool(workers)
     done = 0
     try:
@@ -54,7 +56,7 @@ def score_in_processes(
 
 def _on_enough_cores(
     batches: Sequence[Batch], scorer: Scorer, data: Path | None
-) -> Iterator[list[Scored]]:
+) -> Iterator[list[ScoredEpisode]]:
     started = 0.0
     for done, batch in enumerate(batches, 1):
         yield scorer.score(batch)
@@ -69,8 +71,8 @@ def _on_enough_cores(
 
 
 def _map(
-    pool: Executor, score: Callable[[Batch], list[Scored]], batches: Sequence[Batch]
-) -> Iterator[list[Scored]]:
+    pool: Executor, score: Callable[[Batch], list[ScoredEpisode]], batches: Sequence[Batch]
+) -> Iterator[list[ScoredEpisode]]:
     try:
         yield from pool.map(score, batches)
     finally:
@@ -80,5 +82,5 @@ def _map(
 _worker_scorer = cache(Scorer)
 
 
-def _score_in_worker(data: Path | None, batch: Batch) -> list[Scored]:
+def _score_in_worker(data: Path | None, batch: Batch) -> list[ScoredEpisode]:
     return _worker_scorer(data).score(batch)

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -15,24 +14,14 @@ from evaluator.outcome import Outcome, ShownCall
 from evaluator.pipeline.results import Results
 from evaluator.report import wording
 from evaluator.report.summary import Summary, policy_class
-from vakra_common.errors import InputError, counted, shorten
+from vakra_common.errors import counted, shorten
+from vakra_common.files import write_whole
 
 _LONGEST_TEXT = 4000
 
 
 def write_page(path: Path, summary: Summary, results: Results) -> None:
-    """An earlier page stays as it was unless the new one is whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
-                file.writelines(_render(summary, results))
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another file.") from error
+    write_whole(path, _render(summary, results), fix="Choose another file.")
 
 
 def _render(summary: Summary, results: Results) -> Iterator[str]:

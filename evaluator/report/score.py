@@ -1,4 +1,4 @@
-"""Accuracy over a set of episodes."""
+"""Accuracy over a set of episodes, and how it differs between two runs, task by task."""
 
 import math
 from collections import Counter, defaultdict
@@ -9,9 +9,12 @@ from typing import TypeVar, get_args
 from evaluator.causes import Stage
 from evaluator.outcome import Outcome
 from evaluator.pipeline.results import task_of
-from evaluator.report.statistics import Interval, wilson_interval
+from evaluator.report.statistics import Interval, paired_interval, sign_test, wilson_interval
+from vakra_common.tasks import TaskKey
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
+
+_SIGNIFICANCE = 0.05
 
 K = TypeVar("K", bound=Hashable)
 
@@ -35,6 +38,37 @@ class Score:
         return self.passed + self.failed
 
 
+@dataclass(frozen=True)
+class Flip:
+    domain: str
+    task_id: str
+    before: str  # "pass", or the stage that failed most often
+    after: str
+
+
+@dataclass(frozen=True)
+class StageMove:
+    before: str
+    after: str
+    tasks: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    baseline: str
+    run: str
+    split: str | None
+    tasks: int  # decided in both runs
+    left_out: int  # in one run only, or undecided in either
+    difference: float  # in accuracy, over `tasks`
+    interval: Interval
+    p_value: float
+    significant: bool
+    better: list[Flip]
+    worse: list[Flip]
+    moves: list[StageMove]
+
+
 def score(outcomes: Sequence[Outcome]) -> Score:
     tasks = grouped(outcomes, task_of).values()
     verdicts = Counter(outcome.verdict for outcome in outcomes)
@@ -53,12 +87,51 @@ def score(outcomes: Sequence[Outcome]) -> Score:
     )
 
 
+def compare(baseline: Sequence[Outcome], other: Sequence[Outcome]) -> Comparison:
+    """Compare the episodes of two runs on one split."""
+    before, after = _decided(baseline), _decided(other)
+    changes = {t: pass_rate(after[t]) - pass_rate(before[t]) for t in before if t in after}
+    flips = {t: Flip(t.domain, t.id, _state(before[t]), _state(after[t])) for t in changes}
+    better = [flips[task] for task, change in changes.items() if change > 0]
+    worse = [flips[task] for task, change in changes.items() if change < 0]
+    moves = Counter((f.before, f.after) for f in flips.values() if f.before != f.after)
+    p_value = sign_test(len(better), len(worse))
+    return Comparison(
+        baseline=baseline[0].run,
+        run=other[0].run,
+        split=other[0].split,
+        tasks=len(changes),
+        left_out=len({task_of(outcome) for outcome in (*baseline, *other)}) - len(changes),
+        difference=mean(list(changes.values())),
+        interval=paired_interval(list(changes.values())),
+        p_value=p_value,
+        significant=p_value < _SIGNIFICANCE,
+        better=better,
+        worse=worse,
+        moves=[StageMove(*states, count) for states, count in moves.most_common()],
+    )
+
+
+def _decided(outcomes: Sequence[Outcome]) -> dict[TaskKey, list[Outcome]]:
+    return grouped((outcome for outcome in outcomes if outcome.verdict != "undecided"), task_of)
+
+
+def _state(trials: list[Outcome]) -> str:
+    stages = Counter(trial.stage for trial in trials if trial.stage)
+    return stages.most_common(1)[0][0] if stages else "pass"
+
+
 def pass_rate(trials: Sequence[Outcome]) -> float:
     return mean([trial.verdict == "pass" for trial in trials])
 
 
 def mean(values: Sequence[float]) -> float:
     return math.fsum(values) / len(values) if values else 0.0
+
+
+def by_run(outcomes: Iterable[Outcome]) -> dict[tuple[str, str | None], list[Outcome]]:
+    """By run and split, without the episodes that are outside any task."""
+    return grouped((o for o in outcomes if o.task_id is not None), lambda o: (o.run, o.split))
 
 
 def grouped(outcomes: Iterable[Outcome], key: Callable[[Outcome], K]) -> dict[K, list[Outcome]]:

@@ -11,8 +11,17 @@ from domains.model import PolicyEffect
 from evaluator.causes import Bottleneck, Stage
 from evaluator.outcome import Outcome
 from evaluator.pipeline.results import ExpectedTask, Results, task_of
-from evaluator.report.comparison import Comparison, compare
-from evaluator.report.score import STAGES, Score, grouped, mean, pass_rate, score
+from evaluator.report.score import (
+    STAGES,
+    Comparison,
+    Score,
+    by_run,
+    compare,
+    grouped,
+    mean,
+    pass_rate,
+    score,
+)
 from evaluator.report.statistics import pass_all_k, pass_at_k
 
 _CONFUSIONS = 10
@@ -44,7 +53,7 @@ class Trials:
 
 
 @dataclass(frozen=True)
-class Cause:
+class CauseCount:
     stage: Stage
     cause: str
     episodes: int
@@ -84,7 +93,7 @@ class RunSummary:
     by_policy: dict[str, Score]
     funnel: dict[str, int]  # "episodes", then how many got past each stage
     trials: list[Trials]
-    causes: list[Cause]
+    causes: list[CauseCount]
     undecided_causes: dict[str, int]
     bottlenecks: dict[str, int]
     confused_tools: list[Confusion]
@@ -106,7 +115,7 @@ class Summary:
 
 def summarise(results: Results) -> Summary:
     outcomes = results.outcomes()
-    groups = grouped((o for o in outcomes if o.task_id is not None), lambda o: (o.run, o.split))
+    groups = by_run(outcomes)
     unattempted: dict[tuple[str, str | None], list[ExpectedTask]] = {}
     for task in results.unattempted():
         unattempted.setdefault((task.run, task.split), []).append(task)
@@ -205,9 +214,9 @@ def _trials(tasks: list[list[Outcome]]) -> list[Trials]:
     return rows
 
 
-def _causes(outcomes: list[Outcome]) -> list[Cause]:
+def _causes(outcomes: list[Outcome]) -> list[CauseCount]:
     counts = Counter((o.stage, o.first_break.cause) for o in outcomes if o.stage and o.first_break)
-    return [Cause(*key, count) for key, count in counts.most_common()]
+    return [CauseCount(*key, count) for key, count in counts.most_common()]
 
 
 def _confusions(outcomes: list[Outcome]) -> list[Confusion]:

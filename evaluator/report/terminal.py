@@ -1,11 +1,10 @@
-"""The default report: where episodes broke, then the tables that have something to say."""
+"""What the terminal shows: a summary that leads with where episodes broke, or single episodes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from evaluator.outcome import Outcome
+from evaluator.outcome import Outcome, ShownCall
 from evaluator.report import wording
-from evaluator.report.comparison import Comparison, Flip
-from evaluator.report.score import STAGES, Score, grouped
+from evaluator.report.score import STAGES, Comparison, Flip, Score, by_run, grouped
 from evaluator.report.screen import Screen
 from evaluator.report.summary import RunSummary, Summary
 from evaluator.report.wording import label, percent
@@ -16,13 +15,14 @@ _ENOUGH_TASKS = 30  # below this, finer tables are noise
 _LISTED = 6
 _WIDEST_ID = 25  # a published task id, which is told from others only by its end
 _STAGE_COLUMNS = ("policy", "tool", "names", "values", "answer")
+_COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 
 
 def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
     """Several runs are each told briefly, so that their comparison stays in view."""
     screen = Screen()
     lone = len({run.run for run in summary.runs}) <= 1
-    groups = grouped((o for o in outcomes if o.task_id is not None), lambda o: (o.run, o.split))
+    groups = by_run(outcomes)
     for run in summary.runs:
         _headline(screen, run)
         _breaks(screen, run, groups.get((run.run, run.split), []), _EXAMPLES if lone else 1)
@@ -193,4 +193,58 @@ def _comparison(screen: Screen, comparison: Comparison) -> None:
 
 def _task_list(flips: list[Flip]) -> str:
     rest = f" and {len(flips) - _LISTED:,} more" if len(flips) > _LISTED else ""
-    return ", ".join(str(flip.task_id) for flip in flips[:_LISTED]) + rest
+    return ", ".join(flip.task_id for flip in flips[:_LISTED]) + rest
+
+
+def print_episodes(outcomes: Iterable[Outcome]) -> None:
+    screen = Screen()
+    for outcome in outcomes:
+        _print_episode(screen, outcome)
+
+
+def _print_episode(screen: Screen, outcome: Outcome) -> None:
+    first = outcome.first_break
+    call, step = wording.marked(outcome)
+    verdict = f"fail at {outcome.stage}" if outcome.stage else outcome.verdict
+    task = f"Task {outcome.task_id}" if outcome.task_id else "Outside any task"
+    screen.gap()
+    screen.line((f"{task}: ", "bold"), (verdict, f"bold {_COLOURS[outcome.verdict]}"))
+    screen.paragraph(outcome.reason)
+    _fields(
+        screen,
+        Question=outcome.question,
+        Policy=outcome.policy,
+        Cause=wording.cause(outcome),
+        Expected=first.expected if first else None,
+        Actual=first.actual if first else None,
+    )
+    _calls(screen, "The agent's calls", outcome.agent_calls, call)
+    if outcome.gold_calls:
+        _calls(screen, "Gold's calls", outcome.gold_calls, step)
+    _fields(
+        screen,
+        Answer="(none)" if outcome.answer is None else outcome.answer,
+        Gold=outcome.gold_answer,
+        Unsupported="; ".join(outcome.unsupported_claims),
+        Cost=wording.cost(outcome),
+        Episode=f"{outcome.episode_id} of run {outcome.run}",
+        Task=wording.place(outcome),
+    )
+
+
+def _fields(screen: Screen, **fields: str | None) -> None:
+    screen.gap()
+    for name, text in fields.items():
+        if text:
+            screen.paragraph(text, (f"{name:13}", "dim"), max_lines=12)
+
+
+def _calls(screen: Screen, heading: str, calls: Sequence[ShownCall], broken: int | None) -> None:
+    screen.gap()
+    screen.line((heading, "bold"), "" if calls else ": none")
+    for number, call in enumerate(calls, 1):
+        marker, style = (">", "red") if number == broken else (" ", "")
+        text = f"{call.tool}({wording.arguments(call)})"
+        screen.paragraph(text, (f"{marker} {number:2}  ", style), style=style, max_lines=6)
+        outcome = f"error: {call.response}" if call.error else call.response
+        screen.paragraph(outcome, "        ", style="dim", max_lines=2)

@@ -2,9 +2,9 @@
 
 import json
 
+from evaluator.causes import Cause
 from evaluator.outcome import Outcome, ShownCall
-from evaluator.report.comparison import Comparison
-from evaluator.report.score import Score
+from evaluator.report.score import Comparison, Score
 from evaluator.report.summary import RunSummary, Summary, costs
 from vakra_common.errors import counted
 
@@ -20,8 +20,8 @@ _LABELS = {
     "cross_source_alignment": "cross-source alignment",
 }
 _SERIOUS = {
-    "pack_changed": "recorded on another version of the pack",
-    "evaluator_bug": "because of a bug in vakra-eval",
+    Cause.pack_changed: "recorded on another version of the pack",
+    Cause.evaluator_bug: "because of a bug in vakra-eval",
 }
 
 
@@ -104,7 +104,7 @@ def alarms(summary: Summary) -> list[str]:
         f"Run {title(run)} has {counted(count, 'undecided episode')}, {why}."
         for run in summary.runs
         for cause, why in _SERIOUS.items()
-        if (count := run.undecided_causes.get(cause))
+        if (count := run.undecided_causes.get(cause.name))
     ]
 
 

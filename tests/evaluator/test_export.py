@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -127,6 +128,17 @@ def test_handles_are_renamed_for_a_replay_that_opens_the_universe(play, exported
 CONTAINS = call(
     "filter_data", data_label="retrieved_data_1", key_name="code", condition="contains", value="a."
 )
+
+
+def test_a_handle_is_found_however_its_response_is_laid_out(play, exported, monkeypatch):
+    def indented(toolbox, name, arguments, real=Toolbox.call):
+        result = real(toolbox, name, arguments)
+        return replace(result, text=json.dumps(result.value, indent=2))
+
+    monkeypatch.setattr(Toolbox, "call", indented)
+    play("u-slot", 1, START, CONTAINS)
+    [record], _ = exported()
+    assert record["output"][0]["sequence"]["tool_call"] == [CONTAINS]
 
 
 @pytest.mark.parametrize(

@@ -176,7 +176,8 @@ def test_an_episode_damaged_after_listing_costs_no_other_its_verdict(station):
     entries = tracestore.list_episodes([path]).entries
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("UPDATE calls SET arguments = '{' WHERE tool = 'get_driver_by_train'")
-    outcomes = [scored.outcome for scored in scorer.Scorer(station.data).score(entries)]
+    episodes = list(map(scorer.UnscoredEpisode.of, entries))
+    outcomes = [scored.outcome for scored in scorer.Scorer(station.data).score(episodes)]
     assert {o.task_id: o.stage or o.verdict for o in outcomes} == {**MIXED, "t1": "undecided"}
     assert path.name in outcomes[1].reason
 

@@ -5,8 +5,12 @@ import threading
 
 import pytest
 
+from domains.model import Call, Gold, Manifest, Retriever, Task
+from domains.pack_writer import write_pack
+from evaluator.pipeline.scope import TaskSet
 from tests.evaluator.judge.scripted import fails, rules, scripted_endpoint
 from tests.evaluator.pipeline.trains import MIXED, TOWNS, Station, vakra_eval
+from vakra_common.tasks import TaskKey
 
 
 @pytest.fixture
@@ -85,3 +89,17 @@ def test_a_failed_judge_gives_bounds_and_no_zero(station):
     [run] = report["summary"]["runs"]
     assert (run["score"]["accuracy"], run["score"]["upper_bound"]) == (0.5, 1)
     assert run["undecided_causes"] == {"judge_failed": 1}
+
+
+@pytest.mark.parametrize("search", ["query_trams", "retriever_clapnq_trams"])
+def test_an_unattempted_task_is_multi_source_by_either_name_of_its_retriever(tmp_path, search):
+    retriever = Retriever(name="query_trams", description="Papers.", collection="trams")
+    gold = Gold(calls=(Call(name=search, arguments={}), Call(name="get_town", arguments={})))
+    write_pack(
+        tmp_path / "trams",
+        Manifest(name="trams", retrievers=(retriever,)),
+        tasks=[(Task(id="t", capability=4, question="Where?"), gold)],
+    )
+    touched = [TaskKey("trams", "other", 4, None)]
+    [task] = TaskSet(None, touched, tmp_path).expected("one", touched, {})
+    assert task.multi_source

@@ -8,7 +8,7 @@ import pytest
 
 import tracestore
 from evaluator.pipeline import workers
-from evaluator.pipeline.scorer import Scorer
+from evaluator.pipeline.scorer import Scorer, UnscoredEpisode
 from tests.evaluator.pipeline.trains import MIXED, Station, vakra_eval
 
 
@@ -35,6 +35,12 @@ def test_merged_shards_equal_the_whole_with_no_pack(station, tmp_path, count):
     assert merged.json == station.report()
     assert vakra_eval(tmp_path).out == station.evaluate().out
     assert vakra_eval(tmp_path, "--episode", "t2").out == station.evaluate("--episode", "t2").out
+
+
+@pytest.mark.parametrize(("task_id", "number"), [("t0", 70), ("x0", 100), (None, 66)])
+def test_every_release_puts_a_task_in_the_same_shard(station, task_id, number):
+    episodes = station.report("--shard", f"{number}/100")["episodes"]
+    assert {episode["task_id"] for episode in episodes} == {task_id}
 
 
 def test_a_lost_shard_cannot_raise_the_score(station, tmp_path):
@@ -73,7 +79,7 @@ def test_processes_give_the_same_report(station, monkeypatch):
 
 def test_a_killed_worker_loses_nothing(station, capsys):
     entries = tracestore.list_episodes([station.traces]).entries
-    batches = [[entry] for entry in entries] * 10
+    batches = [[UnscoredEpisode.of(entry)] for entry in entries] * 10
     others = set(multiprocessing.active_children())
     results = workers.score_in_processes(batches, station.data, 1)
     first = next(results)

@@ -3,8 +3,7 @@
 import uuid
 
 from evaluator.outcome import Break, Outcome, ShownCall
-from evaluator.pipeline.results import Results, Scored
-from evaluator.pipeline.saved import json_report
+from evaluator.pipeline.results import Results, ScoredEpisode, json_report
 from evaluator.report.summary import summarise
 
 HOSTILE = '\x1b[2J\x9b\u202e[bold red]</script><img src=x onerror="window.hacked=1">{{7*7}}<!--'
@@ -45,7 +44,7 @@ def hostile_outcome(task=HOSTILE, ending="tool_selection", **fields):
 
 def fill(results, outcomes, unattempted=()):
     for index, each in enumerate(outcomes):
-        results.add(Scored.of(each, f"{index:09}"))
+        results.add(ScoredEpisode.of(each, f"{index:09}"))
     results.runs = list(dict.fromkeys(each.run for each in outcomes))
     results.expected = list(unattempted)
     return summarise(results)
