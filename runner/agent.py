@@ -5,21 +5,34 @@ import uuid
 from collections import Counter
 from typing import Any
 
-from runner.errors import AgentError, ContextOverflow
-from runner.jobs import Run, Settings
-from runner.messages import function_name, function_of, opening, parse_arguments, shorten, text_of
-from runner.model import Endpoint, Message, Reply
-from runner.server import Episode, Observation
+from runner.messages import (
+    cut_middle,
+    function_name,
+    function_of,
+    opening,
+    parse_arguments,
+    text_of,
+)
+from runner.model import ContextOverflow, Provider
+from runner.records import Run, RunSettings
+from runner.server import Observation, RemoteEpisode
 from runner.strategies import STRATEGIES, Pause
+from vakra_common.llm import Completion, Message
 
 FEWEST_CHARACTERS = 500
 
 
-class Agent:
-    """One model's attempt at one episode."""
+class AgentError(Exception):
+    """The model reached a limit, or gave no answer."""
 
-    def __init__(self, run: Run, episode: Episode, endpoint: Endpoint, settings: Settings) -> None:
-        self._run, self._episode, self._endpoint, self._settings = run, episode, endpoint, settings
+
+class Agent:
+    """One model at work on one episode."""
+
+    def __init__(
+        self, run: Run, episode: RemoteEpisode, provider: Provider, settings: RunSettings
+    ) -> None:
+        self._run, self._episode, self._provider, self._settings = run, episode, provider, settings
         self._table: str | None = None
         self._messages: list[Message] = []  # after the question, with every result whole
         self._characters = settings.max_characters
@@ -74,7 +87,7 @@ class Agent:
         else:
             self._messages.pop()
 
-    async def _ask(self, **fields: Any) -> Reply:
+    async def _ask(self, **fields: Any) -> Completion:
         if self._model_seconds + self._tool_seconds > self._settings.time_limit:
             raise AgentError(f"No answer within the time limit of {self._settings.time_limit:g} s.")
         # Shown get_data again, small models invent a universe id for it and give up.
@@ -82,7 +95,7 @@ class Agent:
         tools = [function_of(tool) for tool in shown] or None
         while True:
             try:
-                reply = await self._endpoint.ask(
+                reply = await self._provider.ask(
                     self._run.model, self._conversation(), tools=tools, **fields
                 )
             except ContextOverflow:
@@ -95,7 +108,9 @@ class Agent:
 
     def _conversation(self) -> list[Message]:
         return opening(self._episode.task, self._table, self._characters) + [
-            {**m, "content": shorten(m["content"], self._characters)} if m["role"] == "tool" else m
+            {**m, "content": cut_middle(m["content"], self._characters)}
+            if m["role"] == "tool"
+            else m
             for m in self._messages
         ]
 

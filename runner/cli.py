@@ -1,31 +1,27 @@
-"""The `vakra-run` command."""
+"""The `vakra-run` command: its options, a progress bar on stderr, then a summary."""
 
 import json
 import os
-import re
-import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 import anyio
-import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 from typer import Option
 
 from runner.agent import FEWEST_CHARACTERS
-from runner.display import print_evaluation, print_remote_evaluation, progress
-from runner.episodes import run_jobs
-from runner.errors import RunError
-from runner.jobs import Settings
 from runner.model import choose_base_url
-from runner.sweep import Sweep, installed_domains, name_runs, plan
+from runner.records import EndedEpisode, RunError, RunSettings
+from runner.sweep import Sweep, Tally, installed_domains, name_runs, plan, run_episodes
+from vakra_common.cli import DataOption, check_url, evaluate_command, new_app, run_command
+from vakra_common.errors import InputError, one_line, printable
+from vakra_common.tasks import Shard
 
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+app = new_app()
 
 _OWN_FIELDS = ("model", "messages", "tools", "stream")
 
@@ -51,9 +47,7 @@ def run(
         list[str] | None, _option("S", "react (the default), plan, retry or guard, or several.")
     ] = None,
     concurrency: Annotated[int, _option("N", "Episodes at a time.", min=1)] = 1,
-    data: Annotated[
-        Path | None, _option("DIR", "Folder of domain packs. Default: VAKRA_DATA, or your own.")
-    ] = None,
+    data: DataOption = None,
     traces: Annotated[
         Path | None, _option("DIR", "Folder for traces. Default: VAKRA_TRACES, or 'traces'.")
     ] = None,
@@ -86,8 +80,8 @@ def run(
     Example:
       vakra-run --domain european_football --model qwen3 --base-url http://localhost:11434/v1
     """
-    settings = Settings(
-        base_url=_web_address("--base-url", choose_base_url(base_url)),
+    settings = RunSettings(
+        base_url=check_url("--base-url", choose_base_url(base_url)),
         params=_params(params),
         retries=retries,
         max_steps=max_steps,
@@ -97,11 +91,11 @@ def run(
         concurrency=concurrency,
         data=data and data.expanduser().resolve(),
         traces=Path(traces or os.environ.get("VAKRA_TRACES") or "traces").expanduser().resolve(),
-        server=server and _web_address("--server", server),
+        server=server and check_url("--server", server),
     )
     domains = _names("--domain", domain)
     if server and (scheduler or data or traces or domains == ["all"]):
-        raise RunError(
+        raise InputError(
             "A running server has its own data and traces. "
             "With --server, name the domains, and leave out --data, --traces and --scheduler."
         )
@@ -112,52 +106,43 @@ def run(
         tasks=tasks,
         limit=limit,
         trials=trials,
-        shard=_shard(shard),
+        shard=Shard.parse(shard),
     )
     finished = _run_there(sweep, settings, scheduler) if scheduler else _run_here(sweep, settings)
     return 0 if finished else 1
 
 
-def _run_here(sweep: Sweep, settings: Settings) -> bool:
-    jobs, done = anyio.run(plan, sweep, settings)
-    with progress(len(jobs), done) as tally:
-        if jobs:
-            anyio.run(run_jobs, jobs, settings, tally)
-    if settings.server:
-        print_remote_evaluation(tally.results)
+def _run_here(sweep: Sweep, settings: RunSettings) -> bool:
+    episodes, done = anyio.run(plan, sweep, settings)
+    with _progress(len(episodes), done) as tally:
+        if episodes:
+            anyio.run(run_episodes, episodes, settings, tally)
+    if settings.server:  # only it knows where its traces are
+        for command in dict.fromkeys(result.evaluate for result in tally.results):
+            print(f"Evaluate on the server's machine with:\n  {printable(one_line(command, 2000))}")
     else:
         data = ["--data", settings.data] if settings.data else []
         tasks = ["--tasks", sweep.tasks] if sweep.tasks else []
-        print_evaluation(settings.traces, *data, *sweep.run_options, *tasks)
+        _print_evaluation(settings.traces, *data, *sweep.run_options, *tasks)
     return all(result.status != "provider_error" for result in tally.results)
 
 
-def _run_there(sweep: Sweep, settings: Settings, scheduler: str) -> bool:
+def _run_there(sweep: Sweep, settings: RunSettings, scheduler: str) -> bool:
     from runner.cluster import evaluate_shards, open_cluster, run_shards
 
-    jobs, done = anyio.run(plan, sweep, settings)
+    episodes, done = anyio.run(plan, sweep, settings)
     with open_cluster(scheduler) as cluster:
-        with progress(len(jobs), done) as tally:
-            run_shards(cluster, jobs, settings, tally)
-        print_evaluation(*evaluate_shards(cluster, sweep, settings), *sweep.run_options)
+        with _progress(len(episodes), done) as tally:
+            run_shards(cluster, episodes, settings, tally)
+        _print_evaluation(*evaluate_shards(cluster, sweep, settings), *sweep.run_options)
     return all(result.status != "provider_error" for result in tally.results)
 
 
 def _names(flag: str, values: list[str]) -> list[str]:
     names = [name.strip() for value in values for name in value.split(",") if name.strip()]
     if not names:
-        raise RunError(f"{flag} is empty. Give a name.")
+        raise InputError(f"{flag} is empty. Give a name.")
     return list(dict.fromkeys(names))
-
-
-def _web_address(flag: str, url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return url.strip()
-    except ValueError:
-        pass
-    raise RunError(f"{flag} must be an address that starts with http:// or https://.")
 
 
 def _params(text: str) -> dict[str, Any]:
@@ -166,27 +151,62 @@ def _params(text: str) -> dict[str, Any]:
     except ValueError:
         params = None
     if not isinstance(params, dict):
-        raise RunError("""--params must be a JSON object, such as '{"max_tokens": 500}'.""")
+        raise InputError("""--params must be a JSON object, such as '{"max_tokens": 500}'.""")
     if own := [field for field in _OWN_FIELDS if field in params]:
-        raise RunError(f"--params cannot set {own[0]!r}, which the runner decides. Leave it out.")
+        raise InputError(f"--params cannot set {own[0]!r}, which the runner decides. Leave it out.")
     return params
 
 
-def _shard(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d+)/(\d+)", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise RunError(f"--shard is {text!r}. Give I/N with I from 1 to N, such as 2/8.")
-    return int(match[1]), int(match[2])
+@contextmanager
+def _progress(pending: int, done: int) -> Iterator[Tally]:
+    """A tally that moves the bar, and is summed up however the run ends."""
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console)
+    row = bar.add_task("Episodes", total=pending + done, completed=done)
+
+    def show(result: EndedEpisode) -> None:
+        bar.advance(row)
+        # A log file gets no bar, so it gets every episode.
+        if result.status == "provider_error" or not console.is_terminal:
+            episode, position = result.episode, f"{done + len(tally.results)}/{pending + done}"
+            outcome = result.error or "answered"
+            line = f"[{position}] {episode.run.name} {episode.task.id}: {outcome}"
+            console.print(printable(one_line(line, 600)))
+
+    tally = Tally(show)
+    try:
+        if console.is_terminal and pending:
+            bar.start()
+        yield tally
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+        if tally.results or done:
+            print(_summary(tally.results, pending, done))
+
+
+def _summary(results: list[EndedEpisode], pending: int, done: int) -> str:
+    statuses = Counter(result.status for result in results)
+    left = pending - statuses["success"] - statuses["error"]
+    counts = {
+        "done before": done,
+        "answered": statuses["success"],
+        "ended with no answer": statuses["error"],
+        "failed at the provider": statuses["provider_error"],
+        "not finished": pending - len(results),
+    }
+    parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    tokens = sum(result.tokens for result in results)
+    return (
+        f"Episodes: {parts}."
+        + (f" Tokens: {tokens:,}." if tokens else "")
+        + (f"\nRun the same command again for the other {left:,}." if left else "")
+    )
+
+
+def _print_evaluation(*arguments: object) -> None:
+    print(f"Evaluate with:\n  {evaluate_command(*arguments, in_this_shell=True)}")
 
 
 def main() -> None:
-    try:
-        sys.exit(app(prog_name="vakra-run", standalone_mode=False))
-    except typer.TyperException as error:
-        message = f"{error.format_message()} See 'vakra-run --help'."
-    except (RunError, OSError) as error:
-        message = str(error)
-    except (KeyboardInterrupt, typer.Abort):
-        sys.exit(130)
-    print(f"error: {message}", file=sys.stderr)
-    sys.exit(2)
+    run_command(app, "vakra-run", RunError)

@@ -10,16 +10,17 @@ from typing import Any
 
 import anyio
 
-from runner.episodes import Tally, run_jobs
-from runner.errors import RunError, one_line
-from runner.jobs import Job, Result, Settings, by_domain
+from runner.records import EndedEpisode, PlannedEpisode, RunError, RunSettings, by_domain
 from runner.server import output_of, own_command
-from runner.sweep import Sweep, file_name, selected_names
+from runner.sweep import Sweep, Tally, file_name, run_episodes
+from vakra_common.errors import InputError, one_line
+from vakra_common.files import draft_of
+from vakra_common.tasks import selected_names
 
 try:
     import distributed
 except ImportError:
-    raise RunError("--scheduler needs Dask. In the clone, run: pip install '.[dask]'") from None
+    raise InputError("--scheduler needs Dask. In the clone, run: pip install '.[dask]'") from None
 
 Files = dict[str, bytes]
 
@@ -44,10 +45,12 @@ def open_cluster(address: str) -> Iterator[Any]:
             raise RunError(f"The cluster lost a shard: {one_line(str(error))}") from None
 
 
-def run_shards(cluster: Any, jobs: Sequence[Job], settings: Settings, tally: Tally) -> None:
+def run_shards(
+    cluster: Any, episodes: Sequence[PlannedEpisode], settings: RunSettings, tally: Tally
+) -> None:
     """Only a shard's one returned result reaches the traces, so a repeated shard counts once."""
     size = _ROUNDS_IN_A_SHARD * settings.concurrency
-    domains = by_domain(jobs).values()
+    domains = by_domain(episodes).values()
     shards = [group[i : i + size] for group in domains for i in range(0, len(group), size)]
     futures = distributed.as_completed(
         [cluster.submit(_run_shard, shard, settings, pure=False) for shard in shards]
@@ -61,7 +64,7 @@ def run_shards(cluster: Any, jobs: Sequence[Job], settings: Settings, tally: Tal
             raise RunError(error)
 
 
-def evaluate_shards(cluster: Any, sweep: Sweep, settings: Settings) -> list[Path]:
+def evaluate_shards(cluster: Any, sweep: Sweep, settings: RunSettings) -> list[Path]:
     """Evaluate the runs, a shard for each worker, into files that vakra-eval merges."""
     files = _read(settings.traces)
     if sweep.tasks:
@@ -80,12 +83,14 @@ def evaluate_shards(cluster: Any, sweep: Sweep, settings: Settings) -> list[Path
     return [folder / name for name in futures]
 
 
-def _run_shard(jobs: list[Job], settings: Settings) -> tuple[Files, list[Result], str | None]:
+def _run_shard(
+    episodes: list[PlannedEpisode], settings: RunSettings
+) -> tuple[Files, list[EndedEpisode], str | None]:
     tally, error = Tally(), None
     with _scratch_folder() as traces:
         try:
-            anyio.run(run_jobs, jobs, replace(settings, traces=traces), tally)
-        except RunError as failure:
+            anyio.run(run_episodes, episodes, replace(settings, traces=traces), tally)
+        except (InputError, RunError) as failure:
             error = str(failure)
         return _read(traces), tally.results, error
 
@@ -113,7 +118,5 @@ def _read(folder: Path) -> Files:
 
 def _write(files: Files, folder: Path) -> None:
     for name, content in files.items():
-        draft = folder / f"{name}.part"
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(folder / name)
+        with draft_of(folder / name) as draft:
+            draft.write_bytes(content)

@@ -8,7 +8,7 @@ from typing import Any
 from mcp_types import Tool
 from pydantic_core import from_json
 
-from runner.model import Message
+from vakra_common.llm import Message
 
 _ROLE = (
     "You answer questions from data that only your tools can reach. Call tools to get the facts; "
@@ -22,7 +22,7 @@ _TABLES = (
 _LONGEST_TOOL_NAME = 64
 
 
-def shorten(text: str, limit: int) -> str:
+def cut_middle(text: str, limit: int) -> str:
     """Keep both ends: a result's own notices often stand last."""
     if len(text) <= limit:
         return text
@@ -35,7 +35,7 @@ def opening(task: dict[str, Any], table: str | None, limit: int) -> list[Message
     """The instructions, the history and the question. Policy and question are never shortened."""
     parts = [_ROLE]
     if table:
-        parts.append(f"{_TABLES}\n{shorten(table, limit)}")
+        parts.append(f"{_TABLES}\n{cut_middle(table, limit)}")
     if task["policy"]:
         parts.append(f"Tool Usage Constraint: {task['policy']}")
     return [
@@ -52,7 +52,7 @@ def _history(turns: list[dict[str, Any]], limit: int) -> list[Message]:
     for kept, turn in enumerate(reversed(turns)):
         answer = turn["answer"]
         answer = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
-        question, answer = shorten(turn["question"], limit // 5), shorten(answer, limit // 5)
+        question, answer = cut_middle(turn["question"], limit // 5), cut_middle(answer, limit // 5)
         room -= len(question) + len(answer)
         if room < 0 and messages:
             marker = f"[... {len(turns) - kept} earlier turns cut ...]\n"

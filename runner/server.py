@@ -18,9 +18,10 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import Implementation, RequestParamsMeta, TextContent, Tool
 
-from runner.errors import RunError, first_leaf, one_line
-from runner.jobs import Job, Settings, Status, TaskKey
-from runner.model import KEY_VARIABLE
+from runner.records import PlannedEpisode, RunError, RunSettings, Status
+from vakra_common.errors import InputError, one_line
+from vakra_common.llm import KEY_VARIABLE
+from vakra_common.tasks import TaskKey
 
 CONTROL_TOOLS = frozenset({"list_tasks", "start_task", "submit_answer"})
 
@@ -47,7 +48,7 @@ def output_of(command: list[str]) -> str:
 
 
 @asynccontextmanager
-async def connect(domain: str, settings: Settings) -> AsyncIterator[Client]:
+async def connect(domain: str, settings: RunSettings) -> AsyncIterator[Client]:
     """Start a server for the domain, or reach the one that the settings name."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
@@ -67,7 +68,9 @@ async def connect(domain: str, settings: Settings) -> AsyncIterator[Client]:
                 _require_domain(client, domain)
                 yield client
         except Exception as group:
-            error = first_leaf(group)
+            error: BaseException = group
+            while isinstance(error, BaseExceptionGroup):
+                error = error.exceptions[0]
             if not isinstance(error, MCPError | httpx2.HTTPError):
                 raise error from error.__cause__
             log.seek(0)
@@ -82,13 +85,13 @@ async def connect(domain: str, settings: Settings) -> AsyncIterator[Client]:
 def _require_domain(client: Client, domain: str) -> None:
     name = client.server_info.name if client.server_info else "unnamed"
     if name != f"vakra-{domain}":
-        raise RunError(
+        raise InputError(
             f"--server is {one_line(name)!r}, which does not serve {domain!r}. "
             "Correct --domain, or write {domain} in the URL where the name belongs."
         )
 
 
-def _server_process(domain: str, settings: Settings) -> StdioServerParameters:
+def _server_process(domain: str, settings: RunSettings) -> StdioServerParameters:
     options = ["--domain", domain, "--traces", settings.traces, "--transport", "stdio"]
     command, *arguments = own_command("mcp_server", settings.data, *options)
     environment = {name: value for name, value in os.environ.items() if name != KEY_VARIABLE}
@@ -120,8 +123,8 @@ async def list_tasks(client: Client, domain: str, run: str) -> dict[TaskKey, set
         arguments = {"cursor": page["next_cursor"]}
 
 
-class Episode:
-    """One job on the server. `task` and `tools` are set by `start`."""
+class RemoteEpisode:
+    """An episode on the server. `task` and `tools` are set by `start`."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -129,19 +132,19 @@ class Episode:
         self.task: dict[str, Any] = {}
         self.tools: list[Tool] = []
 
-    async def start(self, job: Job, *, shortlist: int, enforce_policy: bool) -> None:
-        self._meta["vakra/run"] = job.run.name
+    async def start(self, episode: PlannedEpisode, *, shortlist: int, enforce_policy: bool) -> None:
+        self._meta["vakra/run"] = episode.run.name
         meta = dict(self._meta)
         if shortlist:
             meta["vakra/shortlist"] = shortlist
         if enforce_policy:
             meta["vakra/policy_mode"] = "enforce"
-        task = job.task
-        arguments = {"task_id": task.task_id, "capability": task.capability, "trial": job.trial}
+        task = episode.task
+        arguments = {"task_id": task.id, "capability": task.capability, "trial": episode.trial}
         split = {"split": task.split} if task.split else {}
         self.task = await _control(self._client, "start_task", arguments | split, meta)
         if "tools" in self.task:
-            raise RunError(
+            raise InputError(
                 "The server hides its tools behind call_tool. Start it without --compact."
             )
         cursor = None

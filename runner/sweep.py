@@ -1,19 +1,35 @@
-"""Turn models x strategies x tasks x trials into the episodes that are still to run."""
+"""Turn models x strategies x tasks x trials into episodes, and run them in this process."""
 
 import json
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
-from difflib import get_close_matches
 from itertools import product, zip_longest
 from pathlib import Path
 
-from runner.errors import RunError, one_line
-from runner.jobs import Job, Run, Settings, TaskKey
-from runner.server import connect, list_tasks, output_of, own_command
+import anyio
+from mcp import Client
+
+from runner.agent import Agent, AgentError
+from runner.model import Provider, ProviderError
+from runner.records import (
+    EndedEpisode,
+    PlannedEpisode,
+    Run,
+    RunError,
+    RunSettings,
+    Status,
+    by_domain,
+)
+from runner.server import RemoteEpisode, connect, list_tasks, output_of, own_command
 from runner.strategies import STRATEGIES
+from vakra_common.errors import InputError
+from vakra_common.tasks import Shard, TaskKey, select_tasks
+
+MOST_FAILURES_IN_A_ROW = 5
+_FAREWELL_SECONDS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +40,7 @@ class Sweep:
     tasks: str | None
     limit: int | None
     trials: int
-    shard: tuple[int, int]  # which, from 1, of how many
+    shard: Shard
 
     @property
     def run_options(self) -> list[str]:
@@ -35,7 +51,7 @@ class Sweep:
 def name_runs(models: Sequence[str], strategies: Sequence[str], name: str | None) -> list[Run]:
     """One run for each model and strategy, so that the evaluator compares them."""
     if unknown := [strategy for strategy in strategies if strategy not in STRATEGIES]:
-        raise RunError(f"No strategy {unknown[0]!r}. Choose from {', '.join(STRATEGIES)}.")
+        raise InputError(f"No strategy {unknown[0]!r}. Choose from {', '.join(STRATEGIES)}.")
     pairs = list(product(models, strategies))
     if name and len(pairs) == 1:
         return [Run(name, *pairs[0])]
@@ -44,7 +60,7 @@ def name_runs(models: Sequence[str], strategies: Sequence[str], name: str | None
         for model, strategy in pairs
     ]
     if len({run.name for run in runs}) < len(runs):
-        raise RunError("Two models differ only in punctuation. Run each with its own --run.")
+        raise InputError("Two models differ only in punctuation. Run each with its own --run.")
     return runs
 
 
@@ -57,33 +73,35 @@ def installed_domains(data: Path | None) -> list[str]:
     return [domain["name"] for domain in listing]
 
 
-async def plan(sweep: Sweep, settings: Settings) -> tuple[list[Job], int]:
-    """The jobs still to run, and how many are already done."""
+async def plan(sweep: Sweep, settings: RunSettings) -> tuple[list[PlannedEpisode], int]:
+    """The episodes still to run, and how many are already done."""
     finished: dict[Run, dict[TaskKey, set[int]]] = {run: {} for run in sweep.runs}
     for domain in sweep.domains:
         async with connect(domain, settings) as client:
             for run in sweep.runs:
                 finished[run] |= await list_tasks(client, domain, run.name)
     tasks = _choose(list(finished[sweep.runs[0]]), sweep)
-    jobs = [
-        Job(run, task, trial)
+    episodes = [
+        PlannedEpisode(run, task, trial)
         for run, trial, task in product(sweep.runs, range(1, sweep.trials + 1), tasks)
     ]
-    which, shards = sweep.shard
-    jobs = sorted(jobs[which - 1 :: shards], key=lambda job: job.task.domain)  # as they will run
-    done = [job.trial in finished[job.run][job.task] for job in jobs]
-    # Go on from the last finished job, so that those a provider always fails on come last.
+    episodes = episodes[sweep.shard.number - 1 :: sweep.shard.parts]
+    episodes.sort(key=lambda episode: episode.task.domain)  # as they will run
+    done = [episode.trial in finished[episode.run][episode.task] for episode in episodes]
+    # Go on from the last finished episode, so that those a provider always fails on come last.
     start = max((index for index, is_done in enumerate(done) if is_done), default=0)
-    order = [*range(start, len(jobs)), *range(start)]
-    return [jobs[index] for index in order if not done[index]], sum(done)
+    order = [*range(start, len(episodes)), *range(start)]
+    return [episodes[index] for index in order if not done[index]], sum(done)
 
 
 def _choose(tasks: list[TaskKey], sweep: Sweep) -> list[TaskKey]:
-    if sweep.tasks is not None:
-        tasks = _select(tasks, selected_names(sweep.tasks))
-    tasks = [task for task in tasks if sweep.capability in (None, task.capability)]
+    tasks = [
+        task
+        for task in select_tasks(tasks, sweep.tasks)
+        if sweep.capability in (None, task.capability)
+    ]
     if not tasks:
-        raise RunError(
+        raise InputError(
             "There is no task to run. Check --capability and --tasks against 'vakra-domains list'."
         )
     return _in_turn(tasks)[: sweep.limit]
@@ -97,24 +115,67 @@ def _in_turn(tasks: Iterable[TaskKey]) -> list[TaskKey]:
     return [task for row in zip_longest(*groups.values()) for task in row if task]
 
 
-def selected_names(selection: str) -> list[str]:
-    """`--tasks` as the other commands read it. A remote server cannot read our files."""
-    text = selection
-    if os.path.isfile(selection):  # noqa: PTH113 (Path.is_file raises on a long list)
-        content = Path(selection).read_bytes()
-        text = content.decode(json.detect_encoding(content), errors="replace")
-    lines = [line for line in text.splitlines() if not line.lstrip().startswith("#")]
-    if names := re.findall(r"""[^\s,;"'\[\]]+""", " ".join(lines)):
-        return names
-    raise RunError(f"--tasks {selection!r} names no task. Give a split, ids or a file of ids.")
+class Tally:
+    """The results so far. Adding one raises RunError once there is no point in going on."""
+
+    def __init__(self, show: Callable[[EndedEpisode], None] = lambda result: None) -> None:
+        self.results: list[EndedEpisode] = []
+        self._show = show
+        self._failures = 0
+
+    def add(self, result: EndedEpisode) -> None:
+        self.results.append(result)
+        self._failures = self._failures + 1 if result.status == "provider_error" else 0
+        if result.fatal:
+            raise RunError(result.error)
+        if self._failures >= MOST_FAILURES_IN_A_ROW:
+            raise RunError(
+                f"The provider failed {self._failures} episodes in a row. {result.error}"
+            )
+        self._show(result)
 
 
-def _select(tasks: list[TaskKey], names: list[str]) -> list[TaskKey]:
-    known = {task.task_id for task in tasks} | {task.split for task in tasks if task.split}
-    if unknown := [name for name in names if name not in known]:
-        name = one_line(unknown[0], 200)
-        nearest = get_close_matches(name, known, n=1)
-        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-        raise RunError(f"--tasks: {name!r} is not a task, a split or a file.{hint}")
-    wanted = set(names)
-    return [task for task in tasks if task.task_id in wanted or task.split in wanted]
+async def run_episodes(
+    episodes: Sequence[PlannedEpisode], settings: RunSettings, tally: Tally
+) -> None:
+    """Several at a time, until they end or the provider does."""
+    provider = Provider(settings)
+
+    async def work(client: Client, queue: Iterator[PlannedEpisode]) -> None:
+        for episode in queue:
+            tally.add(await _run_episode(episode, client, provider, settings))
+
+    async with aclosing(provider.client):
+        await provider.require_reachable()
+        for domain, share in by_domain(episodes).items():
+            queue = iter(share)
+            async with connect(domain, settings) as client, anyio.create_task_group() as group:
+                for _ in range(settings.concurrency):
+                    group.start_soon(work, client, queue)
+
+
+async def _run_episode(
+    episode: PlannedEpisode, client: Client, provider: Provider, settings: RunSettings
+) -> EndedEpisode:
+    remote = RemoteEpisode(client)
+    agent = Agent(episode.run, remote, provider, settings)
+    enforce_policy = STRATEGIES[episode.run.strategy].enforce_policy
+    status: Status = "success"
+    answer, error, fatal = "", None, False
+    try:
+        await remote.start(episode, shortlist=settings.shortlist, enforce_policy=enforce_policy)
+        answer = await agent.answer()
+    except AgentError as failure:
+        status, error = "error", str(failure)
+    except ProviderError as failure:
+        status, error, fatal = "provider_error", str(failure), failure.fatal
+    except anyio.get_cancelled_exc_class():
+        # Left unanswered, the episode would count against the model until the run is resumed.
+        if remote.task:
+            with anyio.move_on_after(_FAREWELL_SECONDS, shield=True):
+                await remote.submit("", "provider_error", "The run was stopped.", agent.usage)
+        raise
+    usage = agent.usage
+    evaluate = await remote.submit(answer, status, error, usage)
+    tokens = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+    return EndedEpisode(episode, status, error, tokens, fatal, evaluate)

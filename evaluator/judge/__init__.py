@@ -1,6 +1,6 @@
 """An optional model judge, for what the rules cannot settle."""
 
-from evaluator.judge.judge import Judge
-from evaluator.judge.ruling import JudgeError, Ruling
+from evaluator.judge.judge import Judge, JudgeError
+from evaluator.judge.prompts import Ruling
 
 __all__ = ["Judge", "JudgeError", "Ruling"]

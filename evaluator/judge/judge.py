@@ -1,30 +1,41 @@
-"""The three questions put to a model on an OpenAI-compatible endpoint."""
+"""The three questions put to a model, and the rulings that are kept on disk."""
 
+import hashlib
+import json
 import os
 import threading
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
 from evaluator.judge import prompts
-from evaluator.judge.cache import Cache, key_of
-from evaluator.judge.ruling import JudgeError, Ruling
-from vakra_common.files import cache_folder
+from evaluator.judge.prompts import Ruling, read_ruling
+from vakra_common.errors import shorten
+from vakra_common.files import cache_folder, write_whole
+from vakra_common.llm import KEY_VARIABLE, ModelClient, ModelError
 
 _MOST_CHARACTERS = 48_000
 _FEWEST_CHARACTERS = 1_500
+_MOST_FAILURES = 10
+
+
+class JudgeError(Exception):
+    """The judge gave no ruling. This says nothing about the agent."""
 
 
 class Judge:
     """Safe to share between threads. Each method gives a ruling or raises `JudgeError`."""
 
     def __init__(self, url: str, model: str, *, timeout: float = 120, retries: int = 3) -> None:
-        from evaluator.judge.endpoint import Endpoint  # the SDK is slow to import
+        from vakra_common.cli import check_url  # scoring without a judge has no use for typer
 
-        self._endpoint = Endpoint(url, model, timeout=timeout, retries=retries)
-        self._identity = (url.rstrip("/"), model)
-        self._cache = Cache(_cache_folder())
+        address = check_url("The judge's URL, such as http://localhost:8080/v1,", url)
+        self._client = ModelClient(address, retries=retries, timeout=timeout)
+        self._url, self._model = url.rstrip("/"), model
+        self._cache = Path(os.environ.get("VAKRA_JUDGE_CACHE") or cache_folder() / "judge")
+        self._failures: deque[str] = deque(maxlen=_MOST_FAILURES)  # in a row
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
@@ -52,29 +63,71 @@ class Judge:
         )
 
     def _rule(self, instructions: str, **fields: Any) -> Ruling:
-        key = key_of(*self._identity, instructions, prompts.quote(fields, _MOST_CHARACTERS))
+        inputs = [self._url, self._model, instructions, prompts.quote(fields, _MOST_CHARACTERS)]
+        key = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+        path = self._cache / f"{key}.json"  # one file each, so that processes need no lock
         with self._lock:
             turn = self._asking.setdefault(key, threading.Lock())
         with turn:  # equal inputs are asked once, so they cannot get two rulings
-            ruling = self._cache.get(key)
+            ruling = _load(path)
             if ruling is None:
-                ruling = self._ask(instructions, fields)
-                self._cache.put(key, ruling)
+                ruling = self._ask_until_it_fits(instructions, fields)
+                _save(path, ruling)
         return ruling
 
-    def _ask(self, instructions: str, fields: dict[str, Any]) -> Ruling:
-        from evaluator.judge.endpoint import TooLarge
-
+    def _ask_until_it_fits(self, instructions: str, fields: dict[str, Any]) -> Ruling:
         characters = _MOST_CHARACTERS
         while True:
             data = prompts.quote(fields, characters)
             try:
-                return self._endpoint.ask(instructions, data)
-            except TooLarge as error:
+                return self._ask(instructions, data)
+            except ModelError as error:
+                if error.kind != "too_long":
+                    self._failures.append(_explain(error))
+                    raise JudgeError(_explain(error)) from error
                 characters = min(characters, len(data)) // 2
                 if characters < _FEWEST_CHARACTERS:
-                    raise JudgeError(f"the input is too large for the judge: {error}") from error
+                    raise JudgeError(_explain(error)) from error
+
+    def _ask(self, instructions: str, data: str) -> Ruling:
+        for reminder in ("", prompts.REMINDER):
+            # A dead endpoint must not cost every remaining episode its retries and time-outs.
+            if len(failures := list(self._failures)) == _MOST_FAILURES:
+                raise JudgeError(
+                    f"{failures[-1]}; after {_MOST_FAILURES} failures it was asked no more"
+                )
+            messages = [
+                {"role": "system", "content": instructions + reminder},
+                {"role": "user", "content": data},
+            ]
+            fields = {"response_format": prompts.RESPONSE_FORMAT}
+            reply = str(self._client.ask(self._model, messages, fields).message.get("content"))
+            self._failures.clear()
+            if ruling := read_ruling(reply):
+                return ruling
+        quoted = shorten(self._client.quote(reply), 80)
+        raise JudgeError(f"the judge did not reply with the JSON asked for: {quoted!r}")
 
 
-def _cache_folder() -> Path:
-    return Path(os.environ.get("VAKRA_JUDGE_CACHE") or cache_folder() / "judge")
+def _explain(error: ModelError) -> str:
+    said = shorten(str(error))
+    return {
+        "timeout": "the judge timed out",
+        "unreachable": "the judge could not be reached at its URL",
+        "not_a_completion": "the judge's URL did not answer with a chat completion",
+        "too_long": f"the input is too large for the judge: {said}",
+        "wrong_key": f"the judge answered {said} (its key is read from {KEY_VARIABLE})",
+    }.get(error.kind, f"the judge answered {said}")
+
+
+def _load(path: Path) -> Ruling | None:
+    """A damaged file is a miss, and is then written afresh."""
+    try:
+        return read_ruling(path.read_text("ascii"))
+    except (OSError, UnicodeDecodeError):
+        return None
+
+
+def _save(path: Path, ruling: Ruling) -> None:
+    text = json.dumps({"reason": ruling.reason, "verdict": "yes" if ruling.holds else "no"})
+    write_whole(path, [text], fix="Set VAKRA_JUDGE_CACHE to a writable folder.")

@@ -1,7 +1,6 @@
 import pytest
 
-from runner.sweep import selected_names
-from vakra_common.tasks import selected_names as as_the_other_commands_read
+from vakra_common.tasks import selected_names
 
 
 def assert_refused(finished, message):
@@ -65,4 +64,11 @@ def test_a_server_of_another_domain(run, server):
 def test_a_file_of_ids_reads_however_it_was_saved(tmp_path, text, encoding):
     path = tmp_path / "ids.txt"
     path.write_bytes(text.encode(encoding))
-    assert selected_names(str(path)) == as_the_other_commands_read(str(path)) == ["a1", "b2"]
+    assert selected_names(str(path)) == ["a1", "b2"]
+
+
+def test_a_file_of_ids_may_be_named_from_the_home_folder(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "ids.txt").write_text("year-3\nyear-5\n")
+    assert [trace.episode.task_id for trace in run("~/ids.txt").traces] == ["year-3", "year-5"]
+    assert_refused(run("~/others.txt"), f"Cannot read {tmp_path / 'others.txt'}")

@@ -97,3 +97,10 @@ def test_the_key_is_sent_and_reaches_no_trace_or_output(run, model, server, monk
     assert "provided: [key]." in finished.err
     assert KEY not in finished.out + finished.err
     assert not any(KEY.encode() in file.read_bytes() for file in server.traces.iterdir())
+
+
+def test_an_endpoints_words_cannot_steer_the_terminal(run, model):
+    model.play(Response("\x1b[2Jgone", 400))
+    finished = run("year-0")
+    assert "\x1b" not in finished.err + finished.traces[0].answer.error
+    assert "HTTP 400: \\x1b[2Jgone" in finished.err

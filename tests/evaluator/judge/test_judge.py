@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -53,6 +55,15 @@ def test_a_ruling(script, holds):
         pytest.param(says('{"reason": "the answer is'), 2, "JSON", id="cut-short"),
         pytest.param(says(None), 2, "JSON", id="no-content"),
         pytest.param((200, '{"choices": []}'), 1, "chat completion", id="no-choices"),
+        pytest.param(
+            (
+                200,
+                json.dumps({"choices": [{"finish_reason": "error", "message": {"content": YES}}]}),
+            ),
+            1,
+            "chat completion",
+            id="ended-by-an-error",
+        ),
         pytest.param((200, "{broken"), 1, "chat completion", id="broken-body"),
         pytest.param((200, "<html>Log in</html>"), 1, "chat completion", id="web-page"),
     ],
@@ -70,6 +81,11 @@ def test_the_key_stays_out_of_errors(step, monkeypatch):
     with scripted_endpoint(step) as endpoint, pytest.raises(JudgeError, match=r"\[key]") as raised:
         Judge(endpoint.url, "m").correct(**CASE)
     assert "made-up" not in str(raised.value)
+
+
+def test_a_request_that_cannot_be_encoded_is_an_error():
+    with scripted_endpoint(fails(400)) as endpoint, pytest.raises(JudgeError):
+        Judge(endpoint.url, "m\udcff").correct(**CASE)
 
 
 def test_a_time_out_is_retried_and_then_an_error():
@@ -174,5 +190,31 @@ def test_an_unwritable_cache_names_the_fix(cache):
 
 @pytest.mark.parametrize("url", ["", "localhost:8080/v1", "http://", "http://localhost:port/v1"])
 def test_a_bad_url_names_the_fix(url):
-    with pytest.raises(InputError, match="Give one like"):
+    with pytest.raises(InputError, match="such as http://localhost:8080/v1"):
         Judge(url, "m")
+
+
+def test_a_bad_url_is_not_quoted_since_it_may_hold_a_password():
+    with pytest.raises(InputError) as raised:
+        Judge("http://me:made-up@localhost:port/v1", "m")
+    assert "made-up" not in str(raised.value)
+
+
+def test_a_key_that_cannot_be_sent_is_bad_input(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-made-up\nsecond line")
+    with scripted_endpoint() as endpoint, pytest.raises(InputError, match="Copy it again"):
+        Judge(endpoint.url, "m")
+
+
+def test_rulings_that_the_first_release_cached_are_still_found(cache, monkeypatch):
+    monkeypatch.setattr("vakra_common.llm.ModelClient.ask", None)  # nothing may be sent
+    cache.mkdir()
+    (cache / "ea374948be97419f3bf59c87420161e6eba7aed5fbe0d26c5a99dc439139e833.json").write_text(
+        YES
+    )
+    assert Judge("http://judge.invalid/v1/", "m").correct(**CASE) == Ruling(True, "because")
+
+
+def test_the_sdk_is_not_imported_until_there_is_a_judge():
+    code = "import evaluator.judge, sys; sys.exit('openai' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

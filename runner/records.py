@@ -5,11 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from vakra_common.tasks import TaskKey
+
 Status = Literal["success", "error", "provider_error"]
 
 
+class RunError(Exception):
+    """The provider, the server or the cluster has failed, so the run cannot go on."""
+
+
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class RunSettings:
     base_url: str
     params: dict[str, Any]  # added to every model request
     retries: int
@@ -31,25 +37,15 @@ class Run:
 
 
 @dataclass(frozen=True)
-class TaskKey:
-    domain: str
-    task_id: str
-    capability: int
-    split: str | None
-
-
-@dataclass(frozen=True)
-class Job:
-    """One episode to run."""
-
+class PlannedEpisode:
     run: Run
     task: TaskKey
     trial: int
 
 
 @dataclass(frozen=True)
-class Result:
-    job: Job
+class EndedEpisode:
+    episode: PlannedEpisode
     status: Status
     error: str | None
     tokens: int
@@ -57,9 +53,9 @@ class Result:
     evaluate: str  # the server's command for evaluating the run
 
 
-def by_domain(jobs: Iterable[Job]) -> dict[str, list[Job]]:
+def by_domain(episodes: Iterable[PlannedEpisode]) -> dict[str, list[PlannedEpisode]]:
     """Each domain has a server of its own."""
-    shares: dict[str, list[Job]] = {}
-    for job in jobs:
-        shares.setdefault(job.task.domain, []).append(job)
+    shares: dict[str, list[PlannedEpisode]] = {}
+    for episode in episodes:
+        shares.setdefault(episode.task.domain, []).append(episode)
     return shares
