@@ -21,7 +21,7 @@ RUN export SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt HF_HUB_DISABLE_XET=1
     && /tmp/installer/bin/uv pip install --quiet --no-cache \
         --python /opt/vakra/bin/python --constraint /source/requirements.lock /source \
     && python -c "from domains.catalog import open_domain; open_domain('european_football').index" \
-    && python -c "import evaluator.cli, jsonschema, mcp_server.cli, mcp_server.web, sqlite_utils" \
+    && python -c "import evaluator.cli, jsonschema, mcp_server.cli, mcp_server.http.listen, sqlite_utils" \
     && useradd --uid 1000 --no-create-home --home-dir /tmp vakra \
     && mkdir /traces \
     && chmod -R a+rX /opt/models \

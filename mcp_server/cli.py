@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from domains.catalog import domain_names
-from mcp_server.environment import open_environment
-from mcp_server.settings import DEFAULT_RUN, PolicyMode, Settings, check_run_name, read_policy
+from mcp_server.served import open_served_domain
+from mcp_server.settings import DEFAULT_RUN, PolicyMode, Settings, check_run_name, policy_text
 from tracestore import TraceError, TraceWriter, traces_folder
 from vakra_common.cli import DataOption, new_app, run_command
 from vakra_common.errors import InputError, shorten
@@ -96,7 +96,7 @@ def serve(
         bare=bare,
         shortlist=shortlist,
         compact=compact,
-        policy=None if policy is None else read_policy(policy),
+        policy=None if policy is None else policy_text(policy),
         policy_mode=policy_mode,
         databases=Path(databases).expanduser().resolve() if databases else None,
     )
@@ -110,20 +110,20 @@ def serve(
         if transport == "stdio" or (transport == "auto" and not needs_http and _stdin_is_client()):
             _serve_stdio(name, settings, writer)
         else:
-            from mcp_server.web import serve_http
+            from mcp_server.http.listen import serve_http
 
             token = token or os.environ.get("VAKRA_TOKEN")
             serve_http(name, settings, writer, host=host, port=port, token=token)
 
 
 def _serve_stdio(name: str, settings: Settings, writer: TraceWriter) -> None:
-    environment = open_environment(name, settings, writer)
+    served = open_served_domain(name, settings, writer)
     # The SDK takes a second to import, which --help and bad input need not wait for.
     from mcp_server.protocol import DomainServer
-    from mcp_server.seats import Seats
+    from mcp_server.sessions import Sessions
     from mcp_server.stdio import serve_stdio
 
-    serve_stdio(DomainServer(Seats(environment)))
+    serve_stdio(DomainServer(Sessions(served)))
 
 
 def _read_capability(text: str | None) -> int | None:

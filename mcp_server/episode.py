@@ -1,24 +1,97 @@
-"""An episode in progress: its tools, its policy, and the writing of its trace."""
+"""An episode in progress: it checks, runs and records each call, whatever the transport."""
 
+import hashlib
+import json
+import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from domains.errors import ToolError
 from domains.limits import check_argument_size
 from domains.toolbox import Toolbox
 from domains.tools.tool import Tool
-from mcp_server.calls import Reply, Request
-from mcp_server.control import CONTROL_TOOLS
-from mcp_server.environment import Environment
 from mcp_server.progress import Assignment
+from mcp_server.served import CONTROL_NAMES, ServedDomain, shortlist
 from mcp_server.settings import PolicyMode
-from mcp_server.shortlist import shortlist
 from tracestore import Answer, Call, Episode, TraceError
-from vakra_common.errors import shorten
+from tracestore.records import now
+from vakra_common.errors import InputError, nearest, shorten
+
+logger = logging.getLogger(__name__)
 
 _LOST_CALLS_KEPT = 20
+_NEW_SESSIONS = (
+    "If your client opens a new session for each call, add ?episode=NAME to the server's URL."
+)
+_NEW_PROCESSES = (
+    "If your client starts a new server for each call, keep one session open, or serve HTTP "
+    "and add ?episode=NAME to the URL."
+)
+_RELEASED = "Use the same episode name in every call; one left idle for an hour is released."
+
+
+def episode_name(given: object) -> str | None:
+    """Any value names an episode. It is only ever a key in memory, never a path."""
+    if given is None or given == "":
+        return None
+    name = given if isinstance(given, str) else json.dumps(given)
+    return name if len(name) <= 128 else hashlib.sha256(ascii(name).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Whose call this is. Callers with the same `key` share an episode."""
+
+    name: str | None = None  # from _meta
+    url_name: str | None = None
+    session: str | None = None  # MCP's own id, over HTTP
+    client: str | None = None
+    over_http: bool = False
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return ("name", self.name) if self.name else self.connection
+
+    @property
+    def connection(self) -> tuple[str, str]:
+        """The key that the same client's requests have when they carry no _meta."""
+        if self.url_name:
+            return ("name", self.url_name)
+        return ("session", self.session) if self.session else ("default", "")
+
+    @property
+    def how_to_keep_state(self) -> str:
+        """For a caller that seems to have lost its episode."""
+        if self.name or self.url_name:
+            return _RELEASED
+        return _NEW_SESSIONS if self.over_http else _NEW_PROCESSES
+
+
+@dataclass(frozen=True)
+class IncomingCall:
+    """A call as it arrived, before it is run."""
+
+    tool: str
+    arguments: Any  # as sent, so not always an object
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    fault: ToolError | None = None  # why it cannot be run, when that is known on arrival
+    started_at: str = field(default_factory=now)
+    clock: float = field(default_factory=time.perf_counter)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    error: str | None = None  # the kind of failure, as the trace has it
+    note: str = ""  # a second block, where `text` must stay as the tool gave it
+    tools_changed: bool = False
+
+    @classmethod
+    def failure(cls, error: ToolError) -> Self:
+        return cls(error.with_hint, error.kind)
 
 
 class LiveEpisode:
@@ -26,45 +99,47 @@ class LiveEpisode:
 
     def __init__(
         self,
-        environment: Environment,
-        client: str | None,
+        served: ServedDomain,
+        caller: Caller,
         assignment: Assignment | None = None,
         *,
         run: str | None = None,
         mode: PolicyMode | None = None,
         size: int | None = None,
     ) -> None:
-        settings = environment.settings
-        self._environment = environment
+        settings = served.settings
+        self._served = served
+        self._caller = caller
         self._size = size or settings.shortlist
         # A harness that asks for a shortlist shows its model no control tools.
-        self._control_tools_shown = 0 if size or settings.bare else len(CONTROL_TOOLS)
+        self._control_tools_shown = 0 if size or settings.bare else len(CONTROL_NAMES)
         self.assignment = assignment
-        task = assignment and environment.pack.task(assignment.task)
+        self.is_taken = False  # by start_task, so not when the server starts inside the task
+        task = assignment and served.pack.task(assignment.task)
         self._question = task.question if task else None
         self._universe_id = task.universe_id if task else None
         self.record = Episode(
             run=assignment.run if assignment else run or settings.run,
-            domain=environment.name,
-            pack_fingerprint=environment.pack.fingerprint,
+            domain=served.name,
+            pack_fingerprint=served.pack.fingerprint,
             task_id=task.id if task else None,
             capability=task.capability if task else settings.capability,
             split=task.split if task else None,
             trial=assignment.trial if assignment else None,
             policy=settings.policy or (task.policy if task else None),
             policy_mode=mode or settings.policy_mode,
-            client=client,
+            client=caller.client,
         )
-        self.policy = environment.policy(self.record.policy)
+        self.policy = served.policy(self.record.policy)
         self.calls_written = 0
         self._has_offer = False
-        self.has_handles = False
+        self._has_handles = False
         self._tool_calls = 0  # control calls never count against a policy
         self._lost: list[Call] = []
 
     @cached_property
     def toolbox(self) -> Toolbox:
-        return Toolbox(self._environment.domain, self.record.capability, self._universe_id)
+        return Toolbox(self._served.domain, self.record.capability, self._universe_id)
 
     def is_repeated_by(self, other: "LiveEpisode") -> bool:
         """Whether starting `other` would only ask for this one's question again."""
@@ -76,37 +151,66 @@ class LiveEpisode:
 
     def listed_tools(self) -> list[Tool]:
         """The domain's tools that a client is shown. The others can still be called."""
-        tools = [tool for tool in self.toolbox.tools.values() if tool.name not in CONTROL_TOOLS]
+        tools = [tool for tool in self.toolbox.tools.values() if tool.name not in CONTROL_NAMES]
         if self.record.policy_mode == "enforce":
             tools = [tool for tool in tools if not self.policy.forbids(tool.name, tool.source)]
         if self._size is None:
             return tools
         return shortlist(tools, self._question, self._size, taken=self._control_tools_shown)
 
-    def violation(self, name: str) -> str | None:
-        """The rule that calling this tool now would break."""
-        tool = self.toolbox.tools.get(name)
-        return self.policy.forbids(name, tool.source, calls_made=self._tool_calls) if tool else None
-
-    def run(self, request: Request, violation: str | None) -> Reply:
+    def call(self, call: IncomingCall, held: Sequence[str] | None = None) -> Reply:
+        """Check a call to a domain's tool against the policy, run it and record it."""
+        tool = self.toolbox.tools.get(call.tool)
+        family, violation = None, None
+        if tool:
+            family = tool.family
+            violation = self.policy.forbids(tool.name, tool.source, calls_made=self._tool_calls)
         self._tool_calls += 1
         if violation and self.record.policy_mode == "enforce":
-            return Reply(f"The call to {request.tool} was refused: {violation}.", "refused")
-        if request.fault:
-            return Reply.failure(request.fault)
+            reply = Reply(f"The call to {call.tool} was refused: {violation}.", "refused")
+        else:
+            reply = or_failure(self._run, call)
+        if reply.tools_changed and self._served.settings.compact:
+            reply = replace(reply, note=json.dumps({"tools": self.offer_in_reply()}))
+        self.write_call(call, reply, family, violation=violation, held=held)
+        return reply
+
+    def _run(self, call: IncomingCall) -> Reply:
+        """A failure also gets the advice that only the server can give."""
         tools = self.toolbox.tools
-        result = self.toolbox.call(request.tool, request.arguments)
-        self.has_handles |= result.table is not None
-        changed = self.toolbox.tools is not tools
-        return Reply(result.text, result.error, result.hint, changed, result.unknown_handle)
+        if call.fault:
+            reply, unknown_handle = Reply.failure(call.fault), False
+        else:
+            result = self.toolbox.call(call.tool, call.arguments)
+            self._has_handles |= result.table is not None
+            reply = Reply(result.text, result.error, result.hint, self.toolbox.tools is not tools)
+            unknown_handle = result.unknown_handle
+        if self._served.settings.bare:
+            return replace(reply, note="")
+        if reply.error == "unknown_tool" and not self._caller.name:  # a harness hides these
+            meant = nearest(call.tool, [*tools, *CONTROL_NAMES])
+            if meant in CONTROL_NAMES:
+                text = f"Tool {shorten(call.tool)} not found. Did you mean {meant!r}?"
+                return Reply(text, reply.error)
+        if unknown_handle and not self._has_handles and not self.is_taken:
+            return replace(reply, text=f"{reply.text} {self._caller.how_to_keep_state}")
+        return reply
+
+    def offer_in_reply(self) -> list[dict[str, Any]]:
+        """The tools as `--compact` sends them."""
+        tools = self.listed_tools()
+        self.write_offer([*CONTROL_NAMES, *(tool.name for tool in tools)])
+        return [
+            {"name": t.name, "description": t.description, "inputSchema": t.schema} for t in tools
+        ]
 
     def write_offer(self, names: Sequence[str]) -> None:
-        self._environment.writer.write_offer(self.record.id, names)
+        self._served.writer.write_offer(self.record.id, names)
         self._has_offer = True
 
     def write_call(
         self,
-        request: Request,
+        call: IncomingCall,
         reply: Reply,
         family: str | None,
         *,
@@ -124,14 +228,14 @@ class LiveEpisode:
             return Call(
                 episode_id=self.record.id,
                 position=self.calls_written + len(self._lost),
-                tool=shorten(request.tool),
+                tool=shorten(call.tool),
                 family=family,
-                arguments=_storable(request.arguments) if error else request.arguments,
+                arguments=_storable(call.arguments) if error else call.arguments,
                 response=response,
                 error=error,
                 violation=violation,
-                started_at=request.started_at,
-                duration_ms=round((time.perf_counter() - request.clock) * 1000, 3),
+                started_at=call.started_at,
+                duration_ms=round((time.perf_counter() - call.clock) * 1000, 3),
             )
 
         calls = [*self._lost, as_call(reply.text, reply.error)]
@@ -139,13 +243,28 @@ class LiveEpisode:
         try:
             if held is not None and not self._has_offer:
                 self.write_offer(held)
-            self._environment.writer.write(*opening, *calls, *([answer] if answer else []))
+            self._served.writer.write(*opening, *calls, *([answer] if answer else []))
         except TraceError as error:
             if len(self._lost) < _LOST_CALLS_KEPT:
                 self._lost.append(as_call(unrecorded(error).text, "unavailable"))
             raise
         self.calls_written += len(calls)
         self._lost.clear()
+
+
+def or_failure(run: Callable[[IncomingCall], Reply], call: IncomingCall) -> Reply:
+    """Every call gets a reply that can be recorded. A fault of ours is never the agent's."""
+    try:
+        return run(call)
+    except ToolError as error:
+        return Reply.failure(error)
+    except InputError as error:
+        return Reply(str(error), "argument_values")
+    except TraceError:
+        raise
+    except Exception as error:
+        logger.exception("A call failed inside the server")
+        return Reply(f"The server failed ({type(error).__name__}); see its log.", "unavailable")
 
 
 def unrecorded(error: TraceError) -> Reply:

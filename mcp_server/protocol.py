@@ -1,4 +1,4 @@
-"""Speak MCP: translate between the SDK's requests and the seats."""
+"""Speak MCP: translate between the SDK's requests and the sessions."""
 
 import json
 from dataclasses import replace
@@ -16,10 +16,10 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from domains.errors import ToolError
 from domains.tools.tool import Signature
-from mcp_server.calls import Caller, Request, episode_name
 from mcp_server.control import ControlTool, instructions
-from mcp_server.messages import UNREADABLE
-from mcp_server.seats import Key, Seats
+from mcp_server.episode import Caller, IncomingCall, episode_name
+from mcp_server.sessions import Key, Sessions
+from mcp_server.unreadable import UNREADABLE
 from tracestore import TraceError
 from vakra_common.errors import InputError, shorten
 
@@ -44,12 +44,12 @@ _PROMPT = types.Prompt(
 class DomainServer(Server[Any]):
     """The MCP server of one domain, for any transport."""
 
-    def __init__(self, seats: Seats) -> None:
-        environment = seats.environment
-        bare = environment.settings.bare
-        self._how_to_solve = instructions(compact=environment.settings.compact)
+    def __init__(self, sessions: Sessions) -> None:
+        served = sessions.served
+        bare = served.settings.bare
+        self._how_to_solve = instructions(compact=served.settings.compact)
         super().__init__(
-            f"vakra-{environment.name}",
+            f"vakra-{served.name}",
             version=version("vakra-mcp"),
             instructions=None if bare else self._how_to_solve,
             on_list_tools=self._list_tools,
@@ -61,7 +61,7 @@ class DomainServer(Server[Any]):
             get_tool_input_schema=lambda name: None,
         )
         self.middleware = [_admit_malformed_calls]
-        self._seats = seats
+        self._sessions = sessions
         self._listeners: WeakValueDictionary[Key, InMemorySubscriptionBus] = WeakValueDictionary()
 
     def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
@@ -69,7 +69,7 @@ class DomainServer(Server[Any]):
 
     async def _list_tools(self, ctx: Context, params: object) -> types.ListToolsResult:
         try:
-            tools = await self._seats.list_tools(_caller(ctx))
+            tools = await self._sessions.list_tools(_caller(ctx))
         except (InputError, TraceError) as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         return types.ListToolsResult(tools=[_as_mcp_tool(tool) for tool in tools])
@@ -78,8 +78,8 @@ class DomainServer(Server[Any]):
         self, ctx: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         caller = _caller(ctx)
-        reply = await self._seats.call(caller, _request(ctx, params))
-        if reply.tools_changed and not self._seats.environment.settings.compact:
+        reply = await self._sessions.call(caller, _incoming_call(ctx, params))
+        if reply.tools_changed and not self._sessions.served.settings.compact:
             await self._announce_tools(ctx, caller)
         texts = [reply.text, reply.note] if reply.note else [reply.text]
         return types.CallToolResult(
@@ -126,12 +126,12 @@ def _caller(ctx: Context) -> Caller:
     )
 
 
-def _request(ctx: Context, params: types.CallToolRequestParams) -> Request:
+def _incoming_call(ctx: Context, params: types.CallToolRequestParams) -> IncomingCall:
     meta: dict[str, Any] = {**(ctx.meta or {})}
     match meta.get(UNREADABLE):
         case ["limit" | "argument_values" as kind, str(why), str(began)]:
-            return Request(params.name, began, meta, ToolError(kind, why))
-    return Request(params.name, meta.get(_RAW_ARGUMENTS, params.arguments or {}), meta)
+            return IncomingCall(params.name, began, meta, ToolError(kind, why))
+    return IncomingCall(params.name, meta.get(_RAW_ARGUMENTS, params.arguments or {}), meta)
 
 
 async def _admit_malformed_calls(ctx: Context, call_next: CallNext) -> HandlerResult:

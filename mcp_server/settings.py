@@ -2,13 +2,12 @@
 
 import os
 import re
-import shlex
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeGuard
 
 from policies import PolicyError, parse_policy
+from vakra_common.cli import evaluate_command
 from vakra_common.errors import InputError, shorten
 from vakra_common.files import read_text
 
@@ -34,9 +33,7 @@ class Settings:
 
     def evaluate_command(self, run: str) -> str:
         """A command that works from any folder and in any shell, whatever its PATH."""
-        script = Path(sys.executable).with_name("vakra-eval")
-        program = [str(script)] if script.exists() else [sys.executable, "-m", "evaluator"]
-        return shlex.join([*program, str(self.traces), "--data", str(self.data), "--run", run])
+        return evaluate_command(self.traces, "--data", self.data, "--run", run)
 
 
 def is_run_name(name: object) -> TypeGuard[str]:
@@ -53,7 +50,7 @@ def check_run_name(name: object) -> str:
     return name
 
 
-def read_policy(option: str) -> str:
+def policy_text(option: str) -> str:
     """The text of `--policy`, which is either that text or a file that holds it."""
     path = os.path.expanduser(option)  # noqa: PTH111 - Path raises on text that starts with "~"
     if os.path.isfile(path):  # noqa: PTH113 - and on text too long to be a file name

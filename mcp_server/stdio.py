@@ -19,7 +19,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from mcp_server.lifetime import run_until_stopped
-from mcp_server.messages import Message, UnreadableMessage
+from mcp_server.unreadable import IncomingMessage, UnreadableMessage
 
 _LAST_REPLIES_SECONDS = 30
 _READ_BYTES = 1 << 16
@@ -113,20 +113,20 @@ class _Refusal(types.JSONRPCError):
     """The answer to a line that is no JSON-RPC message."""
 
 
-def _lines() -> Iterator[Message]:
-    message = Message()
+def _lines() -> Iterator[IncomingMessage]:
+    message = IncomingMessage()
     with open(0, "rb", closefd=False) as stdin:
         while piece := stdin.readline(_READ_BYTES):
             if message.size or not piece.isspace():
                 message.add(piece)
             if message.size and piece.endswith(b"\n"):
                 yield message
-                message = Message()
+                message = IncomingMessage()
     if message.size:
         yield message
 
 
-def _parse(line: Message) -> types.JSONRPCMessage:
+def _parse(line: IncomingMessage) -> types.JSONRPCMessage:
     try:
         data, _ = line.read()
     except UnreadableMessage as error:

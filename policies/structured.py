@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from policies.rules import Match, Policy, PolicyError
+from vakra_common.errors import one_line
 
 _EXAMPLES = "'deny: {source: documents}', 'allow: {tool: get_*}' or 'max_calls: 5'"
 
@@ -36,7 +37,7 @@ def _load_rules(text: str) -> list[Any]:
         # YAML refuses tabs, which JSON allows.
         document = yaml.safe_load(text.expandtabs(4))
     except (yaml.YAMLError, RecursionError, ValueError, LookupError, AttributeError) as error:
-        cause = " ".join(str(error).split())[:200]
+        cause = one_line(str(error), 200)
         raise PolicyError(f"The policy rules are not valid YAML or JSON: {cause}") from error
     match document:
         case {"rules": list(rules), **others} if rules and not others:

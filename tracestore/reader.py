@@ -11,6 +11,7 @@ from typing import Any
 
 from tracestore.records import Answer, Call, Episode, Status, Trace, TraceError
 from tracestore.schema import APPLICATION_ID, FORMAT_VERSION, JSON_COLUMNS, SUFFIX
+from vakra_common.errors import one_line
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def _list_file(path: Path, verify: bool, episode_id: str | None) -> list[Entry]:
 def _verify(connection: sqlite3.Connection) -> None:
     (found,) = connection.execute("PRAGMA quick_check(1)").fetchone()
     if found != "ok":
-        raise sqlite3.DatabaseError(" ".join(found.split()))
+        raise sqlite3.DatabaseError(one_line(found))
     for column, table in JSON_COLUMNS.items():
         # Python has the last word: it reads an agent's NaN, which SQLite calls invalid.
         _select(connection, f"SELECT {column} FROM {table} WHERE NOT json_valid({column})")

@@ -3,9 +3,9 @@ from contextlib import asynccontextmanager
 import pytest
 from mcp import Client
 
-from mcp_server.environment import Environment
 from mcp_server.protocol import DomainServer
-from mcp_server.seats import Seats
+from mcp_server.served import ServedDomain
+from mcp_server.sessions import Sessions
 from mcp_server.settings import Settings
 from tests.mcp_server.harness import Agent
 from tests.mcp_server.zoo import write_zoo
@@ -38,8 +38,8 @@ def serve(zoo, traces):
     @asynccontextmanager
     async def connect(domain="zoo", *, mode="auto", message_handler=None, data=zoo, **options):
         with TraceWriter(traces) as writer:
-            environment = Environment(domain, Settings(data=data, traces=traces, **options), writer)
-            server = DomainServer(Seats(environment))
+            served = ServedDomain(domain, Settings(data=data, traces=traces, **options), writer)
+            server = DomainServer(Sessions(served))
             async with Client(server, mode=mode, message_handler=message_handler) as client:
                 yield Agent(client)
 

@@ -5,7 +5,7 @@ import pytest
 
 from domains.model import Task
 from mcp_server import cli
-from mcp_server.settings import read_policy
+from mcp_server.settings import policy_text
 from policies import parse_policy
 from tests.mcp_server.zoo import NO_DOCUMENTS, write_zoo
 
@@ -117,7 +117,7 @@ def test_a_tasks_malformed_rules_are_unchecked_and_stop_nothing(start, tmp_path)
 def test_a_policy_file_reads_however_it_was_saved(tmp_path, encoding, text):
     path = tmp_path / "my policy.txt"
     path.write_text(f"{text}\n\n", encoding=encoding, newline="\r\n")
-    assert read_policy(str(path)) == text
+    assert policy_text(str(path)) == text
     assert parse_policy(text, topic=None).forbids("query_zoo", "documents")
 
 

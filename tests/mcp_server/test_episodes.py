@@ -1,9 +1,11 @@
 import json
+import subprocess
+import sys
 
 import anyio
 import pytest
 
-from mcp_server import seats
+from mcp_server import sessions
 from tests.mcp_server.harness import attempts, read_traces, verdicts
 from tests.mcp_server.zoo import NO_DOCUMENTS, SECRET
 
@@ -70,6 +72,18 @@ async def test_a_bad_call_is_explained_and_recorded(serve, traces, tool, argumen
     assert (trace.episode.task_id, good.error) == (None, None)
 
 
+async def test_a_value_that_quotes_an_error_gets_no_advice_on_handles(serve):
+    async with serve() as agent:
+        assert "keep one session open" in await agent.fail("get_name", data_label="x")
+        quoting = await agent.fail("get_weight", name=["there is no table with the handle"])
+    assert "keep one session open" not in quoting
+
+
+def test_sessions_and_episodes_need_no_mcp():
+    code = "import mcp_server.sessions, sys; sys.exit(bool({'mcp', 'mcp_types'} & {*sys.modules}))"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 async def test_text_that_a_harness_could_not_parse_is_the_calls_arguments(serve, traces):
     async with serve() as agent:
         assert "JSON object" in await agent.using(raw_arguments="{name: ").fail("get_weight")
@@ -84,7 +98,7 @@ async def test_listing_alone_leaves_no_trace(serve, traces):
 
 
 async def test_tasks_come_in_pages_and_hold_no_gold(serve, monkeypatch):
-    monkeypatch.setattr("mcp_server.tasks.PAGE_SIZE", 30)
+    monkeypatch.setattr("mcp_server.control.PAGE_SIZE", 30)
     async with serve() as agent:
         pages = [await agent.call("list_tasks", capability=2, cursor=None)]
         while pages[-1]["next_cursor"]:
@@ -224,14 +238,14 @@ async def test_an_idle_episode_is_released_but_never_the_default_one(serve, monk
         await agent.call("start_task")
         idle = agent.using(episode="idle")
         await idle.call("start_task")
-        monkeypatch.setattr(seats, "IDLE_SECONDS", 0)
+        monkeypatch.setattr(sessions, "IDLE_SECONDS", 0)
         assert "idle for an hour is released" in await idle.fail("submit_answer", answer=1)
         assert (await idle.call("start_task"))["task_id"] == "weight-2"
         assert (await agent.call("submit_answer", answer=1))["task_id"] == "weight-1"
 
 
 async def test_of_thousands_of_open_episodes_only_the_latest_are_kept(serve, traces, monkeypatch):
-    monkeypatch.setattr(seats, "MAX_OPEN_EPISODES", 100)
+    monkeypatch.setattr(sessions, "MAX_OPEN_EPISODES", 100)
     async with serve() as agent:
         for number in range(2000):
             await agent.using(episode=number).call("start_task", task_id="weight-1")
@@ -241,7 +255,7 @@ async def test_of_thousands_of_open_episodes_only_the_latest_are_kept(serve, tra
 
 
 async def test_finished_episodes_never_push_out_an_open_one(serve, monkeypatch):
-    monkeypatch.setattr(seats, "MAX_OPEN_EPISODES", 3)
+    monkeypatch.setattr(sessions, "MAX_OPEN_EPISODES", 3)
     async with serve() as agent:
         await agent.using(episode="slow").call("start_task")
         for number in range(10):

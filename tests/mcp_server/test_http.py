@@ -123,6 +123,9 @@ async def test_each_domain_has_its_own_server_and_episodes(server):
         pytest.param("episode?episode=pilot", 200, "pilot", "get_episode", id="own-episode"),
         pytest.param("weight?name=' OR 1 --", 200, "[]", "get_weight", id="quotes-stay-values"),
         pytest.param("heavier?kg=nan&pen=1", 422, "'number'", "get_heavier", id="not-a-number"),
+        pytest.param("heavier?kg=[5]&pen=1", 422, "'[5]'", "get_heavier", id="list-of-one"),
+        pytest.param("heavier?kg=null&pen=1", 422, "'null'", "get_heavier", id="null"),
+        pytest.param("heavier?kg=true&pen=1", 422, "'true'", "get_heavier", id="true"),
         pytest.param("weight?nam=x", 422, "'name'", "get_weight", id="argument"),
         pytest.param("ticket_price_1", 403, "policy", "get_ticket_price_1", id="forbidden"),
         pytest.param("wieght", 404, "/v1/zoo/weight?", "/v1/zoo/wieght", id="route"),
@@ -277,7 +280,8 @@ def test_a_wrong_address_is_told_the_right_ones(server, method, path, status):
 
 
 @pytest.mark.parametrize(
-    ("text", "value"), [("true", 1), ("False", 0), ("1", 1), ("0", 0), ("maybe", None)]
+    ("text", "value"),
+    [("true", 1), ("False", 0), ("1", 1), ("0", 0), ("maybe", None), ("1.0", None)],
 )
 def test_a_boolean_can_be_passed_in_a_query(server, text, value):
     reply = server.http.get("/v1/zoo/open", params={"holiday": text})

@@ -1,25 +1,32 @@
-"""One served domain: what all of its episodes share."""
+"""What all of a served domain's episodes share: its tasks, its policies, its shortlists."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from domains.catalog import open_pack
 from domains.domain import Domain
+from domains.pack import find_task_key, narrow_keys
 from domains.toolbox import Toolbox
 from domains.tools.tool import Tool
-from mcp_server.control import CONTROL_TOOLS
+from domains.tools.vocabularies import TABLE_TOOL_NAMES
 from mcp_server.progress import Progress
 from mcp_server.settings import Settings
-from mcp_server.shortlist import shortlist
-from policies import Policy, PolicyError, parse_policy
+from policies import Policy, read_policy
 from tracestore import TraceWriter
 from vakra_common.errors import InputError, did_you_mean, shorten, warn
 from vakra_common.tasks import TaskKey, select_tasks
 
+if TYPE_CHECKING:
+    from domains.embedding import Vectors
+
+CONTROL_NAMES = ("list_tasks", "start_task", "submit_answer")  # these hide a domain's own tools
+
 _LEFT_OUT = "Its --tasks or --capability leaves that one out; list_tasks shows those that it has."
 
 
-class Environment:
+class ServedDomain:
     """Safe to share between threads."""
 
     def __init__(self, name: str, settings: Settings, writer: TraceWriter) -> None:
@@ -32,7 +39,7 @@ class Environment:
         self.domain = Domain(self.pack, database=self._database)
         self.progress = Progress(name, settings.traces)
         selected = select_tasks(self.pack.task_keys(), settings.tasks)
-        self._tasks = _narrow(selected, settings.capability, None)
+        self._tasks = narrow_keys(selected, settings.capability)
         if settings.tasks and not self._tasks:
             raise InputError(
                 f"--tasks names no task of capability {settings.capability}. "
@@ -45,28 +52,16 @@ class Environment:
         self.only_task = self._tasks[0] if settings.tasks and len(self._tasks) == 1 else None
 
     def tasks(self, capability: int | None = None, split: str | None = None) -> list[TaskKey]:
-        return _narrow(self._tasks, capability, split)
+        return narrow_keys(self._tasks, capability, split)
 
     def find_task(self, id: str, capability: int | None, split: str | None) -> TaskKey:
-        """The published benchmark reuses ids across capabilities and splits."""
-        same_id = self._by_id.get(id)
-        if not same_id:
-            left_out = any(key.id == id for key in self.pack.task_keys())
-            hint = _LEFT_OUT if left_out else did_you_mean(id, self._by_id)
-            raise InputError(f"This server has no task {shorten(id)!r}. {hint}".strip())
-        found = _narrow(same_id, capability, split)
-        if len(found) != 1:
-            places = " and ".join(f"capability {k.capability}, split {k.split}" for k in same_id)
-            raise InputError(
-                f"Task {id!r} is in {places}. Set capability and split to one of them."
-            )
-        return found[0]
+        if id not in self._by_id and any(key.id == id for key in self.pack.task_keys()):
+            raise InputError(f"This server has no task {shorten(id)!r}. {_LEFT_OUT}")
+        keys = self._by_id.get(id, self._tasks)
+        return find_task_key(keys, id, capability, split, holder="This server")
 
     def policy(self, text: str | None) -> Policy:
-        try:
-            return parse_policy(text, topic=self.pack.manifest.topic)
-        except PolicyError as error:  # a task's own; a malformed --policy has stopped the server
-            return Policy(text, unchecked=str(error).removesuffix("."))
+        return read_policy(text, topic=self.pack.manifest.topic)
 
     def warnings(self) -> Iterator[str]:
         """What the user should hear at start."""
@@ -83,7 +78,7 @@ class Environment:
             if reason:
                 yield (
                     f"The policy of {count} task(s) in {self.name} cannot be checked or enforced "
-                    f"in full: {reason}."
+                    f"in full: {reason.removesuffix('.')}."
                 )
 
     def _unmatched_patterns(self, policy: Policy) -> Iterator[str]:
@@ -99,15 +94,48 @@ class Environment:
             yield from Toolbox.for_task(self.domain, self.pack.task(key)).tools.values()
 
 
-def open_environment(name: str, settings: Settings, writer: TraceWriter) -> Environment:
-    environment = Environment(name, settings, writer)
+def open_served_domain(name: str, settings: Settings, writer: TraceWriter) -> ServedDomain:
+    served = ServedDomain(name, settings, writer)
     if settings.shortlist:  # one that is too short stops the server now, not at the first list
-        tools = list(Toolbox(environment.domain, settings.capability).tools.values())
-        shortlist(tools, None, settings.shortlist, taken=0 if settings.bare else len(CONTROL_TOOLS))
-    for warning in environment.warnings():
+        tools = list(Toolbox(served.domain, settings.capability).tools.values())
+        shortlist(tools, None, settings.shortlist, taken=0 if settings.bare else len(CONTROL_NAMES))
+    for warning in served.warnings():
         warn(warning)
-    return environment
+    return served
 
 
-def _narrow(keys: list[TaskKey], capability: int | None, split: str | None) -> list[TaskKey]:
-    return [k for k in keys if capability in (None, k.capability) and split in (None, k.split)]
+def shortlist(tools: Sequence[Tool], question: str | None, size: int, *, taken: int) -> list[Tool]:
+    """For model APIs that take only so many tools: at most `size - taken`, nearest first.
+
+    With no question, the first ones.
+    """
+    kept = [tool for tool in tools if _always_stays(tool)]
+    others = [tool for tool in tools if not _always_stays(tool)]
+    room = size - taken - len(kept)
+    if room >= len(others):
+        return list(tools)
+    if room < 0:
+        raise InputError(
+            f"A shortlist of {size} is too short: {size - room} tools always stay "
+            "(the control tools, the retrievers and get_data). Ask for more."
+        )
+    if question is not None:
+        from domains.embedding import embed
+
+        [target] = embed([question])  # unit vectors, so their product is the cosine
+        others.sort(key=lambda tool: -float(_vector(f"{tool.name}: {tool.description}") @ target))
+    # Getters repeat a question's words, and on a wide table would crowd out the filters and sorts.
+    if sum(tool.name in TABLE_TOOL_NAMES for tool in others) <= room // 2:
+        others.sort(key=lambda tool: tool.name not in TABLE_TOOL_NAMES)
+    return kept + others[:room]
+
+
+def _always_stays(tool: Tool) -> bool:
+    return tool.gives == "passages" or tool.name == "get_data"  # no chain starts without it
+
+
+@lru_cache(maxsize=16_384)
+def _vector(text: str) -> "Vectors":
+    from domains.embedding import embed
+
+    return embed([text]).ravel()

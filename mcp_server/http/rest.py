@@ -1,22 +1,22 @@
 """The REST tools as GET routes, and their OpenAPI description."""
 
-import math
 import re
-from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
-from starlette.requests import Request as HttpRequest
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from domains.errors import ToolError
 from domains.model import Endpoint
-from mcp_server.calls import Caller, Request, episode_name
-from mcp_server.seats import Seats
+from domains.replay import coerce
+from mcp_server.episode import Caller, IncomingCall, episode_name
+from mcp_server.sessions import Sessions
 from vakra_common.errors import nearest, shorten
 
 _EPISODE_HEADER = "Vakra-Episode"
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+# Less than a replay would read, which also takes JSON and a list of one.
+_SPELLINGS = {"boolean": r"true|false|[01]", "integer": r"[-+.\d_e]+", "number": r"[-+.\d_e]+"}
 _STATUS = {
     "unknown_tool": 404,
     "argument_names": 422,
@@ -35,11 +35,11 @@ _ERRORS = {
 class RestRoutes:
     """One route serves them all: ten thousand route objects would cost memory and time."""
 
-    def __init__(self, seats: Seats) -> None:
-        self._seats = seats
-        self._by_path = {endpoint.path: endpoint for endpoint in seats.environment.pack.endpoints}
+    def __init__(self, sessions: Sessions) -> None:
+        self._sessions = sessions
+        self._by_path = {endpoint.path: endpoint for endpoint in sessions.served.pack.endpoints}
 
-    async def answer(self, http: HttpRequest, path: str) -> Response:
+    async def answer(self, http: Request, path: str) -> Response:
         query = dict(http.query_params)
         endpoint = self._by_path.get(path)
         types = {p.name: p.type for p in endpoint.parameters} if endpoint else {}
@@ -52,17 +52,17 @@ class RestRoutes:
         )
         arguments = {name: _typed(text, types.get(name)) for name, text in query.items()}
         if endpoint:
-            request = Request(endpoint.name, arguments)
+            call = IncomingCall(endpoint.name, arguments)
         else:
-            request = Request(http.url.path, arguments, fault=self._no_route(path))
-        reply = await self._seats.call(caller, request)
+            call = IncomingCall(http.url.path, arguments, fault=self._no_route(path))
+        reply = await self._sessions.call(caller, call)
         if reply.error:
             message = f"{reply.text} {reply.note}".strip()
             return JSONResponse({"error": message, "kind": reply.error}, _STATUS[reply.error])
         return Response(reply.text, media_type="application/json")
 
     def describe(self, *, has_token: bool) -> dict[str, Any]:
-        pack = self._seats.environment.pack
+        pack = self._sessions.served.pack
         about = (
             f"{pack.manifest.description}\n\nEvery call is checked against the policy and "
             f"recorded. `?episode=NAME`, or the `{_EPISODE_HEADER}` header, chooses its episode."
@@ -81,7 +81,7 @@ class RestRoutes:
         return description
 
     def _no_route(self, path: str) -> ToolError:
-        prefix = f"/v1/{self._seats.environment.name}/"
+        prefix = f"/v1/{self._sessions.served.name}/"
         meant = nearest(path, self._by_path)
         hint = f"Did you mean {prefix}{meant}?" if meant else ""
         return ToolError("unknown_tool", f"There is no route {prefix}{shorten(path)}.", hint)
@@ -89,13 +89,8 @@ class RestRoutes:
 
 def _typed(text: str, type: str | None) -> Any:
     """A query string has only text. What does not convert is left for the tool to refuse."""
-    if type == "boolean":
-        return _BOOLEANS.get(text.strip().lower(), text)
-    with suppress(ValueError):
-        if type in ("integer", "number") and re.fullmatch(r"\s*[+-]?[0-9]+\s*", text):
-            return int(text)
-        if type in ("integer", "number") and math.isfinite(float(text)):
-            return float(text)
+    if type in _SPELLINGS and re.fullmatch(_SPELLINGS[type], text.strip(), re.IGNORECASE):
+        return coerce(text.strip(), {"type": type})
     return text
 
 

@@ -19,7 +19,7 @@ class UnreadableMessage(Exception):
     """Not even the message's id can be told."""
 
 
-class Message:
+class IncomingMessage:
     """Takes a message piece by piece. Of one that is too long, it keeps only the two ends."""
 
     def __init__(self) -> None:

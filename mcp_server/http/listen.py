@@ -12,10 +12,10 @@ import sys
 import uvicorn
 
 from domains.catalog import BUILT_IN
-from mcp_server.app import Domains, build_app
-from mcp_server.environment import open_environment
-from mcp_server.guard import Guard, is_loopback
+from mcp_server.http.app import Domains, build_app
+from mcp_server.http.guard import Guard, is_loopback
 from mcp_server.lifetime import run_until_stopped
+from mcp_server.served import open_served_domain
 from mcp_server.settings import Settings
 from tracestore import TraceWriter
 from vakra_common.errors import InputError
@@ -41,7 +41,7 @@ def serve_http(
         raise InputError("The token must fit in an HTTP header. Use ASCII, with no spaces.")
     if not token and not is_loopback(host):
         token = secrets.token_urlsafe(24)
-    only = None if name == "all" else open_environment(name, settings, writer)
+    only = None if name == "all" else open_served_domain(name, settings, writer)
     app = build_app(Domains(settings, writer, only), has_token=bool(token))
     config = uvicorn.Config(
         Guard(app, host=host, token=token),

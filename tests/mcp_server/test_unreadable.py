@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from mcp_server.messages import MAX_MESSAGE_BYTES, UNREADABLE, Message, UnreadableMessage
+from mcp_server.unreadable import MAX_MESSAGE_BYTES, UNREADABLE, IncomingMessage, UnreadableMessage
 
 META = '"_meta": {"vakra/episode": "mine"}'
 LAYOUTS = {
@@ -22,7 +22,7 @@ ARGUMENTS = {
 
 
 def read(text):
-    message, raw = Message(), text.encode()
+    message, raw = IncomingMessage(), text.encode()
     for start in range(0, len(raw), 50_000):
         message.add(raw[start : start + 50_000])
     return message.read()

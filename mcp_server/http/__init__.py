@@ -1,0 +1,1 @@
+"""Serve MCP and REST over HTTP."""
