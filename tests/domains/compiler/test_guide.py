@@ -1,4 +1,4 @@
-"""docs/own-database.md, run as written but for the model's address."""
+"""The guide in docs/own-database.md, run as written but for the model's address."""
 
 import os
 import re
@@ -9,7 +9,8 @@ from pathlib import Path
 
 from tests.runner.scripted import ScriptedModel, calls, says
 
-GUIDE = (Path(__file__).parents[3] / "docs/own-database.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs/own-database.md").read_text()
+GUIDE = PAGE.partition("\n## The sample domain\n")[0]
 
 
 def knows_only_prices(request):
