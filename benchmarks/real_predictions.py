@@ -1,7 +1,7 @@
 """Verdicts on a real model's video_games predictions, beside model-labelled expectations.
 
 Run: VAKRA_TEST_DATA=<folder> VAKRA_UPSTREAM=<checkout> python -m benchmarks.real_predictions
-docs/accuracy.md has the method.
+docs/measurements.md has the method.
 """
 
 import json

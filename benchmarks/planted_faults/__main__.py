@@ -1,6 +1,6 @@
 """Measure the evaluator on episodes with one planted fault, and on ones with harmless changes.
 
-Run it as `python -m benchmarks.planted_faults`. docs/planted-faults.md has the method.
+Run it as `python -m benchmarks.planted_faults`. docs/measurements.md has the method.
 """
 
 import argparse
