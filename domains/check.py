@@ -1,12 +1,10 @@
 """Replay a domain's gold, and say where it does not give its own answer."""
 
 import json
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, permutations
-from statistics import fmean
+from itertools import chain, combinations
 from typing import Any
 
 from domains.domain import Domain
@@ -16,7 +14,16 @@ from domains.model import Gold, Task
 from domains.published.importing.checksums import verify
 from domains.replay import ReplayedCall, replay
 from domains.toolbox import Toolbox
-from domains.values import Rows, leaves, mentions, same_rows
+from domains.values import (
+    Rows,
+    from_column,
+    from_pair,
+    leaves,
+    mentions,
+    rounds_to,
+    rows_of,
+    same_rows,
+)
 from policies import PolicyError, parse_policy
 from vakra_common.errors import shorten
 
@@ -92,9 +99,9 @@ def policy_breach(domain: Domain, text: str | None, steps: Sequence[ReplayedCall
         policy = parse_policy(text, topic=domain.pack.manifest.topic)
     except PolicyError as error:
         return str(error)
-    for made, step in enumerate(steps):
-        if step.tool and (reason := policy.forbids(step.name, step.tool.source, calls_made=made)):
-            return f"Call {made + 1}, {step.name}, breaks the task's own policy: {reason}."
+    if broken := policy.first_violation((s.name, s.tool.source if s.tool else None) for s in steps):
+        index, rule = broken
+        return f"Call {index + 1}, {steps[index].name}, breaks the task's own policy: {rule}."
     return None
 
 
@@ -103,23 +110,12 @@ def final_rows(steps: Sequence[ReplayedCall], width: int) -> Rows:
     last = steps[-1]
     if last.result.table:
         return [[json_cell(cell) for cell in row] for row in last.result.table.rows()]
-    if last.tool and last.tool.family == "rest":
-        cells = list(last.result.value.values())
-        if not isinstance(cells[0], list):
-            return [cells]
-        return [list(item.values()) if isinstance(item, dict) else [item] for item in cells[0]]
-    values = [step.result.value for step in steps[-width:]]
-    columns = [value if isinstance(value, list) else [value] for value in values]
-    return [list(row) for row in zip(*columns, strict=False)]
-
-
-def _answer_rows(gold: Gold) -> Rows:
-    items = gold.answer if isinstance(gold.answer, list) else [gold.answer]
-    return [item if isinstance(item, list) else [item] for item in items]
+    columns = steps[-width:] if last.tool and last.tool.gives == "table" else [last]
+    return rows_of(dict(enumerate(step.result.value for step in columns)))
 
 
 def _differs(gold: Gold, steps: Sequence[ReplayedCall]) -> str | None:
-    expected = _answer_rows(gold)
+    expected = rows_of(gold.answer)
     found = final_rows(steps, len(expected[0]) if expected else 1)
     if same_rows(found, expected, ordered=bool(gold.ordered)):
         return None
@@ -134,7 +130,7 @@ def _is_stale(domain: Domain, gold: Gold) -> str | None:
         now = [[json_cell(cell) for cell in row] for row in domain.database.rows(gold.sql)]
     except ToolError as error:
         return f"{error}. {fix}"
-    stored = _answer_rows(gold)
+    stored = rows_of(gold.answer)
     if same_rows(stored, now, ordered=bool(gold.ordered)):
         return None
     return f"The gold answer is {_show(stored)}, but the SQL now gives {_show(now)}. {fix}"
@@ -157,16 +153,11 @@ def _unsupported(
         else:
             derived = () if domain.published else _worked_out(task, gold, steps)
             is_there = mentions(text, value) or any(
-                _rounds_to(number, value) for number in chain(numbers, derived)
+                rounds_to(number, value) for number in chain(numbers, derived)
             )
         if not is_there:
             return f"No call gives {shorten(repr(value), 80)}, which is in the gold answer."
     return None
-
-
-def _rounds_to(number: float, stated: float) -> bool:
-    decimals = len(str(stated).partition(".")[2])
-    return math.isclose(number, stated, rel_tol=1e-4) or round(number, decimals) == stated
 
 
 def _worked_out(task: Task, gold: Gold, steps: Sequence[ReplayedCall]) -> Iterator[float]:
@@ -178,13 +169,11 @@ def _worked_out(task: Task, gold: Gold, steps: Sequence[ReplayedCall]) -> Iterat
             rows = final_rows([step], 1)
             terms += [len(rows)] if rows[1:] else []
             for column in zip(*rows, strict=False):
-                if numbers := [cell for cell in column if isinstance(cell, int | float)]:
-                    terms += {sum(numbers), fmean(numbers), min(numbers), max(numbers)}
+                terms += from_column([cell for cell in column if isinstance(cell, int | float)])
     known = [term for term in terms if isinstance(term, int | float)]
     yield from known
-    for a, b in permutations(known, 2):
-        yield from (a + b, a - b, a * b)
-        yield from (a / b, 100 * a / b, 100 * (a - b) / b) if b else ()
+    for pair in combinations(known, 2):
+        yield from from_pair(*pair)
 
 
 def _cells(step: ReplayedCall) -> Iterator[Any]:
@@ -196,7 +185,7 @@ def _cells(step: ReplayedCall) -> Iterator[Any]:
 
 
 def _searches(step: ReplayedCall) -> bool:
-    return step.tool is not None and step.tool.family == "retriever"
+    return step.tool is not None and step.tool.gives == "passages"
 
 
 def _by_universe(domain: Domain) -> list[Task]:

@@ -14,6 +14,7 @@ from domains.errors import NewerFormat
 from domains.model import Document, Endpoint, Gold, Manifest, Record, Task, Universe
 from domains.pack import APPLICATION_ID, FORMAT_VERSION, PACK_FILE, Pack, kept_file
 from vakra_common.errors import InputError
+from vakra_common.files import draft_of
 
 _SCHEMA = f"""
 PRAGMA journal_mode = OFF;
@@ -44,7 +45,6 @@ def write_pack(
     documents: Iterable[Document] = (),
 ) -> Pack:
     """Stream the records to a draft, in the order of the arguments, then swap it in at once."""
-    draft = folder / f"{PACK_FILE}.draft"
     digest = hashlib.sha256(manifest.model_dump_json(exclude=_NOT_CONTENT).encode())
 
     def dump(record: Record | None) -> str | None:
@@ -65,8 +65,9 @@ def write_pack(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".write.lock"):
-            draft.unlink(missing_ok=True)  # left by a killed writer
-            try:
+            for stale in folder.glob("*.draft"):  # left by a killed writer
+                stale.unlink()
+            with draft_of(folder / PACK_FILE) as draft:
                 with closing(sqlite3.connect(draft)) as connection:
                     connection.executescript(_SCHEMA)
                     for target, values in rows.items():
@@ -77,22 +78,15 @@ def write_pack(
                         (manifest.model_dump_json(), fingerprint),
                     )
                     connection.commit()
-                _swap_in(draft, fingerprint)
-            finally:
-                draft.unlink(missing_ok=True)
+                with draft.open("rb+") as file:
+                    os.fsync(file.fileno())
+                _keep_current(folder, unless=fingerprint)
     except (OSError, sqlite3.OperationalError) as error:
         raise InputError(
             f"Cannot write the pack in {folder}: {error}. "
             "Free some space, or choose another folder with --data."
         ) from error
     return Pack(folder)
-
-
-def _swap_in(draft: Path, fingerprint: str) -> None:
-    with draft.open("rb+") as file:
-        os.fsync(file.fileno())
-    _keep_current(draft.parent, unless=fingerprint)
-    draft.replace(draft.with_name(PACK_FILE))
 
 
 def _keep_current(folder: Path, *, unless: str) -> None:
@@ -104,4 +98,5 @@ def _keep_current(folder: Path, *, unless: str) -> None:
         return  # none yet, or none that a trace could be replayed on
     kept = folder / kept_file(current.fingerprint)
     if current.fingerprint != unless and not kept.exists():
-        shutil.copyfile(current.path, kept.with_suffix(".draft")).replace(kept)
+        with draft_of(kept) as draft:
+            shutil.copyfile(current.path, draft)

@@ -15,7 +15,7 @@ from domains.compiler.questions import Entry, Questions, read_questions
 from domains.compiler.report import Problem, Rejected, Report
 from domains.compiler.schema import Schema
 from domains.compiler.soundness import find_answer
-from domains.compiler.tasks import Item, Made, TaskMaker
+from domains.compiler.tasks import Made, ParsedEntry, TaskMaker
 from domains.compiler.universes import MOST_CELLS, Layout, lay_out
 from domains.domain import Domain
 from domains.errors import ToolError
@@ -100,12 +100,12 @@ class _Build:
         self._entries = asked.entries
         self._report = Report(name, len(asked.entries) + len(asked.unreadable))
         self._report.problems += (problem for _, problem in asked.unreadable)
-        self._layouts: dict[Item, Layout] = {}
+        self._layouts: dict[ParsedEntry, Layout] = {}
         self._on_progress = on_progress
 
-    def read(self, schema: Schema, tools: ToolSet) -> list[Item]:
+    def read(self, schema: Schema, tools: ToolSet) -> list[ParsedEntry]:
         """Give every entry its tools, and return those that can also be tasks."""
-        items: dict[str, Item] = {}
+        items: dict[str, ParsedEntry] = {}
         for done, entry in enumerate(self._entries):
             self._on_progress(done / len(self._entries) / 3)
             item = None
@@ -117,7 +117,7 @@ class _Build:
                     items[item.stem] = item
         return list(items.values())
 
-    def plan_universes(self, items: list[Item], schema: Schema) -> list[Universe]:
+    def plan_universes(self, items: list[ParsedEntry], schema: Schema) -> list[Universe]:
         too_large: dict[str, bool] = {}
         for item in items:
             if item.vocabularies:
@@ -135,8 +135,8 @@ class _Build:
         }
         return list(universes.values())
 
-    def make_tasks(self, items: list[Item], maker: TaskMaker) -> list[Made]:
-        made: dict[Item, list[Made]] = {item: [] for item in items}
+    def make_tasks(self, items: list[ParsedEntry], maker: TaskMaker) -> list[Made]:
+        made: dict[ParsedEntry, list[Made]] = {item: [] for item in items}
         # Chains on the same join come together, so that it is opened once.
         for done, item in enumerate(sorted(self._layouts, key=lambda i: self._layouts[i].shape)):
             self._on_progress((1 + 2 * done / len(self._layouts)) / 3)
@@ -174,19 +174,19 @@ class _Build:
             self._report.problems.append(Problem(entry.where, entry.question, missing, reason))
 
 
-def _read_entry(entry: Entry, schema: Schema, tools: ToolSet) -> Item:
+def _read_entry(entry: Entry, schema: Schema, tools: ToolSet) -> ParsedEntry:
     steps = [step for step in entry.all_steps if step.sql]
     queries = [parse_query(str(step.sql), schema) for step in steps]
     results = [(query, find_answer(query, schema.database)) for query in queries]
     if entry.capabilities == (1,):
-        return Item(entry, results)  # chains use the table tools alone
+        return ParsedEntry(entry, results)  # chains use the table tools alone
     for step, (query, answer) in zip(steps, results, strict=True):
         cells = [cell for row in answer.rows[:_SECRET_ROWS] for cell in row if cell is not None]
         tools.add(query, step.tool, answer.columns, cells)
-    return Item(entry, results)
+    return ParsedEntry(entry, results)
 
 
-def _require_sound(item: Item, same_id: Item | None) -> None:
+def _require_sound(item: ParsedEntry, same_id: ParsedEntry | None) -> None:
     if same_id:
         what = f"has the id {item.stem!r}, like" if item.entry.id else "repeats"
         raise Rejected(f"It {what} {same_id.entry.where}.")

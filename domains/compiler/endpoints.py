@@ -15,7 +15,7 @@ from domains.compiler.labels import label, subject
 from domains.compiler.query import Query
 from domains.compiler.questions import ToolText
 from domains.compiler.report import Rejected
-from domains.compiler.schema import Column, Schema
+from domains.compiler.schema import Schema, SchemaColumn
 from domains.compiler.scope import Field, conditions
 from domains.compiler.words import adds_words, listed, plural, snake, spaced
 from domains.model import Cell, Each, Endpoint, Fields, Parameter, Shape
@@ -40,7 +40,7 @@ class ToolSet:
         self._schema = schema
         self._tools: dict[str, _Tool] = defaultdict(_Tool)
         self._taken = {*_RESERVED, *reserved}
-        self._used_values: dict[Column, list[Any]] = defaultdict(list)
+        self._used_values: dict[SchemaColumn, list[Any]] = defaultdict(list)
 
     def add(self, query: Query, text: ToolText, columns: list[str], answer: list[Any]) -> None:
         known = self._tools.get(query.key, _Tool())

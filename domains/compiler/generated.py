@@ -14,9 +14,9 @@ from typing import Any
 from domains.compiler.english.rewording import Referring, as_instruction, referring_back
 from domains.compiler.query import Query, parse_query
 from domains.compiler.report import Rejected
-from domains.compiler.schema import Column, Schema
-from domains.compiler.soundness import Answer, find_answer
-from domains.compiler.tasks import Item, Made, TaskMaker, short_hash, sql_gold
+from domains.compiler.schema import Schema, SchemaColumn
+from domains.compiler.soundness import SqlAnswer, find_answer
+from domains.compiler.tasks import Made, ParsedEntry, TaskMaker, short_hash, sql_gold
 from domains.errors import ToolError
 from domains.model import Gold, Task
 from domains.sqlite.database import quote
@@ -45,7 +45,7 @@ _OTHER_TOPICS = (
 class _Ending:
     """A question that can take one of its values from an earlier hop."""
 
-    item: Item
+    item: ParsedEntry
     parameter: str
     wording: Referring
 
@@ -55,10 +55,10 @@ class Hops:
     queries: tuple[Query, ...]
     texts: tuple[str, ...]  # each hop as a question
     values: tuple[Any, ...]  # the results of all hops but the last
-    answer: Answer
+    answer: SqlAnswer
 
     @property
-    def column(self) -> Column | None:
+    def column(self) -> SchemaColumn | None:
         """The column of its result, if another hop can follow."""
         query = self.queries[-1]
         if len(self.answer.rows) == 1 == len(self.answer.columns) and as_instruction(
@@ -75,7 +75,7 @@ class Hops:
         return ". ".join([*steps, self.texts[-1][0].upper() + self.texts[-1][1:]])
 
 
-def compose(items: list[Item], schema: Schema) -> Iterator[Hops]:
+def compose(items: list[ParsedEntry], schema: Schema) -> Iterator[Hops]:
     # A question that needs its hint, or that its author kept to some capabilities, is left alone.
     usable = [
         i for i in items if i.entry.is_plain and i.entry.capabilities is None and not i.unstated
@@ -95,7 +95,7 @@ def compose(items: list[Item], schema: Schema) -> Iterator[Hops]:
                     yield hops
 
 
-def _endings(items: list[Item]) -> dict[Column, list[_Ending]]:
+def _endings(items: list[ParsedEntry]) -> dict[SchemaColumn, list[_Ending]]:
     endings = defaultdict(list)
     for item in items:
         for name, found in item.query.parameters.items():
@@ -107,7 +107,7 @@ def _endings(items: list[Item]) -> dict[Column, list[_Ending]]:
 
 
 def _extensions(
-    start: Hops, endings: dict[Column, list[_Ending]], uses: Counter[_Ending], schema: Schema
+    start: Hops, endings: dict[SchemaColumn, list[_Ending]], uses: Counter[_Ending], schema: Schema
 ) -> Iterator[Hops]:
     column = start.column
     if column is None or column not in endings:

@@ -22,7 +22,7 @@ _LONGEST_NOTE = 160
 
 
 @dataclass(frozen=True)
-class Column:
+class SchemaColumn:
     table: str
     name: str
     affinity: Affinity
@@ -33,9 +33,9 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class SchemaTable:
     name: str
-    columns: dict[str, Column]  # by lower-case name
+    columns: dict[str, SchemaColumn]  # by lower-case name
 
     @cached_property
     def noun(self) -> str:
@@ -52,8 +52,8 @@ class Schema:
         if not path.is_file():
             raise InputError(f"There is no database at {path}. Give --db a SQLite file.")
         self.database = Database(path)
-        self._tables: dict[str, Table] = {}
-        self._samples: dict[Column, list[Any]] = {}
+        self._tables: dict[str, SchemaTable] = {}
+        self._samples: dict[SchemaColumn, list[Any]] = {}
         try:
             sql = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
             self._names = {name.lower(): name for (name,) in self.database.rows(sql)}
@@ -68,13 +68,13 @@ class Schema:
     def table_names(self) -> list[str]:
         return list(self._names.values())
 
-    def table(self, name: str) -> Table | None:
+    def table(self, name: str) -> SchemaTable | None:
         key = name.lower()
         if key in self._names and key not in self._tables:
             self._tables[key] = self._read_table(self._names[key])
         return self._tables.get(key)
 
-    def samples(self, column: Column) -> list[Any]:
+    def samples(self, column: SchemaColumn) -> list[Any]:
         """Some of a column's values that are fit to show, the commonest first."""
         if column not in self._samples:
             self._samples[column] = self.sample(quote(column.name), column.table)
@@ -91,7 +91,7 @@ class Schema:
         except ToolError:
             return []  # a view too slow to sample: the description shows a format instead
 
-    def _read_table(self, name: str) -> Table:
+    def _read_table(self, name: str) -> SchemaTable:
         sql = "SELECT name, type, pk FROM pragma_table_xinfo(?) WHERE hidden != 1"
         declared = self.database.rows(sql, [name])
         keys = [column for column, _, position in declared if position]
@@ -102,7 +102,7 @@ class Schema:
         for column, declared_type, _ in declared:
             note = notes.get(column.strip().lower(), {})
             meaning = _tidy(note.get("column_description"))
-            columns[column.lower()] = Column(
+            columns[column.lower()] = SchemaColumn(
                 name,
                 column,
                 _affinity(declared_type),
@@ -111,7 +111,7 @@ class Schema:
                 meaning=meaning,
                 values_note=_tidy(note.get("value_description")),
             )
-        return Table(name, columns)
+        return SchemaTable(name, columns)
 
 
 def _read_notes(file: Path) -> dict[str, dict[str, str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from domains.compiler.schema import Column, Schema, Table
+from domains.compiler.schema import Schema, SchemaColumn, SchemaTable
 from domains.compiler.words import KEY_WORDS, merged, singular
 
 Node = exp.Expr
@@ -19,7 +19,7 @@ _GENERIC = {"id", "name", "title", "type", "code", "description", "date", "value
 class Relation:
     """One use of a table. Joined through `eye_colour_id`, its noun is "eye colour"."""
 
-    table: Table
+    table: SchemaTable
     name: str  # the table's, numbered from its second use
     noun: str
     is_looked_up: bool = False  # joined on its own key, so it adds no rows
@@ -32,7 +32,7 @@ class Relation:
 @dataclass(frozen=True)
 class Field:
     relation: Relation
-    column: Column
+    column: SchemaColumn
 
     @property
     def label(self) -> str:

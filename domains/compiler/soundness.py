@@ -27,7 +27,7 @@ _ASKS_FOR_ORDER = re.compile(
 
 
 @dataclass(frozen=True)
-class Answer:
+class SqlAnswer:
     columns: list[str]
     rows: Rows
     flaw: str | None = None  # why it cannot be gold
@@ -54,7 +54,7 @@ class Answer:
         return self.has_order and bool(_ASKS_FOR_ORDER.search(question))
 
 
-def find_answer(query: Query, database: Database) -> Answer:
+def find_answer(query: Query, database: Database) -> SqlAnswer:
     try:
         with database.cursor(query.text) as cursor:
             columns = [column[0] for column in cursor.description]
@@ -64,17 +64,17 @@ def find_answer(query: Query, database: Database) -> Answer:
         advice = advice if error.kind == "limit" else ""
         raise Rejected(f"The SQL fails: {str(error).rstrip('.')}.{advice}") from error
     if cut:
-        return Answer(columns, rows, "The answer is larger than a tool may return.")
+        return SqlAnswer(columns, rows, "The answer is larger than a tool may return.")
     if not rows:
-        return Answer(columns, rows, "The answer is empty: the SQL returns no rows.")
+        return SqlAnswer(columns, rows, "The answer is empty: the SQL returns no rows.")
     if all(cell is None or cell == "" for row in rows for cell in row):
-        return Answer(columns, rows, "The answer is empty: the SQL returns only NULL or blanks.")
+        return SqlAnswer(columns, rows, "The answer is empty: the SQL returns only NULL or blanks.")
     if _CHANGING.search(query.text):
-        return Answer(columns, rows, "The answer depends on the clock or on chance.")
+        return SqlAnswer(columns, rows, "The answer depends on the clock or on chance.")
     try:
-        return Answer(columns, rows, *_probe(query, database, rows))
+        return SqlAnswer(columns, rows, *_probe(query, database, rows))
     except ToolError as error:
-        return Answer(columns, rows, f"The answer could not be checked for ties: {error}")
+        return SqlAnswer(columns, rows, f"The answer could not be checked for ties: {error}")
 
 
 def _probe(query: Query, database: Database, rows: Rows) -> tuple[str | None, bool]:

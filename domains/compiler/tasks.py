@@ -12,7 +12,7 @@ from domains.compiler.endpoints import ToolSet
 from domains.compiler.query import Query
 from domains.compiler.questions import Entry, Step
 from domains.compiler.report import Rejected
-from domains.compiler.soundness import Answer
+from domains.compiler.soundness import SqlAnswer
 from domains.domain import Domain
 from domains.model import Call, Document, Gold, PolicyEffect, Task, Vocabulary
 from domains.replay import replay
@@ -25,18 +25,18 @@ Made = tuple[Task, Gold]
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
+class ParsedEntry:
     """An entry whose queries have been parsed and run."""
 
     entry: Entry
-    results: list[tuple[Query, Answer]]  # one for each SQL step
+    results: list[tuple[Query, SqlAnswer]]  # one for each SQL step
 
     @property
     def query(self) -> Query:
         return self.results[-1][0]
 
     @property
-    def answer(self) -> Answer:
+    def answer(self) -> SqlAnswer:
         return self.results[-1][1]
 
     @cached_property
@@ -81,7 +81,7 @@ class TaskMaker:
     ) -> None:
         self._domain, self._tools, self._documents, self._hints = domain, tools, documents, hints
 
-    def chain(self, item: Item, vocabulary: Vocabulary) -> Made:
+    def chain(self, item: ParsedEntry, vocabulary: Vocabulary) -> Made:
         id = item.chain_id(vocabulary)
         task = Task(id=id, capability=1, question=self._question(item), universe_id=id)
         chain = Chain(item.query, Toolbox.for_task(self._domain, task), id)
@@ -90,13 +90,13 @@ class TaskMaker:
             raise Rejected(problem)
         return task, gold
 
-    def single_call(self, item: Item, *, alone: bool) -> Made:
+    def single_call(self, item: ParsedEntry, *, alone: bool) -> Made:
         id = item.stem if item.entry.id and alone else f"{item.stem}-rest"
         task = Task(id=id, capability=2, question=self._question(item))
         calls = (self.call(item.query),)
         return self.verified(task, sql_gold(calls, item.query, item.answer, task.question))
 
-    def spelled_out(self, item: Item) -> Made:
+    def spelled_out(self, item: ParsedEntry) -> Made:
         entry = item.entry
         queries = (query for query, _ in item.results)
         calls = tuple(
@@ -127,7 +127,7 @@ class TaskMaker:
             raise Rejected(problem)
         return task, gold
 
-    def _question(self, item: Item) -> str:
+    def _question(self, item: ParsedEntry) -> str:
         """A hint is shown only where the question alone does not give the arguments."""
         entry = item.entry
         if self._hints and entry.hint and item.unstated:
@@ -169,12 +169,12 @@ class TaskMaker:
         return Gold(refusal=True, policy_effect="unanswerable" if task.policy else None)
 
 
-def sql_gold(calls: tuple[Call, ...], query: Query, answer: Answer, question: str) -> Gold:
+def sql_gold(calls: tuple[Call, ...], query: Query, answer: SqlAnswer, question: str) -> Gold:
     ordered = answer.is_ordered_for(question)
     return Gold(calls=calls, answer=answer.value, ordered=ordered, sql=query.text)
 
 
-def _capability(item: Item) -> int:
+def _capability(item: ParsedEntry) -> int:
     entry = item.entry
     needs_4 = entry.history or entry.policy or any(step.document for step in entry.steps)
     capability = 4 if needs_4 or not item.wants(3) else 3
@@ -185,7 +185,7 @@ def _capability(item: Item) -> int:
     return capability
 
 
-def _spelled_out_gold(item: Item, calls: tuple[Call, ...]) -> Gold:
+def _spelled_out_gold(item: ParsedEntry, calls: tuple[Call, ...]) -> Gold:
     entry, last = item.entry, item.entry.all_steps[-1]
     if last.sql and (entry.answer is None or entry.answer == item.answer.value):
         return sql_gold(calls, item.query, item.answer, entry.question)

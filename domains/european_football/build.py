@@ -10,6 +10,7 @@ import yaml
 from domains.compiler import compile_domain
 from domains.european_football.database import write_database
 from domains.pack import BUILT_IN
+from vakra_common.files import draft_of
 
 _SOURCES = Path(__file__).parent
 _TOPIC = "Sports & Athletics"
@@ -22,13 +23,14 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # the C one is several 
 
 def build(folder: Path, source_version: str) -> None:
     """The caller holds the folder's lock. The pack is replaced last, and vouches for the rest."""
-    draft = folder / "sample.sqlite.draft"
-    draft.unlink(missing_ok=True)  # left by a killed build
-    write_database(draft)
-    # Named for its content, because running servers and kept packs still refer to earlier ones.
-    digest = hashlib.sha256(draft.read_bytes()).hexdigest()[:12]
-    database = draft.replace(folder / f"sample-{digest}.sqlite")
     with TemporaryDirectory(prefix="vakra-football-") as scratch:
+        made = Path(scratch) / "sample.sqlite"
+        write_database(made)
+        content = made.read_bytes()
+        # Named for its content, because running servers and kept packs still refer to earlier ones.
+        database = folder / f"sample-{hashlib.sha256(content).hexdigest()[:12]}.sqlite"
+        with draft_of(database) as draft:
+            draft.write_bytes(content)
         questions = Path(scratch) / "questions.json"
         questions.write_text(
             json.dumps({"topic": _TOPIC, "description": _DESCRIPTION, "questions": _questions()})

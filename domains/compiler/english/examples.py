@@ -11,7 +11,7 @@ from domains.compiler.english.sentences import Wording
 from domains.compiler.labels import date_part
 from domains.compiler.literals import Input, Value
 from domains.compiler.query import Query
-from domains.compiler.schema import Column, Schema
+from domains.compiler.schema import Schema, SchemaColumn
 from domains.compiler.words import adds_words, listed
 from domains.sqlite.database import quote
 from domains.values import mentions
@@ -39,7 +39,10 @@ _MADE_UP_DATES = ("2001-02-03 04:05:06", "1998-11-12 13:14:15")
 
 
 def describe_parameters(
-    query: Query, schema: Schema, secrets: Sequence[Any], used_values: Mapping[Column, list[Any]]
+    query: Query,
+    schema: Schema,
+    secrets: Sequence[Any],
+    used_values: Mapping[SchemaColumn, list[Any]],
 ) -> tuple[dict[str, str], dict[str, Value]]:
     """Each parameter's description, and the examples in them.
 
@@ -123,7 +126,7 @@ def _made_up(own: Value) -> Iterator[Value]:
 
 
 def _real_values(
-    found: Input, query: Query, schema: Schema, used_values: Mapping[Column, list[Any]]
+    found: Input, query: Query, schema: Schema, used_values: Mapping[SchemaColumn, list[Any]]
 ) -> list[Any]:
     if found.operand is None:
         return []

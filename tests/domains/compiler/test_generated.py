@@ -2,7 +2,7 @@ import pytest
 
 from domains.check import check_domain
 from domains.compiler.english.rewording import as_instruction, referring_back
-from domains.compiler.schema import Column, Table
+from domains.compiler.schema import SchemaColumn, SchemaTable
 from domains.compiler.scope import Field, Relation
 from tests.domains.compiler.shop import BY_MAKER, Compiled
 
@@ -79,7 +79,7 @@ def test_a_question_as_an_instruction(question, instruction):
     ],
 )
 def test_a_value_becomes_a_reference_only_where_that_reads_well(question, reworded):
-    title = Column("film", "title", "text", is_key=False, label="title")
-    field = Field(Relation(Table("film", {}), "film", "film"), title)
+    title = SchemaColumn("film", "title", "text", is_key=False, label="title")
+    field = Field(Relation(SchemaTable("film", {}), "film", "film"), title)
     wording = referring_back(question, "Red Sky", field)
     assert (wording and wording.text) == reworded

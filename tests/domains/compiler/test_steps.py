@@ -64,8 +64,24 @@ def test_a_spelled_out_task(compile_entry, fields, capability, answer, effect):
 
 @pytest.mark.parametrize(
     ("answer", "is_kept"),
-    [(3, True), (245.5, True), (81.83, True), (90, True), (37.9, True), (121.5, False)],
-    ids=["count", "total", "mean", "difference", "percentage", "none-of-these"],
+    [
+        (3, True),
+        (245.5, True),
+        (81.83, True),
+        (90, True),
+        (37.9, True),
+        (121.5, False),
+        (245.51, False),
+    ],
+    ids=[
+        "count",
+        "total",
+        "mean",
+        "difference",
+        "percentage",
+        "none-of-these",
+        "near-but-not-rounded",
+    ],
 )
 def test_an_authors_number_may_be_worked_out_from_the_results(compile_entry, answer, is_kept):
     prices = "SELECT price FROM product WHERE maker_id = {}"
