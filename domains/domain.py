@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -13,7 +13,6 @@ from domains.pack import Pack
 from domains.sqlite.database import Database
 from domains.sqlite.table import Table
 from domains.sqlite.universe import open_universe
-from domains.tools.families import FAMILIES
 from domains.tools.tool import Family, Tool
 
 if TYPE_CHECKING:
@@ -51,11 +50,6 @@ class Domain:
         if family not in self._tools:
             self._tools.setdefault(family, family.pack_tools(family, self.pack))
         return self._tools[family]
-
-    @cached_property
-    def rest_tools(self) -> tuple[Tool, ...]:
-        """The tools that have an endpoint."""
-        return tuple(t for family in FAMILIES for t in self.pack_tools(family) if t.endpoint)
 
     def universe_table(self, universe: Universe) -> Table:
         # Many universes are the same join under another id.
