@@ -7,7 +7,7 @@ from domains.pack import BUILT_IN, DOMAIN_NAME, PACK_FILE, Pack, pack_folder
 from vakra_common.errors import InputError, did_you_mean
 from vakra_common.files import data_folder
 
-__all__ = ["BUILT_IN", "domain_names", "open_domain", "open_pack"]
+__all__ = ["BUILT_IN", "open_pack"]  # released under these names
 
 
 def domain_names(data: Path | None = None) -> list[str]:
@@ -34,3 +34,11 @@ def open_pack(name: str, data: Path | None = None) -> Pack:
 def open_domain(name: str, data: Path | None = None, fingerprint: str | None = None) -> Domain:
     """With a trace's fingerprint, the version that it was made on, if that is still there."""
     return Domain(open_pack(name, data).version(fingerprint))
+
+
+def find_pack(name: str, data: Path | None, fingerprint: str | None = None) -> Pack | None:
+    """For a caller that can go on without the pack, and reports its absence elsewhere."""
+    try:
+        return open_pack(name, data).version(fingerprint)
+    except InputError:
+        return None

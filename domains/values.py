@@ -142,6 +142,14 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
+def decode_text(value: Any) -> Any:
+    """The JSON that a string holds, or else the value as it is."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+
+
 def _decimals(number: float) -> int:
     return len(repr(number).partition(".")[2].rstrip("0"))
 

@@ -15,10 +15,9 @@ from domains.model import Each, Fields, Task, WholeRow
 from domains.pack import PACK_FILE
 from domains.published.corrections import corrected_behaviour
 from domains.published.records.files import CAPABILITY_FOLDERS
-from domains.published.records.layouts import decode_text
 from domains.sqlite.table import Table
 from domains.toolbox import Toolbox
-from domains.values import as_text
+from domains.values import as_text, decode_text
 from tracestore import Entry, Trace, load_traces
 from vakra_common.errors import InputError
 from vakra_common.files import write_whole

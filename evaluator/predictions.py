@@ -2,13 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from domains.catalog import domain_names, open_pack
+from domains.catalog import domain_names, find_pack
 from domains.model import Call, Task
-from domains.pack import Pack
 from domains.published.records.files import OnProblem, RecordFile, find_files, read_objects
 from domains.published.records.layouts import TaskRecord, read_task_records
 from domains.published.records.tasks import StatedTask, likely_capability, read_tasks
@@ -65,7 +64,7 @@ class _Tasks:
     def __init__(self, gold_path: Path | None, data: Path | None, on_problem: OnProblem) -> None:
         self._data = data
         self._on_problem = on_problem
-        self._pack = cache(self._open_pack)
+        self._pack = cache(partial(find_pack, data=data))
         self._keys = cache(self._keys_by_id)
         self._gold_path = gold_path
         self._gold: defaultdict[tuple[str, str], list[StatedTask]] = defaultdict(list)
@@ -175,12 +174,6 @@ class _Tasks:
         for key in pack.task_keys() if (pack := self._pack(domain)) else ():
             keys[key.id].append(key)
         return keys
-
-    def _open_pack(self, domain: str) -> Pack | None:
-        try:
-            return open_pack(domain, self._data)
-        except InputError:
-            return None  # the evaluation reports it, for each episode that needs the pack
 
 
 def _runs(paths: Sequence[Path], domains: set[str]) -> dict[str, list[RecordFile]]:

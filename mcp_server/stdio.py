@@ -18,8 +18,8 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
-from mcp_server.lifetime import run_until_stopped
 from mcp_server.unreadable import IncomingMessage, UnreadableMessage
+from vakra_common.processes import run_until_stopped
 
 _LAST_REPLIES_SECONDS = 30
 _READ_BYTES = 1 << 16

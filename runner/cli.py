@@ -1,7 +1,6 @@
 """The `vakra-run` command: its options, a progress bar on stderr, then a summary."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from runner.records import EndedEpisode, RunError, RunSettings
 from runner.sweep import Sweep, Tally, installed_domains, name_runs, plan, run_episodes
 from vakra_common.cli import DataOption, check_url, evaluate_command, new_app, run_command
 from vakra_common.errors import InputError, one_line, printable
+from vakra_common.files import traces_folder
 from vakra_common.tasks import Shard
 
 app = new_app()
@@ -90,7 +90,7 @@ def run(
         shortlist=shortlist,
         concurrency=concurrency,
         data=data and data.expanduser().resolve(),
-        traces=Path(traces or os.environ.get("VAKRA_TRACES") or "traces").expanduser().resolve(),
+        traces=traces_folder(traces),
         server=server and check_url("--server", server),
     )
     domains = _names("--domain", domain)

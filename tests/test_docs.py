@@ -1,9 +1,12 @@
-"""Every relative link and anchor in the manual leads somewhere."""
+"""The manual's links lead somewhere, and its causes are those of the code."""
 
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
+
+from evaluator.causes import Cause, Stage
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -29,3 +32,22 @@ def resolves(link, page):
 def test_every_relative_link_resolves(page):
     links = re.findall(r"\]\((?!https?://)([^)]+)\)", prose(page))
     assert [link for link in links if not resolves(link, page)] == []
+
+
+def test_every_cause_is_explained_under_each_of_its_stages():
+    page = (ROOT / "docs/verdicts.md").read_text(encoding="utf-8")
+    sections = dict(re.findall(r"(?ms)^###? `?(.+?)`?\n(.*?)(?=^##|\Z)", page))
+    documented = {
+        (stage, name)
+        for stage, heading in {
+            **{s: s for s in get_args(Stage)},
+            None: "Undecided episodes",
+        }.items()
+        for row in re.findall(r"(?m)^\|-.*\n((?:\|.*\n)+)", sections[heading])[0].splitlines()
+        for name in re.findall(r"`(\w+)`", row.split("|")[1])
+    }
+    assert documented == {
+        (stage, cause.name)
+        for cause in Cause
+        for stage in (cause.value.stage, *cause.value.other_stages)
+    }

@@ -2,7 +2,8 @@
 
 from tracestore.reader import Entry, Listing, list_episodes, load_traces
 from tracestore.records import Answer, Call, Episode, Status, Trace, TraceError
-from tracestore.writer import TraceWriter, traces_folder
+from tracestore.writer import TraceWriter
+from vakra_common.files import traces_folder
 
 __all__ = [
     "Answer",

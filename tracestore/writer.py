@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import sqlite3
 import tempfile
 import threading
@@ -15,10 +14,6 @@ from tracestore.records import Answer, Call, Episode, TraceError, new_id
 from tracestore.schema import JSON_COLUMNS, SUFFIX, create_trace_file
 
 _TABLE_OF = {Episode: "episodes", Call: "calls", Answer: "answers"}
-
-
-def traces_folder(given: Path | None = None) -> Path:
-    return Path(given or os.environ.get("VAKRA_TRACES") or "traces").expanduser().resolve()
 
 
 class TraceWriter:

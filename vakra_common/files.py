@@ -23,6 +23,10 @@ def data_folder(given: Path | None = None) -> Path:
     return folder.expanduser().resolve()
 
 
+def traces_folder(given: Path | None = None) -> Path:
+    return Path(given or os.environ.get("VAKRA_TRACES") or "traces").expanduser().resolve()
+
+
 def cache_folder() -> Path:
     """For what can be rebuilt, when the data folder is read-only."""
     return user_cache_path("vakra-mcp")

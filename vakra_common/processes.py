@@ -1,10 +1,11 @@
-"""Worker processes, for work that is worth spreading over the cores."""
+"""Worker processes and servers that stop promptly, and leave nothing running."""
 
 import multiprocessing
 import os
 import signal
 import threading
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
 
 
 def cores() -> int:
@@ -26,3 +27,22 @@ def _follow_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def run_until_stopped(serve: Callable[[], None], stop: Callable[[], None]) -> None:
+    """Return when `serve` does. SIGTERM and Ctrl-C call `stop`, which must bring that about."""
+    finished: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            serve()
+        except BaseException as error:
+            finished.set_exception(error)
+        else:
+            finished.set_result(None)
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop())
+    # Threads that a daemon starts are daemons too, so the exit waits for no slow query.
+    threading.Thread(target=run, daemon=True).start()
+    finished.result()

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from domains.catalog import find_pack
 from evaluator.pipeline.results import EpisodeKey, Results, is_saved, read_saved
-from evaluator.pipeline.scope import TaskSet, find_pack, in_shard, select_runs
+from evaluator.pipeline.scope import TaskSet, in_shard, select_runs
 from evaluator.pipeline.scorer import UnscoredEpisode
 from tracestore import Entry, TraceError, list_episodes, load_traces
 from tracestore.schema import SUFFIX

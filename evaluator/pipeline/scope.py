@@ -4,8 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from domains.catalog import domain_names, open_pack
-from domains.pack import Pack
+from domains.catalog import domain_names, find_pack
 from evaluator.attempt import is_multi_source
 from evaluator.pipeline.results import ExpectedTask
 from vakra_common.errors import InputError, did_you_mean, shorten
@@ -82,10 +81,3 @@ class TaskSet:
     def _installed(self, domains: Collection[str]) -> list[TaskKey]:
         packs = (find_pack(domain, self._data) for domain in domains)
         return [task for pack in packs if pack for task in pack.task_keys()]
-
-
-def find_pack(domain: str, data: Path | None, fingerprint: str | None = None) -> Pack | None:
-    try:
-        return open_pack(domain, data).version(fingerprint)
-    except InputError:
-        return None  # each of that domain's episodes is undecided, and says why

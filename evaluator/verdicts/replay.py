@@ -11,11 +11,10 @@ import tracestore
 from domains.domain import Domain
 from domains.errors import ErrorKind
 from domains.model import Call, Gold, Task
-from domains.published.records.layouts import decode_text
 from domains.replay import SET_UP_CALLS, ReplayedCall, replay, resolve_name
 from domains.toolbox import Result, Toolbox
 from domains.tools.families import family_named
-from domains.values import Cell, cell, cells_in
+from domains.values import Cell, cell, cells_in, decode_text
 from evaluator.verdicts.calls import HANDLE_ARGUMENTS, LinkedCall, Trajectory, link
 from evaluator.verdicts.rows import Grid, stream
 from evaluator.verdicts.terms import Terms

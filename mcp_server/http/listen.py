@@ -14,11 +14,11 @@ import uvicorn
 from domains.catalog import BUILT_IN
 from mcp_server.http.app import Domains, build_app
 from mcp_server.http.guard import Guard, is_loopback
-from mcp_server.lifetime import run_until_stopped
 from mcp_server.served import open_served_domain
 from mcp_server.settings import Settings
 from tracestore import TraceWriter
 from vakra_common.errors import InputError
+from vakra_common.processes import run_until_stopped
 
 DEFAULT_PORT = 8000
 _EVERY_INTERFACE = ("0.0.0.0", "::")

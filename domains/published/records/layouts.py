@@ -10,6 +10,7 @@ from pydantic_core import PydanticSerializationError
 
 from domains.model import Call, Document, Record, Turn
 from domains.published.records.files import OnProblem, RecordFile, as_list, read_objects
+from domains.values import decode_text
 
 RETRIEVER_PREFIXES = ("query_", "retriever_")
 
@@ -182,14 +183,6 @@ def _passages(response: Any) -> list[Document]:
         if isinstance(text, str) and text.strip() and fields.get("gold_chunk", True):
             passages.append(Document(id=str(fields.get("id", f"gold-{position}")), text=text))
     return passages
-
-
-def decode_text(value: Any) -> Any:
-    """The JSON that a string holds, or else the value as it is."""
-    try:
-        return json.loads(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        return value
 
 
 def _first_of(record: dict[str, Any], *keys: str) -> Any:
