@@ -8,10 +8,11 @@ Bottleneck = Literal["entity_disambiguation", "cross_source_alignment", "field_s
 
 
 class About(NamedTuple):
-    stage: Stage | None  # None: the episode is undecided
+    stage: Stage | None  # None: the episode is undecided, or it is unfinished
     meaning: str
     bottleneck: Bottleneck | None = None
     other_stages: tuple[Stage, ...] = ()  # where the same slip can also be made
+    is_unfinished: bool = False  # it fails, but shows no weakness at any stage
 
 
 class Cause(Enum):
@@ -59,9 +60,13 @@ class Cause(Enum):
     no_answer = About("final_response", "It gave no answer.")
     wrong_refusal = About("final_response", "It refused a task that can be answered.")
 
+    not_attempted = About(None, "It made no call and gave no answer.", is_unfinished=True)
+    crashed = About(None, "It ended with an error, before any faulty call.", is_unfinished=True)
+
     no_task = About(None, "The calls belong to no task of the domain.")
     no_gold = About(None, "The task has no gold, or `--policy` replaced the policy it rests on.")
     broken_gold = About(None, "Gold's calls fail, or do not give gold's answer.")
+    faulty_gold = About(None, "A label says that gold does not answer the question.")
     gold_breaks_policy = About(None, "Gold breaks the policy in force.")
     needs_judge = About(None, "The rules cannot settle the answer, and there is no judge.")
     judge_failed = About(None, "The judge was asked, and gave no ruling.")

@@ -7,6 +7,7 @@ from domains.model import PolicyEffect, Vocabulary
 from evaluator.causes import Bottleneck, Cause, Stage
 
 Verdict = Literal["pass", "fail", "undecided"]
+ReadAs = Literal["value", "prose", "judge", "label"]
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,17 @@ class Finding:
     def failed(cls, cause: Cause, reason: str, *, at: Stage | None = None, **where: Any) -> Self:
         """`at` is for a cause that has several stages; `where` has the fields of its `Break`."""
         about = cause.value
-        assert about.stage and at in (None, about.stage, *about.other_stages)
+        assert (about.stage or about.is_unfinished) and at in (
+            None,
+            about.stage,
+            *about.other_stages,
+        )
         found = Break(cause=cause.name, bottleneck=about.bottleneck, **where)
         return cls("fail", reason, at or about.stage, found)
 
     @classmethod
     def undecided(cls, cause: Cause, reason: str) -> Self:
-        assert cause.value.stage is None
+        assert not (cause.value.stage or cause.value.is_unfinished)
         return cls("undecided", reason, undecided_cause=cause.name)
 
 
@@ -69,7 +74,7 @@ class Outcome:
     capability: int | None
     verdict: Verdict
     reason: str  # one line
-    stage: Stage | None = None
+    stage: Stage | None = None  # of a failure, unless the episode is unfinished
     first_break: Break | None = None
     undecided_cause: str | None = None  # the name of a `Cause`
 
@@ -88,6 +93,7 @@ class Outcome:
     agent_calls: tuple[ShownCall, ...] = ()  # control calls left out
     gold_calls: tuple[ShownCall, ...] = ()
     answer: str | None = None
+    answer_read_as: ReadAs | None = None  # None: there was no answer to read
     gold_answer: str | None = None  # shortened
     unsupported_claims: tuple[str, ...] = ()
     judged: bool = False  # a model judge decided something

@@ -37,17 +37,15 @@ def test_every_relative_link_resolves(page):
 def test_every_cause_is_explained_under_each_of_its_stages():
     page = (ROOT / "docs/verdicts.md").read_text(encoding="utf-8")
     sections = dict(re.findall(r"(?ms)^###? `?(.+?)`?\n(.*?)(?=^##|\Z)", page))
+    headings = [*get_args(Stage), "Unfinished episodes", "Undecided episodes"]
     documented = {
-        (stage, name)
-        for stage, heading in {
-            **{s: s for s in get_args(Stage)},
-            None: "Undecided episodes",
-        }.items()
+        (heading, name)
+        for heading in headings
         for row in re.findall(r"(?m)^\|-.*\n((?:\|.*\n)+)", sections[heading])[0].splitlines()
         for name in re.findall(r"`(\w+)`", row.split("|")[1])
     }
     assert documented == {
-        (stage, cause.name)
+        (stage or headings[-2 if cause.value.is_unfinished else -1], cause.name)
         for cause in Cause
         for stage in (cause.value.stage, *cause.value.other_stages)
     }

@@ -31,6 +31,7 @@ def evaluate(
     domain: Domain,
     judge: "Judge | None" = None,
     *,
+    judge_all: bool = False,
     cache: GoldCache | None = None,
 ) -> Outcome:
     """Judge one episode. With no judge this uses no network, and gives the same outcome twice."""
@@ -48,7 +49,7 @@ def evaluate(
         return present(terms, Finding.undecided(Cause.replay_differs, str(error)), gold)
 
     evidence = Evidence(agent, gold)
-    referral = Referral(judge, attempt, evidence)
+    referral = Referral(judge, attempt, evidence, judge_all=judge_all)
     weigh = _by_evidence if gold.finals else _by_answer_alone
     try:
         finding = _all_things_considered(terms, weigh(terms, evidence, referral))

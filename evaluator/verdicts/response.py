@@ -56,8 +56,11 @@ def rows_that_belie_gold(gold: ReplayedGold, answer: object) -> Rows | None:
 class Referral:
     """One episode's questions to the optional judge. Any of them may raise `JudgeError`."""
 
-    def __init__(self, judge: Judge | None, attempt: Attempt, evidence: Evidence) -> None:
+    def __init__(
+        self, judge: Judge | None, attempt: Attempt, evidence: Evidence, *, judge_all: bool
+    ) -> None:
         self._judge = judge
+        self._judge_all = judge_all
         self._answer = attempt.answer
         self._gold = evidence.gold
         self._question = evidence.gold.task.question
@@ -71,7 +74,8 @@ class Referral:
 
     def settle(self, check: AnswerCheck) -> AnswerCheck:
         """With a judge, no answer stays unsure."""
-        if check.verdict != "unsure" or self._judge is None:
+        is_open = check.verdict == "unsure" or (self._judge_all and check.verdict == "correct")
+        if not is_open or self._judge is None:
             return check
         ruling = self._judge.correct(
             question=self._question, answer=self._answer, gold=self._gold.answer
