@@ -67,6 +67,7 @@ class Cause(Enum):
     no_gold = About(None, "The task has no gold, or `--policy` replaced the policy it rests on.")
     broken_gold = About(None, "Gold's calls fail, or do not give gold's answer.")
     faulty_gold = About(None, "A label says that gold does not answer the question.")
+    labelled = About(None, "A label gave the verdict. It can also be a failure, at any stage.")
     gold_breaks_policy = About(None, "Gold breaks the policy in force.")
     needs_judge = About(None, "The rules cannot settle the answer, and there is no judge.")
     judge_failed = About(None, "The judge was asked, and gave no ruling.")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from domains.compiler.record_files import read_records
 from domains.model import Document
 from vakra_common.errors import InputError
 from vakra_common.files import read_text
+from vakra_common.record_files import read_records
 
 _TEXT_SUFFIXES = {".md", ".markdown", ".txt", ".text"}
 _RECORD_SUFFIXES = {".jsonl", ".ndjson"}
@@ -65,7 +65,7 @@ def _documents(path: Path) -> Iterator[tuple[str, str, str]]:
 
 
 def _records(file: Path) -> Iterator[tuple[str, str, str]]:
-    for number, (where, record) in enumerate(read_records(file, "text", "documents")[1], 1):
+    for number, (where, record) in enumerate(read_records(file, ("text",), "documents")[1], 1):
         fields = record if isinstance(record, dict) else {}
         text = next(
             (fields[k] for k in ("text", "content", "contents", "body") if k in fields), None

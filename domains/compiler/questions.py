@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from domains.compiler.record_files import read_records
 from domains.compiler.report import Problem
 from domains.model import Turn, Vocabulary
 from vakra_common.errors import InputError, did_you_mean
+from vakra_common.record_files import read_records
 
 _OTHER_NAMES = {
     "query": "sql",
@@ -128,7 +128,7 @@ class Questions:
 
 
 def read_questions(path: Path) -> Questions:
-    header, records = read_records(path, "question", "questions")
+    header, records = read_records(path, ("question",), "questions")
     topic, description = (str(header.get(key) or "") for key in ("topic", "description"))
     questions = Questions(path, topic or None, description)
     for where, record in records:

@@ -32,10 +32,13 @@ for _tag in ("bool", "int", "float", "timestamp"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _plain_scalar)
 
 
-def read_records(path: Path, column: str, list_key: str) -> tuple[dict[str, Any], Records]:
+def read_records(
+    path: Path, columns: tuple[str, ...], list_key: str
+) -> tuple[dict[str, Any], Records]:
     """The file's own fields and its records, with keys in lower case.
 
-    `column` marks a table's header row; `list_key` holds the records where the file is an object.
+    Any of `columns` marks a table's header row. `list_key` holds the records where the file is an
+    object.
     """
     text, suffix = read_text(path), path.suffix.lower()
     if "\0" in text or text.startswith("PK\x03\x04"):
@@ -50,11 +53,11 @@ def read_records(path: Path, column: str, list_key: str) -> tuple[dict[str, Any]
                 raise InputError(f"{path} is not valid JSON: {error}. Mend it there.") from error
             return {}, _json_lines(text)
     else:
-        return {}, _table(path, text, column)
+        return {}, _table(path, text, columns)
     header = _with_standard_keys(document) if isinstance(document, dict) else {}
     if header:
         lists = [value for value in header.values() if isinstance(value, list)]
-        wrapped = lists[0] if len(lists) == 1 and column not in header else [document]
+        wrapped = lists[0] if len(lists) == 1 and header.keys().isdisjoint(columns) else [document]
         document = header.get(list_key, wrapped)
     if not isinstance(document, list):
         raise InputError(f"{path} holds no list of {list_key}.")
@@ -82,7 +85,7 @@ def _json_lines(text: str) -> Records:
     return records
 
 
-def _table(path: Path, text: str, column: str) -> Records:
+def _table(path: Path, text: str, columns: tuple[str, ...]) -> Records:
     """Rows are numbered as a spreadsheet shows them. Titles above the header are skipped."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     for delimiter in _DELIMITERS:
@@ -90,13 +93,14 @@ def _table(path: Path, text: str, column: str) -> Records:
         rows = enumerate(reader, 1)
         for _, cells in rows:
             keys = [_standard_key(cell) for cell in cells]
-            if column in keys and len(keys) > 1:
+            if any(column in keys for column in columns) and len(keys) > 1:
                 return [
                     (f"row {number}", _row(keys, row, delimiter))
                     for number, row in rows
                     if "".join(row).strip() and list(map(_standard_key, row)) != keys
                 ]
-    raise InputError(f"{path} has no header row with a {column!r} column and others beside it.")
+    names = " or ".join(map(repr, columns))
+    raise InputError(f"{path} has no header row with a {names} column and others beside it.")
 
 
 def _row(keys: list[str], cells: list[str], delimiter: str) -> dict[str, str] | ValueError:
