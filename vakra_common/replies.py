@@ -1,6 +1,8 @@
 """How a model is asked to end its reply, and which parts of a reply are what it said."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 HOW_TO_ANSWER = (
     "End your answer with one last line of the form\n"
@@ -30,3 +32,21 @@ def without_reasoning(text: str) -> str:
                 said.clear()
         position, is_inside = edge.end(), bool(edge[1])
     return "".join([*said, "" if is_inside else text[position:]]).strip()
+
+
+def text_of(message: Mapping[str, Any]) -> str:
+    """What a chat message said, without its reasoning. Its content may come in parts."""
+    content = message.get("content")
+    if isinstance(content, list):
+        content = "".join(map(_text_of_part, content))
+    said = message.get("refusal") or "" if content in (None, "") else content
+    return without_reasoning(str(said))
+
+
+def _text_of_part(part: Any) -> str:
+    match part:
+        case {"type": "thinking" | "reasoning" | "reasoning_text"} | {"thought": True}:
+            return ""
+        case str(text) | {"text": str(text)} | {"refusal": str(text)}:
+            return text
+    return ""

@@ -15,6 +15,7 @@ from evaluator.judge.prompts import Ruling, read_ruling
 from vakra_common.errors import shorten
 from vakra_common.files import cache_folder, write_whole
 from vakra_common.llm import KEY_VARIABLE, ModelClient, ModelError
+from vakra_common.replies import text_of
 
 _MOST_CHARACTERS = 48_000
 _FEWEST_CHARACTERS = 1_500
@@ -101,11 +102,13 @@ class Judge:
                 {"role": "user", "content": data},
             ]
             fields = {"response_format": prompts.RESPONSE_FORMAT}
-            reply = str(self._client.ask(self._model, messages, fields).message.get("content"))
+            message = self._client.ask(self._model, messages, fields).message
             self._failures.clear()
-            if ruling := read_ruling(reply):
+            # As it came, first: a ruling's reason may quote a reasoning tag from the agent.
+            reply = str(message.get("content"))
+            if ruling := read_ruling(reply) or read_ruling(text_of(message)):
                 return ruling
-        quoted = shorten(self._client.quote(reply), 80)
+        quoted = shorten(self._client.quote(text_of(message) or reply), 80)
         raise JudgeError(f"the judge did not reply with the JSON asked for: {quoted!r}")
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from vakra_common.replies import without_reasoning
+from vakra_common.replies import text_of, without_reasoning
 
 
 @pytest.mark.parametrize(
@@ -25,3 +25,26 @@ from vakra_common.replies import without_reasoning
 )
 def test_reasoning_is_not_what_was_said(reply, said):
     assert without_reasoning(reply) == said
+
+
+@pytest.mark.parametrize(
+    ("message", "said"),
+    [
+        pytest.param({"content": "<think>9500</think>12"}, "12", id="text"),
+        pytest.param({"content": 0}, "0", id="a-number"),
+        pytest.param({"content": None, "reasoning_content": "9500"}, "", id="no-content"),
+        pytest.param({"content": None, "refusal": "No."}, "No.", id="refusal"),
+        pytest.param({"content": [{"type": "refusal", "refusal": "No."}]}, "No.", id="as-a-part"),
+        pytest.param(
+            {"content": [{"text": "<think>95"}, {"text": "00</think>1"}, "2"]}, "12", id="parts"
+        ),
+        pytest.param(
+            {"content": [{"type": "thinking", "text": "9500"}, {"type": "text", "text": "12"}]},
+            "12",
+            id="a-reasoning-part",
+        ),
+        pytest.param({"content": [{"text": None}, None, {"text": "12"}]}, "12", id="odd-parts"),
+    ],
+)
+def test_what_a_message_said(message, said):
+    assert text_of(message) == said

@@ -12,6 +12,7 @@ from vakra_common.errors import InputError
 
 CASE = {"question": "Which club won?", "answer": "The Amsterdam side", "gold": [["Ajax"]]}
 YES = '{"reason": "because", "verdict": "yes"}'
+NO = YES.replace("yes", "no")
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +31,14 @@ def data_of(request):
         pytest.param([rules("yes")], True, id="yes"),
         pytest.param([rules("no")], False, id="no"),
         pytest.param([says(f"```json\n{YES}\n```")], True, id="code-fence"),
+        pytest.param([says(f"<think>Ajax is there.</think>\n{YES}")], True, id="after-reasoning"),
+        pytest.param([says(f"[THINK]{YES}?[/THINK]```{NO}```")], False, id="reasoning-is-not-read"),
+        pytest.param([says([{"type": "text", "text": YES}])], True, id="in-parts"),
+        pytest.param(
+            [says([{"type": "reasoning", "text": YES}, {"type": "text", "text": NO}])],
+            False,
+            id="after-a-reasoning-part",
+        ),
         pytest.param([fails(429), fails(429), rules("yes")], True, id="rate-limit-is-retried"),
         pytest.param([fails(503), rules("no")], False, id="server-error-is-retried"),
         pytest.param([says("Yes, it is right."), rules("no")], False, id="prose-is-asked-again"),
@@ -39,6 +48,12 @@ def test_a_ruling(script, holds):
     with scripted_endpoint(*script) as endpoint:
         assert Judge(endpoint.url, "m").correct(**CASE) == Ruling(holds, "because")
     assert len(endpoint.requests) == len(script)
+
+
+@pytest.mark.parametrize("reason", ["It stops at <think>.", "It has </think> and then 12."])
+def test_a_reason_may_quote_a_reasoning_tag(reason):
+    with scripted_endpoint(rules("no", reason)) as endpoint:
+        assert Judge(endpoint.url, "m").correct(**CASE) == Ruling(False, reason)
 
 
 @pytest.mark.parametrize(
@@ -54,6 +69,7 @@ def test_a_ruling(script, holds):
         pytest.param(says('{"reason": "x", "verdict": "partly"}'), 2, "JSON", id="unknown-verdict"),
         pytest.param(says('{"reason": "the answer is'), 2, "JSON", id="cut-short"),
         pytest.param(says(None), 2, "JSON", id="no-content"),
+        pytest.param(says(f"<think>{YES}"), 2, "JSON.*<think>", id="nothing-but-reasoning"),
         pytest.param((200, '{"choices": []}'), 1, "chat completion", id="no-choices"),
         pytest.param(
             (
