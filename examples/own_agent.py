@@ -18,17 +18,18 @@ TASKS = 5
 
 
 async def my_agent(task, tools, call):
-    """Answer task["question"], given task["history"] and obeying task["policy"].
+    """Give task["prompt"] to your model with the tools, and return the model's last text.
 
+    The prompt has the question, earlier turns and policy, and asks for a last line "ANSWER: value".
     Each tool has a name, a description and an input_schema; `await call(name, arguments)` gives its
     result as text. This stand-in has no model: it takes the tool whose description has the most
-    words of the question, and guesses each argument.
+    words of the question, guesses each argument, and answers with the result's first field.
     """
 
     def words(text):
         return set(re.findall(r"\w+", text.lower()))
 
-    question = task["question"]
+    question = re.findall(r"(?m)^Question: (.*)", task["prompt"])[-1]
     tool = max(tools, key=lambda tool: len(words(tool.description) & words(question)))
     names = iter(re.findall(r"(?<=\s)[A-Z]\w*(?: [A-Z]\w*)*", question))
     numbers = map(int, re.findall(r"\d+", question))
@@ -36,7 +37,11 @@ async def my_agent(task, tools, call):
         name: next(names, "") if schema.get("type") == "string" else next(numbers, 0)
         for name, schema in tool.input_schema["properties"].items()
     }
-    return await call(tool.name, arguments)
+    try:
+        [value, *_] = json.loads(await call(tool.name, arguments)).values()
+    except (ValueError, AttributeError):  # an error, or a result with no fields
+        return "ANSWER: cannot answer"
+    return f"ANSWER: {json.dumps(value, ensure_ascii=False)}"
 
 
 async def play(client):

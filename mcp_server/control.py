@@ -7,15 +7,15 @@ from functools import cached_property
 from typing import Any
 
 from domains.errors import ToolError
-from domains.model import Task
 from domains.tools.tool import Schema, Signature
+from mcp_server.briefing import briefing
 from mcp_server.episode import Caller, IncomingCall, LiveEpisode, Reply, or_failure
 from mcp_server.progress import Assignment
 from mcp_server.served import ServedDomain
 from mcp_server.settings import check_run_name, is_run_name
-from policies import Policy
 from tracestore import Answer
 from vakra_common.errors import InputError, shorten
+from vakra_common.replies import HOW_TO_ANSWER
 
 PAGE_SIZE = 100
 
@@ -25,11 +25,9 @@ _ANSWERED = "The last task has its answer, which cannot be changed."
 _INSTRUCTIONS = """\
 This server sets questions that are answered with its tools.
 1. Call start_task. With no task_id you get the next unfinished task; list_tasks shows them all.
-2. Read its question, history and policy. Obey the policy. If it has a tool_universe_id, call \
-get_data first, and pass each result's handle to the next call as data_label.
+2. Follow the prompt that it returns, which has the question, earlier turns and the policy to obey.
 3. Find the answer with the tools, not from memory. They change with each task.{how}
-4. Call submit_answer with a short answer. If the tools that you may use cannot answer the \
-question, submit "I cannot answer this question."\
+4. Give your answer to submit_answer. {how_to_answer}\
 """
 
 
@@ -74,9 +72,9 @@ LIST_TASKS = ControlTool(
 )
 START_TASK = ControlTool(
     "start_task",
-    "Begin a task; call this first. Returns its question, earlier turns and policy, and the "
-    "tools become the task's own. Answer one task before starting another: an unanswered one "
-    "counts as failed.",
+    "Begin a task; call this first. Returns a prompt to follow, with the question, earlier turns "
+    "and policy, and the tools become the task's own. Call submit_answer before starting another "
+    "task: an unanswered one counts as failed.",
     _arguments(
         task_id=_argument("string", "Leave out for the next unfinished task."),
         trial=_argument(
@@ -91,10 +89,10 @@ START_TASK = ControlTool(
 )
 SUBMIT_ANSWER = ControlTool(
     "submit_answer",
-    "Give the final answer to the task that is open, and end it.",
+    f"Give the final answer to the task that is open, and end it. {HOW_TO_ANSWER}",
     _arguments(
         "answer",
-        answer=_argument("string", "The answer, or a plain statement that you cannot answer."),
+        answer=_argument("string", "Your answer, with its last line."),
         status=_argument(
             "string",
             "For harnesses: error if the agent failed, provider_error if its model's API did.",
@@ -121,7 +119,7 @@ CONTROL_TOOLS = {tool.name: tool for tool in (LIST_TASKS, START_TASK, SUBMIT_ANS
 
 def instructions(*, compact: bool) -> str:
     how = " start_task returns them; run one with call_tool." if compact else ""
-    return _INSTRUCTIONS.format(how=how)
+    return _INSTRUCTIONS.format(how=how, how_to_answer=HOW_TO_ANSWER)
 
 
 def unwrap(call: IncomingCall) -> IncomingCall:
@@ -219,7 +217,7 @@ class Control:
         )
 
     def _start_task(self, call: IncomingCall, arguments: dict[str, Any]) -> Reply:
-        options = _episode_options(call.meta)
+        options, history_in_prompt = _episode_options(call.meta), _history_in_prompt(call.meta)
         if self._starts_inside:
             arguments.setdefault("task_id", self._starts_inside.id)
         assignment = self._take(self._run_name(call), arguments)
@@ -228,10 +226,11 @@ class Control:
             if self._inside and self._inside.is_repeated_by(episode):
                 episode = self._inside
             episode.listed_tools()  # a shortlist that cannot be made fails now, not later
-            briefing = _briefing(self._served.pack.task(assignment.task), episode.policy)
+            task = self._served.pack.task(assignment.task)
+            fields = briefing(task, episode, history_in_prompt=history_in_prompt)
             if self._settings.compact:
-                briefing["tools"] = episode.offer_in_reply()
-            reply = _json_reply(briefing, tools_changed=True)
+                fields["tools"] = episode.offer_in_reply()
+            reply = _json_reply(fields, tools_changed=True)
             episode.write_call(call, reply, "control")
         except BaseException:
             self._progress.give_back(assignment)
@@ -313,16 +312,11 @@ def _episode_options(meta: Fields) -> dict[str, Any]:
     return {"size": size, "mode": "enforce" if mode == "enforce" else None}
 
 
-def _briefing(task: Task, policy: Policy) -> dict[str, Any]:
-    return {
-        "task_id": task.id,
-        "capability": task.capability,
-        "split": task.split,
-        "question": task.question,
-        "history": [turn.model_dump() for turn in task.history],
-        "policy": policy.text,
-        "tool_universe_id": task.universe_id,
-    }
+def _history_in_prompt(meta: Fields) -> bool:
+    wanted = meta.get("vakra/history_in_prompt")
+    if not isinstance(wanted, bool | None):
+        raise InputError("_meta['vakra/history_in_prompt'] must be true or false.")
+    return wanted is not False
 
 
 def _json_reply(value: Any, *, tools_changed: bool = False) -> Reply:

@@ -5,19 +5,14 @@ import uuid
 from collections import Counter
 from typing import Any
 
-from runner.messages import (
-    cut_middle,
-    function_name,
-    function_of,
-    opening,
-    parse_arguments,
-    text_of,
-)
+from runner.messages import function_name, function_of, opening, parse_arguments
 from runner.model import ContextOverflow, Provider
 from runner.records import Run, RunSettings
 from runner.server import Observation, RemoteEpisode
 from runner.strategies import STRATEGIES, Pause
+from vakra_common.excerpts import cut_middle
 from vakra_common.llm import Completion, Message
+from vakra_common.replies import text_of
 
 FEWEST_CHARACTERS = 500
 
@@ -34,7 +29,7 @@ class Agent:
     ) -> None:
         self._run, self._episode, self._provider, self._settings = run, episode, provider, settings
         self._table: str | None = None
-        self._messages: list[Message] = []  # after the question, with every result whole
+        self._messages: list[Message] = []  # after the prompt, with every result whole
         self._characters = settings.max_characters
         self._counts: Counter[str] = Counter()
         self._model_seconds = self._tool_seconds = 0.0

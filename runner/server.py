@@ -134,7 +134,8 @@ class RemoteEpisode:
 
     async def start(self, episode: PlannedEpisode, *, shortlist: int, enforce_policy: bool) -> None:
         self._meta["vakra/run"] = episode.run.name
-        meta = dict(self._meta)
+        # The earlier turns go as messages, which can be shortened again if the context overflows.
+        meta = self._meta | {"vakra/history_in_prompt": False}
         if shortlist:
             meta["vakra/shortlist"] = shortlist
         if enforce_policy:
@@ -143,10 +144,10 @@ class RemoteEpisode:
         arguments = {"task_id": task.id, "capability": task.capability, "trial": episode.trial}
         split = {"split": task.split} if task.split else {}
         self.task = await _control(self._client, "start_task", arguments | split, meta)
-        if "tools" in self.task:
-            raise InputError(
-                "The server hides its tools behind call_tool. Start it without --compact."
-            )
+        if unfit := _why_unfit(self.task):
+            # Left unanswered, the episode would count against a model that never saw it.
+            await self.submit("", "provider_error", unfit, {})
+            raise InputError(unfit)
         cursor = None
         while True:
             page = await self._client.list_tools(cursor=cursor, meta=_typed(self._meta))
@@ -171,6 +172,18 @@ class RemoteEpisode:
         failure = {"error": error} if error else {}
         receipt = await _control(self._client, "submit_answer", arguments | failure, self._meta)
         return str(receipt["evaluate"])
+
+
+def _why_unfit(task: dict[str, Any]) -> str | None:
+    """Why the server that sent this task cannot be used."""
+    if "prompt" not in task:
+        return (
+            "--server is an older vakra-mcp, whose start_task sends no prompt. "
+            "Upgrade and restart it, or leave out --server."
+        )
+    if "tools" in task:
+        return "The server hides its tools behind call_tool. Start it without --compact."
+    return None
 
 
 async def _call(client: Client, name: str, arguments: dict[str, Any], meta: Meta) -> Observation:

@@ -18,6 +18,7 @@ async def test_an_episode_is_recorded_and_its_receipt_evaluates_it(serve, traces
         assert await agent.call("get_weight", name="animal 1") == {"value": 1001}
         receipt = await agent.call("submit_answer", answer=1001, usage={"tokens": 7})
 
+    assert task["question"] in task.pop("prompt")
     assert task == {
         "task_id": "guarded",
         "capability": 4,

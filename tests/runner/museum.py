@@ -1,6 +1,7 @@
 """A small pack with a task for each thing that the runner must handle."""
 
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -85,8 +86,7 @@ def curator(request):
         return says("I will look it up.")
     if results := [message["content"] for message in messages if message["role"] == "tool"]:
         return says(str(json.loads(results[-1])["values"]))
-    question = next(m["content"] for m in messages if m["content"].startswith("When was"))
-    name = question.removeprefix("When was ").removesuffix(" made?")
+    [name] = re.findall(r"When was (.*) made\?", "".join(m["content"] for m in messages))
     if request["model"] == "sloppy":
         name = name.replace("Vase 1", "Vaze 1")
     return calls("get_year", {"name": name})

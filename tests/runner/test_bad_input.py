@@ -1,5 +1,6 @@
 import pytest
 
+from runner import server as remote
 from vakra_common.tasks import selected_names
 
 
@@ -57,6 +58,20 @@ def test_a_wrong_token(run, monkeypatch):
 def test_a_server_of_another_domain(run, server):
     finished = run("years", "--server", server.url.format(domain="annex"))
     assert_refused(finished, "does not serve 'museum'")
+
+
+def test_an_older_server_that_sends_no_prompt(run, model, monkeypatch):
+    control = remote._control
+
+    async def older(*arguments):
+        return {k: v for k, v in (await control(*arguments)).items() if k != "prompt"}
+
+    monkeypatch.setattr(remote, "_control", older)
+    finished = run("years")
+    assert finished.status == 2
+    assert "sends no prompt. Upgrade and restart it" in finished.err
+    assert model.requests == []
+    assert [trace.answer.status for trace in finished.traces] == ["provider_error"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -8,6 +8,7 @@ import pytest
 
 from tests.runner.museum import AWKWARD_NAME, DOCUMENTS_ONLY, curator, tool_calls
 from tests.runner.scripted import calls, fails, reply, says, tool_call
+from vakra_common.replies import HOW_TO_ANSWER
 
 LOOK_UP = calls("get_year", {"name": "Vase 0"})
 
@@ -67,13 +68,23 @@ def test_tools_are_shortlisted(run, model, options, count):
     assert len(trace.offered - {"list_tasks", "start_task", "submit_answer"}) == count
 
 
+def test_the_model_gets_the_servers_prompt_and_its_whole_reply_is_submitted(run, model):
+    model.play(says("It is old.\nANSWER: 1990"))
+    [trace] = run("year-0").traces
+    prompt = json.loads(trace.calls[0].response)["prompt"]
+    assert model.requests[0]["messages"] == [{"role": "user", "content": prompt}]
+    assert trace.answer.answer == "It is old.\nANSWER: 1990"
+
+
 def test_history_comes_as_earlier_messages(run, model):
     run("follow-up")
-    assert [(m["role"], m["content"]) for m in model.requests[0]["messages"][1:]] == [
+    *history, prompt = model.requests[0]["messages"]
+    assert [(m["role"], m["content"]) for m in history] == [
         ("user", "Any?"),
         ("assistant", '[["Yes"]]'),
-        ("user", "When was Vase 1 made?"),
     ]
+    assert "When was Vase 1 made?" in prompt["content"]
+    assert "Any?" not in prompt["content"]
 
 
 def test_a_policy_is_given_also_with_no_history(run, model):
@@ -83,13 +94,31 @@ def test_a_policy_is_given_also_with_no_history(run, model):
 
 def test_a_huge_history_keeps_its_latest_turns(run, model):
     run("long-history")
-    system, *history, question = (m["content"] for m in model.requests[0]["messages"])
-    assert system.endswith("Be brief.")
+    *history, prompt = (m["content"] for m in model.requests[0]["messages"])
+    assert "Be brief." in prompt
     assert history[0] == "[... 26 earlier turns cut ...]\nQuestion 26?"
     assert history[-2] == "Question 29?"
     assert "characters cut ...]" in history[-1]
     assert sum(map(len, history)) < 16_000
-    assert question == "When was Vase 1 made?"
+    assert prompt.endswith(f"When was Vase 1 made?\n\n{HOW_TO_ANSWER}")
+
+
+@pytest.mark.parametrize(
+    ("options", "requests"),
+    [
+        pytest.param(["--max-characters", "1000"], 1, id="by-the-option"),
+        pytest.param([], 5, id="when-the-context-overflows"),
+    ],
+)
+def test_history_is_shortened_further(run, model, options, requests):
+    def small_context(request):
+        fits = sum(len(message["content"]) for message in request["messages"]) < 1800
+        return says("x") if fits else fails(400, "This model's maximum context length is 512.")
+
+    model.script = small_context
+    [trace] = run("long-history", *options).traces
+    assert (trace.answer.status, len(model.requests)) == ("success", requests)
+    assert model.requests[-1]["messages"][-3]["content"] == "Question 29?"
 
 
 def test_a_huge_result_is_shortened_for_the_model_and_whole_in_the_trace(run, model):
@@ -116,7 +145,7 @@ def test_a_providers_own_fields_go_back_unchanged(run, model):
     message = {"content": None, "reasoning_content": "Hm.", "tool_calls": [signed], "x": [None]}
     model.play(reply(message), says("1990"))
     run("year-0")
-    assert model.requests[1]["messages"][2] == {"role": "assistant", **message}
+    assert model.requests[1]["messages"][1] == {"role": "assistant", **message}
 
 
 @pytest.mark.parametrize(
@@ -135,7 +164,7 @@ def test_malformed_arguments_are_that_calls_fault(run, model, text):
     [trace] = run("year-0").traces
     broken, repaired = tool_calls(trace)
     assert (broken.arguments, broken.error, repaired.error) == (text, "argument_names", None)
-    sent_back, result = model.requests[1]["messages"][2:]
+    sent_back, result = model.requests[1]["messages"][1:]
     assert sent_back["tool_calls"][0]["function"]["arguments"] == "{}"
     assert "must be a JSON object" in result["content"]
     assert trace.answer.status == "success"
@@ -147,7 +176,7 @@ def test_a_tool_with_no_parameters_however_it_is_called(run, model):
     model.play(reply({"tool_calls": several}), says("1990"))
     [trace] = run("year-0").traces
     assert [call.response for call in tool_calls(trace)] == ['{"values": [1990]}'] * 6
-    _, _, sent_back, *results = model.requests[1]["messages"]
+    _, sent_back, *results = model.requests[1]["messages"]
     ids = [call["id"] for call in sent_back["tool_calls"]]
     assert [result["tool_call_id"] for result in results] == ids
     assert len(set(ids)) == 6
@@ -166,6 +195,7 @@ def test_a_tool_name_that_apis_refuse_gets_a_stand_in(run, model):
         pytest.param(1990, "1990", id="a-json-number"),
         pytest.param([{"type": "text", "text": "1990"}], "1990", id="parts"),
         pytest.param("<think>Not 1991.</think>\n1990", "1990", id="reasoning"),
+        pytest.param("[THINK]Not 1991.[/THINK]1990", "1990", id="other-reasoning"),
         pytest.param("1990 \ud83d", "1990 ?", id="half-an-emoji"),
     ],
 )

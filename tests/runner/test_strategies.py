@@ -24,7 +24,7 @@ def test_a_call_made_while_planning_is_neither_run_nor_sent_back(run, model):
     model.play(EMPTY, RIGHT, says("1990"))
     [trace] = run("year-0", "--strategy", "plan").traces
     assert [call.arguments for call in tool_calls(trace)] == [{"name": "Vase 0"}]
-    assert [message["role"] for message in model.requests[1]["messages"]] == ["system", "user"]
+    assert [message["role"] for message in model.requests[1]["messages"]] == ["user"]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_what_counts_as_a_setback(text, expected):
 
 
 def test_guard_has_the_server_hide_and_refuse_what_the_policy_forbids(run, model):
-    model.script = lambda request: RIGHT if len(request["messages"]) == 2 else says("I cannot.")
+    model.script = lambda request: RIGHT if len(request["messages"]) == 1 else says("I cannot.")
     react, guard = run("forbidden", "--strategy", "react,guard").traces
     assert [call.error for call in tool_calls(react)] == [None]
     assert [call.error for call in tool_calls(guard)] == ["refused"]
