@@ -20,6 +20,7 @@ from vakra_common.tasks import Shard
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge
+    from evaluator.labels import Labels
 
 _WARNINGS = 20
 _ROUNDING = 1e-9
@@ -60,6 +61,13 @@ def evaluate(
         Option(metavar="URL", help="An OpenAI-compatible endpoint for what rules cannot settle."),
     ] = None,
     judge_model: Annotated[str | None, Option(metavar="M", help="The judge's model.")] = None,
+    judge_all: Annotated[
+        bool, Option("--judge-all", help="Have the judge also read prose that the rules passed.")
+    ] = False,
+    labels: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Overrule verdicts or mark faulty gold: CSV or JSON Lines."),
+    ] = None,
     fail_under: Annotated[
         float | None,
         Option(metavar="0..1", help="Exit 1 if accuracy over the whole task set is lower."),
@@ -81,19 +89,26 @@ def evaluate(
         episode=episode,
         shard=Shard.parse(shard),
     )
-    judge = _judge(judge_url, judge_model)
+    judge = _judge(judge_url, judge_model, judge_all=judge_all)
     if html:
         _check_page_path(html)
     with Results() as results:
         plan = make_plan(options, results)
         if fail_under is not None:
             _check_gate(fail_under, options, plan)
+        if judge_all and not plan.unscored and results.episode_keys():
+            raise InputError(
+                "--judge-all cannot read saved results again. Give the traces or the predictions."
+            )
+        overruling = _labels(labels, options, plan) if labels else None
         _warn_of(results.problems)
         if export:
             _export(plan, options, export)
-        scoring = score_episodes(plan.unscored, data, judge)
+        scoring = score_episodes(plan.unscored, data, judge, judge_all=judge_all)
         for scored in _with_progress(scoring, len(plan.unscored)):
             results.add(scored)
+        if overruling:
+            overruling.apply(results)
         summary = summarise(results)
         _warn_of(alarms(summary))
         try:
@@ -106,14 +121,22 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def _judge(url: str | None, model: str | None) -> "Judge | None":
+def _judge(url: str | None, model: str | None, *, judge_all: bool) -> "Judge | None":
     if url is None and model is None:
+        if judge_all:
+            raise InputError("--judge-all needs a judge. Add --judge-url URL and --judge-model M.")
         return None
     if not url or not model:
         raise InputError("A judge needs both --judge-url and --judge-model.")
     from evaluator.judge import Judge
 
     return Judge(url, model)
+
+
+def _labels(path: Path, options: ScoringOptions, plan: ScoringPlan) -> "Labels":
+    from evaluator.labels import Labels
+
+    return Labels(path, plan, is_narrowed=options.is_narrowed)
 
 
 def _check_page_path(path: Path) -> None:

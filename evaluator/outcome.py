@@ -1,13 +1,16 @@
 """The verdict on one episode, with what a report needs to explain it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from domains.model import PolicyEffect, Vocabulary
 from evaluator.causes import Bottleneck, Cause, Stage
 
 Verdict = Literal["pass", "fail", "undecided"]
 ReadAs = Literal["value", "prose", "judge", "label"]
+Reader = Literal["rules", "judge"]
+
+STAGES: tuple[Stage, ...] = get_args(Stage)
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,30 @@ class Finding:
         return cls("undecided", reason, undecided_cause=cause.name)
 
 
+@dataclass(frozen=True)
+class Label:
+    """What `--labels` says of an episode, whether or not that overrules it."""
+
+    expected: tuple[str, ...] = ()  # the acceptable endings; "fail" stands for any failure
+    faulty_gold: bool = False
+    note: str | None = None
+
+    def accepts(self, ending: str) -> bool:
+        is_failure = ending not in ("pass", "undecided")
+        return ending in self.expected or (is_failure and "fail" in self.expected)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overruled(Finding):
+    """Every field of an `Outcome` that a label replaced, so that it can be put back."""
+
+    by: Reader  # which gave this verdict
+    answer_read_as: ReadAs | None = None
+    policy_failure: Literal["compliance", "compensatory"] | None = None
+    refusal: Literal["right", "wrong"] | None = None
+    funnel: int | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
     episode_id: str
@@ -97,5 +124,20 @@ class Outcome:
     gold_answer: str | None = None  # shortened
     unsupported_claims: tuple[str, ...] = ()
     judged: bool = False  # a model judge decided something
+    # What the judge made of an episode that the rules alone pass.
+    second_reading: Literal["upheld", "overturned"] | None = None
+    label: Label | None = None
+    overruled: Overruled | None = None
     usage: dict[str, Any] | None = None
     seconds: float | None = None
+
+
+def ending(outcome: Outcome | Finding) -> str:
+    """The verdict and the stage in one word: "pass", a stage, "unfinished" or "undecided"."""
+    return outcome.stage or ("unfinished" if outcome.verdict == "fail" else outcome.verdict)
+
+
+def decided_by(outcome: Outcome) -> Reader:
+    """Who gave the verdict of an episode that no label has overruled."""
+    has_failed = outcome.undecided_cause == Cause.judge_failed.name
+    return "judge" if outcome.judged or outcome.answer_read_as == "judge" or has_failed else "rules"

@@ -14,7 +14,8 @@ from tracestore.schema import SUFFIX
 from vakra_common.errors import InputError, did_you_mean, shorten
 from vakra_common.tasks import Shard, TaskKey
 
-_SHORTEST_ID_PREFIX = 6
+SHORTEST_ID_PREFIX = 6
+
 _RECORDS = (".json", ".jsonl", ".zip")
 _EXPECTED = "Give the folder that the server's --traces names, or prediction files."
 
@@ -29,11 +30,16 @@ class ScoringOptions:
     episode: str | None = None
     shard: Shard = field(default_factory=Shard)
 
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.runs or self.tasks or self.episode) or self.shard.parts > 1
+
 
 @dataclass
 class ScoringPlan:
     unscored: list[UnscoredEpisode]
     results: Results  # so far, those that were saved earlier
+    found: list[EpisodeKey] = field(default_factory=list)  # also those that are out of scope
 
     def episode_keys(self) -> list[EpisodeKey]:
         return [*self.results.episode_keys(), *(episode.key for episode in self.unscored)]
@@ -58,7 +64,8 @@ class _Inputs:
 
 def make_plan(options: ScoringOptions, results: Results) -> ScoringPlan:
     plan = _find(options, results)
-    results.runs = select_runs([key.run for key in plan.episode_keys()], options.runs)
+    plan.found = plan.episode_keys()
+    results.runs = select_runs([key.run for key in plan.found], options.runs)
     plan.keep(lambda key: key.run in results.runs)
     expected = [task for task in results.expected if task.run in results.runs]
     seen = {key.task for key in plan.episode_keys()} | {task.key for task in expected}
@@ -181,7 +188,7 @@ def _keep_episode(plan: ScoringPlan, name: str) -> None:
     """A name is the id of an episode or of its task, or else the start of one."""
     ids = {key: (key.id, key.task.id or key.id) for key in plan.episode_keys()}
     found = {key for key in ids if name in ids[key]}
-    if not found and len(name) >= _SHORTEST_ID_PREFIX:
+    if not found and len(name) >= SHORTEST_ID_PREFIX:
         found = {key for key in ids if any(id.startswith(name) for id in ids[key])}
     if not found:
         hint = did_you_mean(name, {task_id for _, task_id in ids.values()})

@@ -98,6 +98,10 @@ class Results:
             episode.outcome, episode.started_at or "", offset
         )
 
+    def update(self, outcome: Outcome) -> None:
+        """Replace a stored episode's outcome. The new one comes with its calls."""
+        self.add(ScoredEpisode.of(outcome, self._stored[_key(outcome)].started_at or None))
+
     def keep(self, wanted: Callable[[EpisodeKey], bool]) -> None:
         self._stored = {key: stored for key, stored in self._stored.items() if wanted(key)}
 

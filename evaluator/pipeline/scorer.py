@@ -3,7 +3,7 @@
 import threading
 import traceback
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -52,8 +52,11 @@ class UnscoredEpisode:
 class Scorer:
     """Safe to share between threads."""
 
-    def __init__(self, data: Path | None, judge: "Judge | None" = None) -> None:
+    def __init__(
+        self, data: Path | None, judge: "Judge | None" = None, *, judge_all: bool = False
+    ) -> None:
         self._judge = judge
+        self._judge_all = judge_all
         self._golds = GoldCache()
         self._lock = threading.Lock()
         self._open = lru_cache(_OPEN_DOMAINS)(partial(_open_or_explain, data))
@@ -74,8 +77,7 @@ class Scorer:
                 return _scored(episode, without_domain(prediction, domain))
             if isinstance(content, Trace):
                 content = attempt_from_trace(content, domain.pack)
-            outcome = evaluate(content, domain, self._judge, cache=self._golds)
-            return ScoredEpisode.of(outcome, episode.started_at)
+            return ScoredEpisode.of(self._evaluate(content, domain), episode.started_at)
         except InputError as error:
             return _undecided(episode, Cause.bad_input, str(error))
         except Exception as error:
@@ -86,6 +88,17 @@ class Scorer:
                 f"a bug in vakra-eval, not the agent's fault: {shorten(repr(error))} at "
                 f"{Path(place.filename).name}:{place.lineno}. Please report it.",
             )
+
+    def _evaluate(self, attempt: Attempt, domain: Domain) -> Outcome:
+        outcome = evaluate(
+            attempt, domain, self._judge, judge_all=self._judge_all, cache=self._golds
+        )
+        has_ruled = self._judge_all and outcome.judged and outcome.verdict != "undecided"
+        # The judge also rules on what the rules left open, which is no second reading.
+        if has_ruled and evaluate(attempt, domain, cache=self._golds).verdict == "pass":
+            is_upheld = outcome.verdict == "pass"
+            return replace(outcome, second_reading="upheld" if is_upheld else "overturned")
+        return outcome
 
 
 def _open_or_explain(data: Path | None, name: str, fingerprint: str | None) -> Domain | str:

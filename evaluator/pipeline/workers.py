@@ -24,12 +24,16 @@ _SECONDS_PER_WORKER = 2.0  # the least work that repays starting one
 
 
 def score_episodes(
-    episodes: Sequence[UnscoredEpisode], data: Path | None, judge: "Judge | None"
+    episodes: Sequence[UnscoredEpisode],
+    data: Path | None,
+    judge: "Judge | None",
+    *,
+    judge_all: bool = False,
 ) -> Iterator[ScoredEpisode]:
     """Each episode once, in no set order."""
     # Neighbours then share a domain and gold.
     episodes = sorted(episodes, key=lambda episode: str((episode.version, episode.key.task)))
-    scorer = Scorer(data, judge)
+    scorer = Scorer(data, judge, judge_all=judge_all)
     if judge:
         threads = ThreadPoolExecutor(_JUDGE_THREADS)
         results = _map(threads, scorer.score, [[episode] for episode in episodes])

@@ -10,9 +10,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from evaluator.outcome import Outcome, ShownCall
+from evaluator.causes import Cause
+from evaluator.outcome import Outcome, ShownCall, ending
 from evaluator.pipeline.results import Results
 from evaluator.report import wording
+from evaluator.report.readers import correction
 from evaluator.report.summary import Summary, policy_class
 from vakra_common.errors import counted, shorten
 from vakra_common.files import write_whole
@@ -58,8 +60,10 @@ def _episode(outcome: Outcome) -> dict[str, Any]:
         "Cause": wording.cause(outcome),
         "Expected": first and first.expected,
         "Actual": first and first.actual,
-        "Unsupported": "; ".join(outcome.unsupported_claims),
+        **wording.reading(outcome),
     }
+    # With no call at fault, the answer came too early, unless it is only a label that says so.
+    came_early = outcome.stage and first and call is None and first.cause != Cause.labelled.name
     about = (wording.place(outcome), wording.cost(outcome), f"episode {outcome.episode_id}")
     return {
         "id": outcome.episode_id,
@@ -73,7 +77,7 @@ def _episode(outcome: Outcome) -> dict[str, Any]:
         "gold": _calls(outcome.gold_calls, step),
         "answer": _text(outcome.answer),
         "goldAnswer": _text(outcome.gold_answer),
-        "answerBroke": outcome.verdict == "fail" and call is None,  # or came too early
+        "answerBroke": outcome.stage == "final_response" or bool(came_early),
         "goldAnswerMissed": outcome.stage == "final_response",
         "about": " · ".join(filter(None, about)),
     }
@@ -82,11 +86,12 @@ def _episode(outcome: Outcome) -> dict[str, Any]:
 def _facets(outcome: Outcome) -> dict[str, str]:
     """What the list filters by, in the words of the summary's rows."""
     first = outcome.first_break
+    changed = correction(outcome)
     in_task = outcome.task_id is not None
     facets = {
         "run": wording.title(outcome) if in_task else "outside any task",
         "verdict": outcome.verdict,
-        "stage": outcome.stage and wording.label(outcome.stage),
+        "stage": outcome.verdict == "fail" and wording.label(ending(outcome)),
         "cause": wording.cause_name(outcome),
         "bottleneck": first and first.bottleneck and wording.label(first.bottleneck),
         "capability": outcome.capability and wording.capability(outcome.capability),
@@ -94,6 +99,10 @@ def _facets(outcome: Outcome) -> dict[str, str]:
         "policy": wording.label(policy_class(outcome)),
         "vocabulary": outcome.vocabulary and wording.label(outcome.vocabulary),
         "domain": outcome.domain,
+        "reading": outcome.answer_read_as,
+        "judge": outcome.second_reading,
+        "label": "overruled" if changed else outcome.label and "stands",
+        "correction": changed and wording.change(*changed),
     }
     return {name: str(value) for name, value in facets.items() if value}
 

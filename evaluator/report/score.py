@@ -4,15 +4,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar, get_args
+from typing import TypeVar
 
 from evaluator.causes import Stage
-from evaluator.outcome import Outcome
+from evaluator.outcome import STAGES, Outcome, ending
 from evaluator.pipeline.results import task_of
 from evaluator.report.statistics import Interval, paired_interval, sign_test, wilson_interval
 from vakra_common.tasks import TaskKey
-
-STAGES: tuple[Stage, ...] = get_args(Stage)
 
 _SIGNIFICANCE = 0.05
 
@@ -27,6 +25,7 @@ class Score:
     episodes: int
     passed: int
     failed: int
+    unfinished: int  # the failures that are at none of `stages`
     undecided: int
     accuracy: float  # undecided episodes count as no pass
     upper_bound: float  # they count as passes
@@ -42,7 +41,7 @@ class Score:
 class Flip:
     domain: str
     task_id: str
-    before: str  # "pass", or the stage that failed most often
+    before: str  # "pass", or how it failed most often: a stage, or "unfinished"
     after: str
 
 
@@ -72,18 +71,19 @@ class Comparison:
 def score(outcomes: Sequence[Outcome]) -> Score:
     tasks = grouped(outcomes, task_of).values()
     verdicts = Counter(outcome.verdict for outcome in outcomes)
-    stages = Counter(outcome.stage for outcome in outcomes)
+    endings = Counter(map(ending, outcomes))
     accuracy = mean([pass_rate(trials) for trials in tasks])
     return Score(
         tasks=len(tasks),
         episodes=len(outcomes),
         passed=verdicts["pass"],
         failed=verdicts["fail"],
+        unfinished=endings["unfinished"],
         undecided=verdicts["undecided"],
         accuracy=accuracy,
         upper_bound=mean([mean([t.verdict != "fail" for t in trials]) for trials in tasks]),
         interval=wilson_interval(accuracy, len(tasks)),
-        stages={stage: stages[stage] for stage in STAGES},
+        stages={stage: endings[stage] for stage in STAGES},
     )
 
 
@@ -117,8 +117,8 @@ def _decided(outcomes: Sequence[Outcome]) -> dict[TaskKey, list[Outcome]]:
 
 
 def _state(trials: list[Outcome]) -> str:
-    stages = Counter(trial.stage for trial in trials if trial.stage)
-    return stages.most_common(1)[0][0] if stages else "pass"
+    failures = Counter(ending(trial) for trial in trials if trial.verdict == "fail")
+    return failures.most_common(1)[0][0] if failures else "pass"
 
 
 def pass_rate(trials: Sequence[Outcome]) -> float:

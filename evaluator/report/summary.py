@@ -9,10 +9,10 @@ from typing import Any, get_args
 
 from domains.model import PolicyEffect
 from evaluator.causes import Bottleneck, Stage
-from evaluator.outcome import Outcome
+from evaluator.outcome import STAGES, Outcome, ReadAs, ending
 from evaluator.pipeline.results import ExpectedTask, Results, task_of
+from evaluator.report.readers import LabelSummary, summarise_labels
 from evaluator.report.score import (
-    STAGES,
     Comparison,
     Score,
     by_run,
@@ -94,12 +94,17 @@ class RunSummary:
     funnel: dict[str, int]  # "episodes", then how many got past each stage
     trials: list[Trials]
     causes: list[CauseCount]
+    unfinished_causes: dict[str, int]
     undecided_causes: dict[str, int]
     bottlenecks: dict[str, int]
     confused_tools: list[Confusion]
     policy_failures: dict[str, int]
     refusals: dict[str, int]
+    answers_read_as: dict[str, int]
+    prose_passes: int  # the rules found gold's value in prose, and no judge read it
     judged: int
+    second_readings: dict[str, int]
+    labels: LabelSummary
     with_unsupported_claims: int
     usage: dict[str, Spread]
 
@@ -142,6 +147,8 @@ def _summarise_run(
     rates = [pass_rate(trials) for trials in tasks] + [0.0] * len(unattempted)
     breaks = [outcome.first_break for outcome in outcomes if outcome.first_break]
     undecided = [outcome.undecided_cause for outcome in outcomes]
+    finished = [outcome for outcome in outcomes if ending(outcome) != "unfinished"]
+    unfinished = [o.first_break.cause for o in outcomes if o.first_break and not o.stage]
     by_policy = _split_by(outcomes, policy_class)
     return RunSummary(
         run=run,
@@ -154,17 +161,22 @@ def _summarise_run(
         by_vocabulary=_split_by(outcomes, lambda outcome: outcome.vocabulary),
         by_hops=_split_by(outcomes, lambda outcome: outcome.hops),
         by_policy={name: by_policy[name] for name in _POLICY_CLASSES if name in by_policy},
-        funnel=_funnel([outcome.funnel for outcome in outcomes if outcome.funnel is not None]),
+        funnel=_funnel([outcome.funnel for outcome in finished if outcome.funnel is not None]),
         trials=_trials(tasks),
         causes=_causes(outcomes),
+        unfinished_causes=dict(Counter(unfinished).most_common()),
         undecided_causes=dict(Counter(filter(None, undecided)).most_common()),
         bottlenecks=_count((b.bottleneck for b in breaks), get_args(Bottleneck)),
         confused_tools=_confusions(outcomes),
         policy_failures=_count(
-            (o.policy_failure for o in outcomes), ("compliance", "compensatory")
+            (o.policy_failure for o in finished), ("compliance", "compensatory")
         ),
         refusals=_count((outcome.refusal for outcome in outcomes), ("right", "wrong")),
+        answers_read_as=_count((o.answer_read_as for o in outcomes), get_args(ReadAs)),
+        prose_passes=sum(o.verdict == "pass" and o.answer_read_as == "prose" for o in outcomes),
         judged=sum(outcome.judged for outcome in outcomes),
+        second_readings=_count((o.second_reading for o in outcomes), ("upheld", "overturned")),
+        labels=summarise_labels(outcomes),
         with_unsupported_claims=sum(bool(outcome.unsupported_claims) for outcome in outcomes),
         usage=_usage(outcomes),
     )

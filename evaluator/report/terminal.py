@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from evaluator.outcome import Outcome, ShownCall
+from evaluator.outcome import STAGES, Outcome, ShownCall, ending
 from evaluator.report import wording
-from evaluator.report.score import STAGES, Comparison, Flip, Score, by_run, grouped
+from evaluator.report.readers import correction
+from evaluator.report.score import Comparison, Flip, Score, by_run, grouped
 from evaluator.report.screen import Screen
 from evaluator.report.summary import RunSummary, Summary
 from evaluator.report.wording import label, percent
@@ -15,7 +16,7 @@ _ENOUGH_TASKS = 30  # below this, finer tables are noise
 _LISTED = 6
 _WIDEST_ID = 25  # a published task id, which is told from others only by its end
 _STAGE_COLUMNS = ("policy", "tool", "names", "values", "answer")
-_COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
+_COLOURS = {"pass": "green", "fail": "red", "unfinished": "magenta", "undecided": "yellow"}
 
 
 def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
@@ -24,8 +25,10 @@ def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
     lone = len({run.run for run in summary.runs}) <= 1
     groups = by_run(outcomes)
     for run in summary.runs:
+        own = groups.get((run.run, run.split), [])
         _headline(screen, run)
-        _breaks(screen, run, groups.get((run.run, run.split), []), _EXAMPLES if lone else 1)
+        _breaks(screen, run, own, _EXAMPLES if lone else 1)
+        _labels(screen, run, own)
         _tables(screen, run)
         if lone and run.score.decided and run.score.tasks >= _ENOUGH_TASKS:
             _finer_tables(screen, run)
@@ -55,13 +58,14 @@ def _headline(screen: Screen, run: RunSummary) -> None:
     )
     screen.gap()
     screen.paragraph(f"Run {wording.title(run)}: {result}", style="bold")
-    for note in filter(None, (wording.bounds(run), wording.coverage(run))):
+    for note in wording.notes(run):
         screen.paragraph(note)
 
 
 def _breaks(screen: Screen, run: RunSummary, outcomes: list[Outcome], examples: int) -> None:
-    groups = grouped(outcomes, lambda outcome: outcome.stage or outcome.verdict)
-    shown = {n: _examples(groups[n], examples) for n in (*STAGES, "undecided") if n in groups}
+    groups = grouped(outcomes, ending)
+    names = (*STAGES, "unfinished", "undecided")
+    shown = {name: _examples(groups[name], examples) for name in names if name in groups}
     if not shown:
         return
     width = max(map(_id_width, shown.values()))
@@ -71,9 +75,25 @@ def _breaks(screen: Screen, run: RunSummary, outcomes: list[Outcome], examples: 
         count = f": {len(groups[name]):,}  "
         room = screen.width - len(f"  {name}{count}")
         causes = wording.causes(run, name) if len(groups[name]) > len(shown[name]) else {}
-        colour = "yellow" if name == "undecided" else "red"
+        colour = _COLOURS.get(name, "red")
         screen.line((f"  {name}", colour), count, (_fitting(causes, room), "dim"))
         _reasons(screen, shown[name], groups[name], width)
+
+
+def _labels(screen: Screen, run: RunSummary, outcomes: list[Outcome]) -> None:
+    if run.labels.overruled:
+        groups = grouped(outcomes, correction)
+        rows = [
+            [
+                wording.change(each.before, each.after),
+                f"{each.episodes:,}",
+                _short_id(groups[each.before, each.after][0]),
+            ]
+            for each in run.labels.corrections
+        ]
+        screen.table(["Overruled by labels", "episodes", "such as"], rows, text_columns=(0, 2))
+    if rows := [[name, *wording.marks(each)] for name, each in wording.readers(run).items()]:
+        screen.table(["Against the labels", "right", "wrong", "undecided"], rows)
 
 
 def _fitting(causes: dict[str, int], room: int) -> str:
@@ -117,6 +137,10 @@ def _tables(screen: Screen, run: RunSummary) -> None:
     ]
     if run.score.decided:
         screen.table(["By capability", "passed", "rate", "95% CI", *_STAGE_COLUMNS], rows)
+    if run.score.unfinished:  # a column for them would not fit
+        scores = run.by_capability.items()
+        counts = ", ".join(f"{s.unfinished:,} in capability {n}" for n, s in scores if s.unfinished)
+        screen.paragraph(f"unfinished: {counts}", "  ", style="dim")
     if run.score.decided and len(run.trials) > 1:
         rows = [
             [f"k = {t.k}", f"{t.tasks:,}", percent(t.pass_at_k), percent(t.pass_all_k)]
@@ -145,7 +169,7 @@ def _accuracy(score: Score) -> list[str]:
 
 
 def _usual_stage(score: Score) -> str:
-    return max(STAGES, key=score.stages.__getitem__) if score.failed else "-"
+    return max(STAGES, key=score.stages.__getitem__) if any(score.stages.values()) else "-"
 
 
 def _findings(screen: Screen, run: RunSummary) -> None:
@@ -160,8 +184,8 @@ def _findings(screen: Screen, run: RunSummary) -> None:
         "Confused tools": "; ".join(confused),
         "Policy failures": _counts(run.policy_failures),
         "Refusals": _counts(run.refusals),
-        "Side claims": run.with_unsupported_claims
-        and f"{counted(run.with_unsupported_claims, 'answer')} with a claim that nothing supports",
+        "Side claims": wording.side_claims(run),
+        "Answers read as": _counts({n: count for n, count in run.answers_read_as.items() if count}),
         "Latency": seconds and f"median {seconds.median:,.2f} s, p95 {seconds.p95:,.2f} s",
         "Judge": run.judged and f"decided {counted(run.judged, 'episode')}",
         "Funnel": funnel,
@@ -205,7 +229,7 @@ def print_episodes(outcomes: Iterable[Outcome]) -> None:
 def _print_episode(screen: Screen, outcome: Outcome) -> None:
     first = outcome.first_break
     call, step = wording.marked(outcome)
-    verdict = f"fail at {outcome.stage}" if outcome.stage else outcome.verdict
+    verdict = wording.verdict(outcome)
     task = f"Task {outcome.task_id}" if outcome.task_id else "Outside any task"
     screen.gap()
     screen.line((f"{task}: ", "bold"), (verdict, f"bold {_COLOURS[outcome.verdict]}"))
@@ -225,7 +249,7 @@ def _print_episode(screen: Screen, outcome: Outcome) -> None:
         screen,
         Answer="(none)" if outcome.answer is None else outcome.answer,
         Gold=outcome.gold_answer,
-        Unsupported="; ".join(outcome.unsupported_claims),
+        **wording.reading(outcome),
         Cost=wording.cost(outcome),
         Episode=f"{outcome.episode_id} of run {outcome.run}",
         Task=wording.place(outcome),

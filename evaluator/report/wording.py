@@ -3,7 +3,8 @@
 import json
 
 from evaluator.causes import Cause
-from evaluator.outcome import Outcome, ShownCall
+from evaluator.outcome import Finding, Outcome, ShownCall, ending
+from evaluator.report.readers import ReaderTally
 from evaluator.report.score import Comparison, Score
 from evaluator.report.summary import RunSummary, Summary, costs
 from vakra_common.errors import counted
@@ -18,6 +19,12 @@ _LABELS = {
     "unknown": "effect not known",
     "look_alike_tool": "look-alike tool",
     "cross_source_alignment": "cross-source alignment",
+}
+_READ_AS = {
+    "value": "a value, compared with gold as data",
+    "prose": "prose, by the rules",
+    "judge": "the judge's ruling",
+    "label": "a label, which overrules the evaluator",
 }
 _SERIOUS = {
     Cause.pack_changed: "recorded on another version of the pack",
@@ -73,7 +80,9 @@ def breakdowns(run: RunSummary) -> dict[str, dict[str, Score]]:
 
 
 def causes(run: RunSummary, stage: str) -> dict[str, int]:
-    """The causes of one stage, or of "undecided", commonest first."""
+    """The causes of one stage, of "unfinished" or of "undecided", commonest first."""
+    if stage == "unfinished":
+        return run.unfinished_causes
     if stage == "undecided":
         return run.undecided_causes
     return {cause.cause: cause.episodes for cause in run.causes if cause.stage == stage}
@@ -96,6 +105,67 @@ def coverage(run: RunSummary) -> str | None:
     overall = f"; over all of them, accuracy is {percent(run.coverage.accuracy)}"
     note = f"Attempted {attempted:,} of {counted(tasks, 'task')} in scope"
     return f"{note}{overall if run.score.decided else ''}."
+
+
+def notes(run: RunSummary) -> list[str]:
+    """What a reader must know before trusting the run's accuracy."""
+    found = (bounds(run), _unfinished(run), coverage(run), _prose(run), _second_readings(run))
+    return list(filter(None, (*found, _overruled(run))))
+
+
+def _unfinished(run: RunSummary) -> str | None:
+    count = run.score.unfinished
+    return f"{count:,} unfinished, counted as no pass and at no stage." if count else None
+
+
+def _prose(run: RunSummary) -> str | None:
+    if not (count := run.prose_passes):
+        return None
+    rest, them = ("pass rests", "it") if count == 1 else ("passes rest", "them")
+    advice = f" --judge-all has a judge check {them}."
+    return (
+        f"{count:,} {rest} on prose, where the right value can sit in a false "
+        f"statement.{'' if any(run.second_readings.values()) else advice}"
+    )
+
+
+def _second_readings(run: RunSummary) -> str | None:
+    if not (read := sum(run.second_readings.values())):
+        return None
+    return (
+        f"The judge read {counted(read, 'answer')} that the rules passed, and overturned "
+        f"{run.second_readings['overturned']:,}."
+    )
+
+
+def _overruled(run: RunSummary) -> str | None:
+    labels = run.labels
+    if not labels.episodes:
+        return None
+    faulty = f" Gold is marked faulty in {labels.faulty_gold:,}." if labels.faulty_gold else ""
+    covered = counted(labels.episodes, "episode")
+    return f"Labels cover {covered}, and overrule {labels.overruled:,}.{faulty}"
+
+
+def readers(run: RunSummary) -> dict[str, ReaderTally]:
+    """Those that gave a verdict on a labelled episode."""
+    both = {"rules": run.labels.rules, "judge": run.labels.judge}
+    return {name: agreement for name, agreement in both.items() if agreement.episodes}
+
+
+def marks(agreement: ReaderTally) -> list[str]:
+    counts = (agreement.right, agreement.wrong, agreement.undecided)
+    return [f"{count:,} ({percent(count / agreement.episodes)})" for count in counts]
+
+
+def change(before: str, after: str) -> str:
+    return f"{label(before)} to {label(after)}"
+
+
+def side_claims(run: RunSummary) -> str | None:
+    if not (count := run.with_unsupported_claims):
+        return None
+    return f"{counted(count, 'answer')} with a number or date that is likely invented"
 
 
 def alarms(summary: Summary) -> list[str]:
@@ -150,6 +220,29 @@ def cause(outcome: Outcome) -> str | None:
         outcome.policy_failure and f"a {outcome.policy_failure} failure",
     )
     return ", ".join(str(part) for part in parts if part)
+
+
+def verdict(outcome: Outcome | Finding) -> str:
+    if ending(outcome) == "unfinished":
+        return "fail, unfinished"
+    return f"fail at {outcome.stage}" if outcome.stage else outcome.verdict
+
+
+def reading(outcome: Outcome) -> dict[str, str]:
+    """How the answer was read, and what a second reader made of it, by heading."""
+    facts = {}
+    if outcome.answer_read_as:
+        facts["Read as"] = _READ_AS[outcome.answer_read_as]
+    if outcome.second_reading:
+        facts["Judge"] = f"{outcome.second_reading} the rules' pass"
+    if before := outcome.overruled:
+        facts["Overruled"] = f"{verdict(before)}, by the {before.by}: {before.reason}"
+    elif given := outcome.label:
+        says = "gold is faulty" if given.faulty_gold else "agrees"
+        facts["Label"] = f"{says}: {given.note}" if given.note else says
+    if outcome.unsupported_claims:
+        facts["Side claims"] = f"likely invented: {'; '.join(outcome.unsupported_claims)}"
+    return facts
 
 
 def marked(outcome: Outcome) -> tuple[int | None, int | None]:

@@ -5,6 +5,11 @@ const FACETS = {
   run: "Any run", verdict: "Any verdict", stage: "Any stage", cause: "Any cause",
   bottleneck: "Any bottleneck", capability: "Any capability", hops: "Any hops",
   policy: "Any policy", vocabulary: "SLOT or SEL", domain: "Any domain",
+  reading: "Read in any way", judge: "Upheld or overturned", label: "Labelled or not",
+  correction: "Any correction",
+};
+const READINGS = {
+  value: "read as a value", prose: "read as prose", judge: "read by the judge", label: "overruled",
 };
 const RANK = { fail: 0, undecided: 1, pass: 2 };
 
@@ -68,14 +73,15 @@ function showMore() {
 }
 
 function row(episode) {
-  const { stage, run } = episode.facets;
+  const { stage, run, reading } = episode.facets;
   const manyRuns = selects.some((select) => select.name === "run");
   const summary = element("summary", "",
     element("span", "badge", stage ?? episode.verdict),
     element("div", "",
       element("p", "", episode.question ?? episode.task ?? "Calls outside any task"),
       element("p", "faint", episode.reason)),
-    element("span", "task", episode.task, manyRuns && element("div", "", run)));
+    element("span", "task", episode.task, manyRuns && element("div", "", run),
+      reading && element("div", "", READINGS[reading])));
   const node = element("details", `episode ${stage?.replace(" ", "_") ?? episode.verdict}`, summary);
   summary.addEventListener("click", () => node.append(detail(episode)), { once: true });
   return node;

@@ -103,3 +103,36 @@ def test_an_unattempted_task_is_multi_source_by_either_name_of_its_retriever(tmp
     touched = [TaskKey("trams", "other", 4, None)]
     [task] = TaskSet(None, touched, tmp_path).expected("one", touched, {})
     assert task.multi_source
+
+
+def test_judge_all_overturns_a_pass_and_counts_only_what_the_rules_passed(station):
+    station.record({"t0": "pass"}, answer="The train goes to Avon, on the moon.")
+    station.record({"t1": "pass"}, answer="The train goes to Brill.")
+    station.record({"t2": "pass"}, answer="It goes to Corbyy, on the moon.")
+    assert [e["verdict"] == "pass" for e in station.report()["episodes"]] == [True, True, False]
+
+    def read(request):
+        return rules("no" if "the moon" in request["messages"][-1]["content"] else "yes")
+
+    with scripted_endpoint(read) as judge:
+        options = ("--judge-url", judge.url, "--judge-model", "m")
+        assert station.report(*options)["summary"]["runs"][0]["score"]["passed"] == 2
+        report, ran = (
+            station.report(*options, "--judge-all"),
+            station.evaluate(*options, "--judge-all"),
+        )
+    found = [(e["stage"], e["second_reading"]) for e in report["episodes"]]
+    assert found == [("final_response", "overturned"), (None, "upheld"), ("final_response", None)]
+    assert report["summary"]["runs"][0]["prose_passes"] == 0
+    assert "The judge read 2 answers that the rules passed, and overturned 1." in ran.out
+
+
+def test_judge_all_needs_a_judge_and_something_to_score(station):
+    station.record({"t0": "pass"})
+    ran = station.evaluate("--judge-all")
+    assert (ran.status, "Add --judge-url URL" in ran.err) == (2, True)
+    saved = station.folder / "results.json"
+    saved.write_text(station.evaluate("--json").out)
+    with scripted_endpoint(rules("yes")) as judge:
+        ran = vakra_eval(saved, "--judge-all", "--judge-url", judge.url, "--judge-model", "m")
+    assert (ran.status, "Give the traces" in ran.err) == (2, True)

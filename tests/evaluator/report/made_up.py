@@ -2,7 +2,7 @@
 
 import uuid
 
-from evaluator.outcome import Break, Outcome, ShownCall
+from evaluator.outcome import Break, Label, Outcome, Overruled, ShownCall
 from evaluator.pipeline.results import Results, ScoredEpisode, json_report
 from evaluator.report.summary import summarise
 
@@ -11,7 +11,9 @@ HOSTILE += "\ud800"  # half a surrogate pair, which JSON can carry and UTF-8 can
 
 
 def outcome(task, ending="pass", **fields):
-    """`ending` is a verdict, or the stage that failed."""
+    """`ending` is a verdict, "unfinished", or the stage that failed."""
+    if ending == "unfinished":
+        fields = {"stage": None, "first_break": Break(cause="crashed"), **fields}
     failed = ending not in ("pass", "undecided")
     defaults = {
         "episode_id": uuid.uuid4().hex,
@@ -38,6 +40,8 @@ def hostile_outcome(task=HOSTILE, ending="tool_selection", **fields):
         "agent_calls": (call,),
         "gold_calls": (call,),
         "unsupported_claims": (HOSTILE,),
+        "label": Label((ending,), note=HOSTILE),
+        "overruled": Overruled("undecided", HOSTILE, by="rules"),
     }
     return outcome(task, ending, **{**defaults, **fields})
 

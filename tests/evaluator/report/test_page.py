@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from evaluator.report.score import STAGES
+from evaluator.outcome import STAGES
 from tests.evaluator.pipeline.trains import MIXED, Station, vakra_eval
 from tests.evaluator.report.made_up import hostile_outcome, outcome, save
 
@@ -153,3 +153,28 @@ def test_5000_episodes_are_drawn_a_few_at_a_time(visit, tmp_path):
     assert len(set(listed(page))) == 100
     page.get_by_label("Search").fill("t4999")
     assert listed(page) == ["t4999"]
+
+
+@in_browser
+def test_unfinished_and_overruled_episodes_have_their_own_rows(visit, tmp_path):
+    outcomes = [
+        outcome("crash", "unfinished"),
+        outcome("prose", answer_read_as="prose"),
+        outcome("judged", "final_response", answer_read_as="judge", second_reading="overturned"),
+        outcome("mended", "tool_selection", episode_id="abcdef"),
+    ]
+    labels, path = tmp_path / "labels.csv", tmp_path / "report.html"
+    labels.write_text("episode_id,verdict\nabcdef,pass\n")
+    vakra_eval(save(tmp_path / "results.json", outcomes), "--labels", labels, "--html", path)
+    page = visit(path, viewport={"width": 360, "height": 740})
+    for link, task, badge, fact in [
+        ("unfinished", "crash", "unfinished", "crashed"),
+        ("Passes that rest on prose", "prose", "pass", "prose, by the rules"),
+        ("the judge overturned", "judged", "final response", "overturned the rules' pass"),
+        ("tool selection to pass", "mended", "pass", "fail at tool_selection, by the rules"),
+    ]:
+        page.get_by_role("link", name=link).click()
+        assert (listed(page), page.locator(".badge").inner_text()) == ([task], badge)
+        page.locator(".episode summary").click()
+        assert fact in page.locator(".facts").inner_text()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360

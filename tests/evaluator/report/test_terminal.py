@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from evaluator.report.score import STAGES
+from evaluator.outcome import STAGES
 from tests.evaluator.pipeline.trains import MIXED, Station, vakra_eval
 from tests.evaluator.report.made_up import hostile_outcome, outcome, save
 
@@ -103,3 +103,36 @@ def test_a_terminal_without_unicode(tmp_path):
 def test_a_published_task_id_is_shown_whole(tmp_path):
     id = "0123456789ab-cdef01234567"
     assert id in vakra_eval(save(tmp_path / "results.json", [outcome(id, "policy")])).out
+
+
+def test_unfinished_episodes_are_counted_apart_from_the_stages(tmp_path):
+    fields = {"funnel": 0, "policy_failure": "compensatory"}
+    outcomes = [outcome(f"t{n}", "unfinished", **fields) for n in range(39)]
+    outcomes += [outcome("t39", funnel=4), outcome("t0", run="two")]
+    path = save(tmp_path / "results.json", outcomes)
+    summary = vakra_eval(path, "--json").json["summary"]
+    run, score = summary["runs"][0], summary["runs"][0]["score"]
+    assert (score["failed"], score["unfinished"], score["upper_bound"]) == (39, 39, 1 / 40)
+    assert score["stages"] == dict.fromkeys(STAGES, 0)
+    assert (run["causes"], run["unfinished_causes"]) == ([], {"crashed": 39})
+    assert (run["funnel"]["episodes"], run["policy_failures"]["compensatory"]) == (1, 0)
+    assert summary["comparisons"][0]["moves"] == [
+        {"before": "unfinished", "after": "pass", "tasks": 1}
+    ]
+    out = vakra_eval(path, "--run", "one").out
+    assert "  unfinished: 39  (crashed 39)" in out
+    assert "unfinished: 39 in capability 2" in out
+    assert vakra_eval(path, "--episode", "t1").out.startswith("Task t1: fail, unfinished")
+
+
+def test_the_reports_say_how_many_passes_rest_on_prose(tmp_path):
+    readings = [("pass", "prose"), ("pass", "prose"), ("pass", "value"), ("policy", "prose")]
+    outcomes = [outcome(f"t{n}", e, answer_read_as=read) for n, (e, read) in enumerate(readings)]
+    path, page = save(tmp_path / "results.json", outcomes), tmp_path / "report.html"
+    [run] = vakra_eval(path, "--json").json["summary"]["runs"]
+    assert run["prose_passes"] == 2
+    assert run["answers_read_as"] == {"value": 1, "prose": 3, "judge": 0, "label": 0}
+    for text in (vakra_eval(path, "--html", page).out, page.read_text("utf-8")):
+        assert "2 passes rest on prose" in text
+        assert "--judge-all" in text
+    assert "Read as      a value" in vakra_eval(path, "--episode", "t2").out
