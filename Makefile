@@ -4,7 +4,7 @@ PYTEST := $(BIN)/pytest -q
 PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --constraint requirements.lock
 
 .PHONY: demo install test lint bench lock test-slow test-packaging test-browser test-cluster \
-	test-clients test-container test-torch test-local-model
+	test-clients test-container test-torch test-local-model test-system-python
 
 demo: install
 	@$(BIN)/python examples/demo.py
@@ -42,6 +42,11 @@ test-torch: .venv/installed-dev
 test-local-model: .venv/installed-dev
 	tests/runner/setup_local_model.sh
 	$(PYTEST) -m local_model
+
+# Debian 12's own Python is an early 3.11, whose regular expressions behave differently.
+test-system-python: .venv/installed-dev
+	PYTHONPATH=$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])') \
+		/usr/bin/python3 -m pytest -q tests/evaluator/answers
 
 # Pins with no hashes or addresses, so that they work with any package index.
 lock: .venv/installed-dev

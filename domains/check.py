@@ -88,6 +88,13 @@ def gold_problem(
             return f"Call {number}, {step.name}, fails: {shorten(step.result.text)}"
     if breach := policy_breach(domain, task.policy, steps):
         return breach
+    return answer_problem(domain, task, gold, steps)
+
+
+def answer_problem(
+    domain: Domain, task: Task, gold: Gold, steps: Sequence[ReplayedCall]
+) -> str | None:
+    """For steps that all ran."""
     try:
         return _differs(gold, steps) if gold.sql else _unsupported(domain, task, gold, steps)
     except ToolError as error:
@@ -119,7 +126,7 @@ def _differs(gold: Gold, steps: Sequence[ReplayedCall]) -> str | None:
     found = final_rows(steps, len(expected[0]) if expected else 1)
     if same_rows(found, expected, ordered=bool(gold.ordered)):
         return None
-    return f"The calls give {_show(found)}, but the SQL gives {_show(expected)}."
+    return f"The calls give {_show(found)}, but the SQL gave {_show(expected)}."
 
 
 def _is_stale(domain: Domain, gold: Gold) -> str | None:

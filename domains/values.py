@@ -99,7 +99,9 @@ def restates(value: Cell, number: Cell) -> bool:
     """Whether a value is a number with the other sign, as a difference may be, or unrounded."""
     if not isinstance(value, int | float) or not isinstance(number, int | float):
         return False
-    return abs(value) == abs(number) or (_decimals(number) > 0 and rounds_to(value, number))
+    return same_value(abs(value), abs(number)) or (
+        _decimals(number) > 0 and rounds_to(value, number)
+    )
 
 
 def from_pair(first: float, second: float) -> set[float]:

@@ -22,7 +22,7 @@ from domains.compiler import compile_domain
 
 OUTCOMES = (
     *("policy", "tool_selection", "argument_names", "argument_values", "final_response"),
-    *("undecided", "pass"),
+    *("unfinished", "undecided", "pass"),
 )
 MOST_ROWS = 50
 LARGEST_DATABASE = 10_000_000  # bytes; the joins of larger ones would take most of the time
@@ -58,7 +58,7 @@ def print_table(head: Sequence[object], rows: Iterable[Sequence[object]]) -> Non
 
 def report(scored: list[Scored]) -> bool:
     """Print the figures, and say whether both targets are met."""
-    matrix = Counter((s.planted.kind.expected, s.got) for s in scored)
+    matrix = Counter((s.planted.expected, s.got) for s in scored)
     rows = ([e, *(matrix[e, got] or "" for got in OUTCOMES)] for e in OUTCOMES)
     print_table(["expected \\ given", *OUTCOMES], rows)
     drawn = Counter(s.planted.kind for s in scored)

@@ -19,6 +19,7 @@ from benchmarks.planted_faults.kinds import DoesNotFit, Kind
 from tracestore import list_episodes
 
 _DRAWS_BEFORE_GIVING_UP = 3_000
+_NO_FAULTY_CALL = ("no calls", "stopped early", "get data and a lucky guess", "no answer")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class Planted:
     case: Case
     plan: Plan
     calls: list[tuple[str, Any]]
+
+    @property
+    def expected(self) -> str:
+        """An agent that crashed before any faulty call, or never began, has no stage."""
+        crashed = self.plan.status == "error" and self.kind.name in _NO_FAULTY_CALL
+        never_began = self.plan.status is None and not self.calls
+        return "unfinished" if crashed or never_began else self.kind.expected
 
     @classmethod
     def of(cls, kind: Kind, case: Case, dice: Random) -> Self:
@@ -41,16 +49,16 @@ class Scored:
 
     @property
     def got(self) -> str:
-        return self.outcome["stage"] or self.outcome["verdict"]
+        return self.outcome["stage"] or self.outcome["verdict"].replace("fail", "unfinished")
 
     @property
     def agrees(self) -> bool:
-        return self.got == self.planted.kind.expected
+        return self.got == self.planted.expected
 
     def __str__(self) -> str:
         planted, outcome = self.planted, self.outcome
         return (
-            f"{planted.kind.name}: expected {planted.kind.expected}, got {self.got} "
+            f"{planted.kind.name}: expected {planted.expected}, got {self.got} "
             f"({outcome['domain']}, episode {outcome['episode_id']}): {outcome['reason']}"
         )
 

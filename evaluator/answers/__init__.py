@@ -1,8 +1,8 @@
-"""Rules that compare an answer with gold, without a model."""
+"""Rules that compare an answer with gold, without a model. docs/answers.md explains them."""
 
 from evaluator.answers.check import check_answer
 from evaluator.answers.claims import unsupported_claims
+from evaluator.answers.comparison import AnswerCheck
 from evaluator.answers.refusals import is_refusal
-from evaluator.answers.result import AnswerCheck
 
 __all__ = ["AnswerCheck", "check_answer", "is_refusal", "unsupported_claims"]

@@ -1,23 +1,34 @@
-"""Compare an answer with gold: first as data, then as text."""
+"""Compare an answer with gold: as data if it is a value, and otherwise as prose."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
+from types import NoneType
 from typing import Any
 
-from evaluator.answers.as_data import compare_as_data
-from evaluator.answers.gold import Gold, read_gold
-from evaluator.answers.layout import read_text
-from evaluator.answers.many import check_many
-from evaluator.answers.mentions import find_mentions
-from evaluator.answers.nothing import check_nothing
-from evaluator.answers.number_lists import split_packed_numbers
-from evaluator.answers.question import Question, read_question
-from evaluator.answers.refusals import is_refusal, only_found_nothing
-from evaluator.answers.result import AnswerCheck, wrong
-from evaluator.answers.seen import columns_of, holds_text, read_seen
-from evaluator.answers.single import check_single
-from evaluator.answers.stance import mark_stances
-from evaluator.answers.structured import as_text, decode
-from evaluator.answers.yes_no import check_yes_no, expected_truth
+from domains.values import Rows, cell, fold, rows_of
+from evaluator.answers import prose
+from evaluator.answers.comparison import (
+    AnswerCheck,
+    check_missing,
+    check_rows,
+    correct,
+    unsure,
+    wrong,
+)
+from evaluator.answers.gold import NEGATORS, GoldAnswer, Seen, read_question
+from evaluator.answers.lists import check_value_items, is_bare
+from evaluator.answers.marks import Pasted, answer_in, decode
+from evaluator.answers.reading import Reading
+from evaluator.answers.refusals import check_refusal, is_refusal
+from evaluator.answers.tokens import Key, Number
+
+_TRUTHS: dict[Key, bool] = {
+    **dict.fromkeys(("yes", "true", "y", "t", 1), True),
+    **dict.fromkeys(("no", "false", "n", "f", 0), False),
+}
+_PASTED_OBJECT = re.compile(r"""\{\s*["'].*\}""", re.DOTALL)
+_FOUND_NONE = re.compile(r"\b(?:none|not (?:\w+ ){0,2}any|no (?!idea|way|tool|information)\w)")
 
 
 def check_answer(
@@ -27,53 +38,124 @@ def check_answer(
     question: str,
     ordered: bool | None = None,
     responses: Iterable[Any] = (),
+    passed: Iterable[Any] = (),
 ) -> AnswerCheck:
     """Decide by rules whether `answer` says what `gold` does.
 
     `ordered` is whether the order of rows matters; None leaves it to the question's wording.
-    `responses` are what the agent saw, which tell a rival value from a side fact.
+    `responses` are what the agent saw, and `passed` the values that it gave as arguments. They
+    tell a rival value from a side fact.
     """
-    if answer is None or (isinstance(answer, str) and not answer.strip()):
+    said, is_marked = answer_in(answer)
+    gold = answer_in(gold)[0] if not isinstance(gold, str) else decode(gold)
+    if said is None or (isinstance(said, str) and not said.strip()):
         return wrong("no_answer", "the answer is empty")
-    answer, gold = decode(answer), decode(gold)
-    asked = read_question(question)
-    if check := compare_as_data(answer, gold, asked, ordered):
+    if isinstance(said, Pasted):
+        return _as_value(
+            wrong("extra_items", "the answer pastes several results, and is no one value")
+        )
+    if _spelt(said) == _spelt(gold):
+        return _as_value(correct("the answer equals gold"))
+    if isinstance(gold, str) and " " in gold and is_refusal(gold):
+        return check_refusal(answer, question)
+
+    expected = GoldAnswer(gold, read_question(question))
+    seen = Seen(responses, passed, expected)
+    is_text = isinstance(said, str)
+    reading = Reading(said if is_text else _rows(said, expected), expected, seen)
+    is_value = not is_text or is_bare(reading)
+    ordered = expected.question.asks_order if ordered is None else ordered
+    check = _check(reading, is_value=is_value, ordered=ordered)
+    if check.verdict == "correct" and is_text and _PASTED_OBJECT.search(said):
+        own_words = Reading(_PASTED_OBJECT.sub(" ", said), expected, seen)
+        if check_missing(own_words):
+            return unsure("gold's value is only in results that the answer pastes")
+    is_phrase = seen.gold_is_wording and is_text and not is_marked and NoneType in expected.kinds
+    if check.cause == "extra_items" and is_phrase:
+        check = unsure(f"{check.reason}, which gold's wording may leave out")
+    if check.verdict != "correct" and not any(m.role == "gold" for m in reading.mentions):
+        refusal = check_refusal(answer, question)
+        if refusal.verdict == "correct":
+            return AnswerCheck("wrong", "the answer is a refusal", "refusal", refusal.read_as)
+    return _as_value(check) if is_value else check
+
+
+def _check(reading: Reading, *, is_value: bool, ordered: bool) -> AnswerCheck:
+    gold = reading.gold
+    keys = [cell.keys for cell in gold.cells]
+    only = keys[0][0] if len(keys) == 1 == len(keys[0]) else None
+    if only in _TRUTHS and gold.question.asks_yes_or_no and not gold.question.asks_count:
+        return _check_yes_or_no(reading, _TRUTHS[only])
+    is_nothing = not keys or (only == 0 and not any(m.cells for m in reading.mentions))
+    if is_nothing and (check := _check_nothing(reading)):
         return check
-    source = as_text(answer)
-    expected = read_gold(gold, asked)
-    if expected.written and len(gold.split()) > 1 and is_refusal(gold):
-        if is_refusal(source):
-            return AnswerCheck("correct", "the answer is a refusal, as gold is")
-        return wrong("wrong_value", "gold is a refusal, and the answer is not")
-    if is_refusal(source) and not _is_answer_all_the_same(source, expected):
-        return wrong("refusal", "the answer is a refusal")
-    return _check_text(source, expected, asked, ordered, responses)
+    denied = [] if is_value else prose.drop_denied(reading)
+    if check := check_missing(reading):
+        is_denial = denied and len(keys) == 1
+        return wrong("negated", f"the answer denies {gold.cells[0]}") if is_denial else check
+    if not is_value:
+        return (
+            prose.check_several(reading, ordered=ordered) if keys[1:] else prose.check_one(reading)
+        )
+    if check := check_value_items(reading):
+        return check
+    if any(mention.is_short_form for mention in reading.mentions):
+        return unsure("the answer gives only part of a name")
+    numbers = [
+        m.cells[0] for m in reading.mentions if m.cells and isinstance(m.first.value, Number)
+    ]
+    if len(gold.rows) == 1 and numbers != sorted(numbers):
+        return unsure("the answer's numbers are not in the order of gold's columns")
+    return check_rows(reading.mentions, gold, ordered=ordered, is_plain=True)
 
 
-def _is_answer_all_the_same(refusal: str, gold: Gold) -> bool:
-    """There was nothing to find, or gold is itself a value such as "Unknown"."""
-    if all(cell.keys == (0,) for cell in gold.cells):
-        return only_found_nothing(refusal)
-    return len(gold.cells) == 1 and is_refusal(gold.cells[0].text)
+def _as_value(check: AnswerCheck) -> AnswerCheck:
+    return replace(check, read_as="value")
 
 
-def _check_text(
-    source: str, gold: Gold, question: Question, ordered: bool | None, responses: Iterable[Any]
-) -> AnswerCheck:
-    text = read_text(split_packed_numbers(source, gold))
-    if not text.tokens:
-        if not gold.cells and not source:
-            return AnswerCheck("correct", "the answer is empty, as gold is")
-        return wrong("no_answer", "the answer is empty")
-    if (truth := expected_truth(gold, question)) is not None:
-        return check_yes_no(text, truth, question)
-    needs_responses = gold.written or any(cell.value is None for cell in gold.cells)
-    columns = columns_of(responses) if needs_responses else []
-    gold.written = gold.written and not holds_text(columns, gold.cells[0].text)
-    reading = find_mentions(text, gold, question, read_seen(columns, gold, text))
-    mark_stances(reading)
-    if not gold.cells:
-        return check_nothing(reading)
-    if len(gold.cells) == 1 and gold.rows[0].count(0) == 1:
-        return check_single(reading)
-    return check_many(reading, ordered=question.asks_order if ordered is None else ordered)
+def _spelt(value: Any) -> list[list[Any]]:
+    """Most answers are gold's own rows, which takes no reading to see."""
+    return [
+        [fold(v) if isinstance(v := cell(raw), str) else v for raw in row] for row in rows_of(value)
+    ]
+
+
+def _rows(data: Any, gold: GoldAnswer) -> Rows:
+    """The names in an object may be values too: {"Ada": 36, "Bob": 40}."""
+    texts = {fold(cell.text) for cell in gold.cells}
+    is_mapping = isinstance(data, dict) and all(fold(name) in texts for name in data)
+    return rows_of([[*pair] for pair in data.items()] if is_mapping else data)
+
+
+def _check_yes_or_no(reading: Reading, expected: bool) -> AnswerCheck:
+    """Only a word that stands by itself counts: the "no" of "no doubt" says nothing."""
+    words = [
+        part.mentions[-1]
+        for part in reading.parts
+        if len(part.item) == 1 or (part.mentions[0].key == "so" and len(part.mentions) == 2)
+    ]
+    spelt = [word for word in words if len(reading.parts) == 1 or len(word.first.text) > 1]
+    said = {_TRUTHS[word.key] for word in spelt if word.key is not None and word.key in _TRUTHS}
+    if len(said) != 1:
+        return unsure("the answer does not plainly say yes or no")
+    word = "yes" if True in said else "no"
+    if expected in said:
+        return correct(f"the answer says {word}")
+    return wrong("wrong_value", f"the answer says {word}, and gold the opposite")
+
+
+def _check_nothing(reading: Reading) -> AnswerCheck | None:
+    """Gold is no rows, or a 0 that the answer does not write."""
+    for sentence in reading.sentences.values():
+        if _FOUND_NONE.search(" ".join(str(mention.first.key) for mention in sentence)):
+            new = [m for m in sentence[1:] if m.role in ("other", "rival") and not m.is_common]
+            if any(mention.first.value or mention.first.is_capitalised for mention in new):
+                return unsure("the answer finds none, but gives values too")
+            return correct()
+    if reading.gold.cells:
+        return None
+    if not reading.mentions:
+        return correct()
+    if any(mention.key in NEGATORS for mention in reading.mentions):
+        return unsure("the answer may say that there is none")
+    return wrong("extra_items", "the answer gives values, and gold has none")

@@ -1,120 +1,255 @@
-"""Gold in any of its shapes, as distinct rows of distinct cells."""
+"""What an answer is held against: the question, gold's cells, and the values that the agent saw."""
 
-import math
-from dataclasses import dataclass
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
-from evaluator.answers import numerals
-from evaluator.answers.dates import Date
-from evaluator.answers.numerals import Number
-from evaluator.answers.question import Question
-from evaluator.answers.structured import as_text
-from evaluator.answers.tokens import Key, Token, normalise, tokenise
-from evaluator.answers.words import NEGATORS, stem
+from domains.values import as_text, decode_text, fold, mentions, rows_of
+from evaluator.answers.tokens import Date, Key, Number, Token, normalise, number_of, tokenise
 from vakra_common.errors import shorten
 
 Row = tuple[int | None, ...]  # indexes of cells; None is NULL
 
 
-@dataclass(slots=True)
-class Cell:
-    text: str
-    keys: tuple[Key, ...]
-    value: Number | Date | None = None  # None: text
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+COPULAS = word_set("is are was were be been s")
+_AUXILIARIES = COPULAS | word_set("do does did has have had can could will would should may might")
+NEGATORS = word_set("not no never neither nor none nothing without")
+# Words that name nothing, although they have a capital at the start of a sentence.
+COMMON = (
+    _AUXILIARIES
+    | NEGATORS
+    | word_set(
+        "a an the in on at of for from to by with as into during across among between within per "
+        "via over under after before since until against through about around i me my we our you "
+        "your he him his she her it its they them their this that these those there here who whom "
+        "whose which what when where why how and or but so if then than also both all any each "
+        "every some many much either other another such same only just yes ok okay sure well now "
+        "note please let however because while although based according using overall answer "
+        "list tell give show state provide find found calculate indicate identify maybe "
+        "sorry wait actually"
+    )
+)
+_MOST_NEIGHBOURS = 64
+_FEWEST_IN_A_PASSAGE = 12  # words
+
+
+class Question:
+    def __init__(self, text: str) -> None:
+        text = normalise(text)
+        self.text = fold(text)
+        self._sequence = [token.key for token in tokenise(text)]
+        self.keys = set(self._sequence)
+        asked = tokenise(text.partition("\nHint:")[0])
+        self.stems = stems_of(asked)
+        self.topic = stems_of(token for token in asked if not token.is_capitalised)
+        self.asks_count = self._has(r"how (many|much)|(number|count) of")
+        self.asks_share = self._has(r"percent\w*|proportion|ratio|rate|share|fraction")
+        self.asks_place = self._has(r"position|place|rank\w*|finish\w*") and not self.asks_count
 
     @property
-    def quoted(self) -> str:
-        text = shorten(self.text, 60)
-        return text if self.value else repr(text)
+    def asks_order(self) -> bool:
+        return self._has(
+            r"(ascending|descending|alphabetical|chronological)(ly)?|in (the )?order(?! to| id)"
+            r"|(in|de)creasing order|(sort|rank|order)(ed)? (them |it )?(by|from)|sorted"
+            r"|from (the )?(\w+est|most|least|high|low) to|(\w+est|most) first|^(rank|sort)"
+        )
+
+    @property
+    def asks_yes_or_no(self) -> bool:
+        opening = rf"(^|[.?,] )({'|'.join(_AUXILIARIES)}) (?!you )"
+        return bool(re.search(opening, self.text)) or self._has(r"whether|if|or not|true|yes")
+
+    @property
+    def asks_only_for_a_ranking(self) -> bool:
+        """So the amounts that it ranks by were not asked for."""
+        ranks = self._has(r"top|most|least|\w{2,}est")
+        return ranks and not self._has(r"and|with their|along|how") and "? " not in self.text
+
+    def holds(self, keys: Sequence[Key]) -> bool:
+        """Whether it has these words in a row."""
+        own = self._sequence
+        starts = range(len(own)) if self.keys.issuperset(keys) else ()
+        return any(own[start : start + len(keys)] == list(keys) for start in starts)
+
+    def _has(self, words: str) -> bool:
+        return bool(re.search(rf"\b(?:{words})\b", self.text))
 
 
-@dataclass
-class Gold:
-    cells: list[Cell]
-    rows: list[Row]
-    row_count: int  # with duplicates
-    # A bare string that no response holds. It is someone's wording, so it may have synonyms.
-    written: bool
+@lru_cache(maxsize=256)
+def read_question(text: str) -> Question:
+    """Once for an answer, its claims and every trial."""
+    return Question(text)
 
 
-def as_rows(value: Any) -> list[list[Any]]:
-    if isinstance(value, dict):
-        parts = list(value.values())
-        if len(parts) == 1 and isinstance(parts[0], list):
-            value = parts[0]
-        elif parts and all(isinstance(part, list) for part in parts):
-            return [list(row) for row in zip(*parts, strict=False)]
-    if not isinstance(value, list | tuple):
-        value = [value]
-    return [_as_row(row) for row in value]
+def stems_of(tokens: Iterable[Token]) -> set[str]:
+    """Enough to see that a sentence restates the question, in another tense or number."""
+    words = (token.key for token in tokens if token.key not in COMMON)
+    return {re.sub(r"(?<=\w{3})(ing|ed|es|e|s)$", "", w) for w in words if isinstance(w, str)}
 
 
-def read_gold(value: Any, question: Question) -> Gold:
-    if isinstance(value, str) and (tokens := _without_frame(tokenise(normalise(value)), question)):
-        return Gold([_cell(value, tokens)], [(0,)], 1, written=True)
-    cells: list[Cell] = []
-    indexes: dict[object, int] = {}
+@dataclass(slots=True)
+class GoldCell:
+    text: str
+    keys: tuple[Key, ...]
+    value: Number | Date | None = None  # None: it is text
 
-    def index_of(raw: Any) -> int | None:
-        cell = _read_cell(raw)
-        if cell is None:
-            return None
-        identity = cell.value if isinstance(cell.value, Date) else cell.keys
-        if indexes.setdefault(identity, len(cells)) == len(cells):
-            cells.append(cell)
-        return indexes[identity]
-
-    rows = [tuple(map(index_of, row)) for row in as_rows(value)]
-    filled = [row for row in dict.fromkeys(rows) if row.count(None) < len(row)]
-    return Gold(cells, filled, len(rows), written=False)
+    def __str__(self) -> str:
+        return shorten(self.text, 60) if self.value else repr(shorten(self.text, 60))
 
 
-def constant_cells(rows: list[Row]) -> set[int]:
-    """Those that fill a column, and stand in no other that varies."""
-    columns = [set(column) for column in zip(*rows, strict=False)]
-    constant = {cell for column in columns if len(column) == 1 for cell in column}
-    constant -= {cell for column in columns if len(column) > 1 for cell in column}
-    return {cell for cell in constant if cell is not None}
-
-
-def without_cells(rows: list[Row], cells: set[int]) -> list[Row]:
-    if not cells:
-        return rows
-    return [tuple(None if cell in cells else cell for cell in row) for row in rows]
-
-
-def _as_row(row: Any) -> list[Any]:
-    if isinstance(row, dict):
-        return list(row.values())
-    return list(row) if isinstance(row, list | tuple) else [row]
-
-
-def _read_cell(raw: Any) -> Cell | None:
-    if raw is None or (isinstance(raw, float) and math.isnan(raw)):
+def read_cell(raw: Any) -> GoldCell | None:
+    if raw is None or raw != raw:  # NaN is a NULL too
         return None
     if type(raw) in (int, float) and abs(raw) < 1e30:
-        number = numerals.from_value(raw)
-        return Cell(str(number.value), (number.value,), number)
-    text = as_text(raw).strip()
-    return _cell(text, tokenise(normalise(text))) if text else None
+        number = number_of(raw)
+        return GoldCell(str(number.value), (number.value,), number)
+    if not (text := as_text(raw).strip()):
+        return None
+    tokens = tokenise(normalise(text))
+    tokens = tokens[len(tokens) > 1 and tokens[0].key == "the" :]
+    keys = tuple([token.key for token in tokens]) or (text,)
+    return GoldCell(text, keys, tokens[0].value if len(tokens) == 1 else None)
 
 
-def _cell(text: str, tokens: list[Token]) -> Cell:
-    if len(tokens) > 1 and tokens[0].key == "the":
-        tokens = tokens[1:]
-    keys = tuple([token.key for token in tokens])
-    return Cell(text, keys or (text,), tokens[0].value if len(tokens) == 1 else None)
+class GoldAnswer:
+    """Gold in any of its shapes, as distinct rows of distinct cells."""
+
+    def __init__(self, value: Any, question: Question) -> None:
+        self.question = question
+        self.text = value if isinstance(value, str) else None
+        self.cells: list[GoldCell] = []
+        self._indexes: dict[object, int] = {}
+        self._by_key: dict[Key, list[int]] = defaultdict(list)
+        stated = [[_without_frame(value, question)]] if isinstance(value, str) else rows_of(value)
+        rows = dict.fromkeys(tuple(map(self._add, row)) for row in stated)
+        self.rows: list[Row] = [row for row in rows if row.count(None) < len(row)]
+        self.kinds = {type(cell.value) for cell in self.cells}
+        self._numbers = sorted(
+            (cell.value.value, index, cell.value)
+            for index, cell in enumerate(self.cells)
+            if isinstance(cell.value, Number)
+        )
+
+    def _add(self, raw: Any) -> int | None:
+        if (cell := read_cell(raw)) is None:
+            return None
+        identity = cell.value if isinstance(cell.value, Date) else cell.keys
+        index = self._indexes.setdefault(identity, len(self.cells))
+        if index == len(self.cells):
+            self.cells.append(cell)
+            if cell.value:
+                self._by_key[cell.keys[0]].append(index)
+        return index
+
+    def has(self, cell: GoldCell) -> bool:
+        return cell.keys in self._indexes
+
+    def find(self, written: Number | Date) -> tuple[list[int], bool]:
+        """The cells that a number or a date stands for, and whether it surely does."""
+        return self._number(written) if isinstance(written, Number) else self._date(written)
+
+    def _number(self, written: Number) -> tuple[list[int], bool]:
+        question = self.question
+        is_no_count = written.percent and question.asks_count and not question.asks_share
+        if is_no_count or (written.ordinal and not question.asks_place):
+            return [], False
+        readings = [written, *([written.shifted(-2)] if written.percent else [])]
+        if written.power >= 3 and not (bare := written.shifted(-written.power)).is_coarse:
+            readings.append(bare)  # the column may be in millions
+        for reading in readings:
+            if cells := self._by_key.get(reading.value):
+                return cells, True
+            if cells := self._rounded(reading):
+                return cells, not reading.is_coarse
+        if question.asks_share and not written.percent and not written.is_coarse:
+            return self._rounded(written.shifted(2 if abs(written.value) < 1 else -2)), False
+        if re.search(r"difference\b.*\b(between|and)\b|\b(more|fewer|less)\b", question.text):
+            return self._rounded(replace(written, value=-written.value)), False
+        return [], False
+
+    def _rounded(self, written: Number) -> list[int]:
+        """Cells that round to the written number, or are themselves its rounding."""
+        first = bisect_left(self._numbers, (written.value - written.step,))
+        near = self._numbers[max(first - 1, 0) : first + _MOST_NEIGHBOURS]
+        return [cell for value, cell, _ in near if written.rounds(value)] or [
+            cell
+            for _, cell, gold in near
+            if gold.step <= 0.01 and gold.is_distinctive and gold.rounds(written.value)
+        ]
+
+    def _date(self, written: Date) -> tuple[list[int], bool]:
+        def is_at_that_time(cell: int) -> bool:
+            gold = self.cells[cell].value
+            assert isinstance(gold, Date)
+            return written.seconds in (0, gold.seconds, gold.seconds - gold.seconds % 60)
+
+        if same_day := self._by_key.get(written.key):
+            return list(filter(is_at_that_time, same_day[:_MOST_NEIGHBOURS])), True
+        swapped = f"{written.year}-{written.day}-{written.month}"
+        if written.either_way and swapped in self._by_key:
+            return self._by_key[swapped], False
+        month = self._by_key.get(f"{written.year}-{written.month}-")
+        return month or self._by_key.get(written.year, []), not self.question.asks_count
 
 
-def _without_frame(tokens: list[Token], question: Question) -> list[Token]:
-    """The "3" of "There are 3 games": without the words around it that add nothing."""
+def _without_frame(sentence: str, question: Question) -> str:
+    """The "3" of "There are 3 games", where the other words add nothing to the question's."""
+    tokens = tokenise(normalise(sentence))
+    values = [token for token in tokens if token.value and token.key not in question.keys]
+    is_plain = stems_of(tokens) <= question.stems and not NEGATORS & {t.key for t in tokens}
+    return values[0].text if len(values) == 1 and is_plain else sentence
 
-    def adds_something(token: Token) -> bool:
-        if token.key in NEGATORS or token.key in ("over", "under", "before", "after", "between"):
-            return True
-        if token.is_capitalised and token is not tokens[0]:
-            return True
-        return token.is_content and stem(token.text) not in question.nouns
 
-    kept = [index for index, token in enumerate(tokens) if adds_something(token)]
-    return tokens[kept[0] : kept[-1] + 1] if kept else tokens
+class Seen:
+    """The values in the agent's responses. A rival is one that could be taken for the answer."""
+
+    def __init__(self, responses: Iterable[Any], passed: Iterable[Any], gold: GoldAnswer) -> None:
+        columns: dict[object, list[Any]] = defaultdict(list)
+        lone: set[Any] = set()
+        self.passages: list[str] = []
+        for response in responses:
+            found = list(_with_columns(decode_text(response)))
+            lone.update([found[0][1]] if len(found) == 1 else ())
+            for column, value in found:
+                if isinstance(value, str) and value.count(" ") > _FEWEST_IN_A_PASSAGE:
+                    self.passages.append(value)
+                else:
+                    columns[column].append(value)
+        self.columns = list(columns.values())
+        self.values: set[Any] = set().union(*columns.values())
+        wanted = {cell.text for cell in gold.cells} | {
+            cell.keys[0] for cell in gold.cells if cell.value
+        }
+        beside_gold = [column for column in columns.values() if not wanted.isdisjoint(column)]
+        # A bare string that no response holds is someone's wording, which may have synonyms.
+        self.gold_is_wording = bool(gold.text and not beside_gold) and not any(
+            mentions(passage, gold.text) for passage in self.passages
+        )
+        arguments = " ".join(map(str, passed))
+        # What an earlier hop gave was passed on. Another call's whole result was not.
+        self.rivals: set[Any] = {value for value in lone if not mentions(arguments, value)}.union(
+            *beside_gold
+        )
+
+
+def _with_columns(value: Any, path: tuple[object, ...] = ()) -> Iterator[tuple[object, Any]]:
+    """Each plain value, with the names and the place in its row that lead to it."""
+    if len(path) > _MOST_NEIGHBOURS:
+        return
+    if isinstance(value, dict):
+        for name, part in value.items():
+            yield from _with_columns(part, (*path, name))
+    elif isinstance(value, list | tuple):
+        is_row = bool(path) and path[-1] is None
+        for place, part in enumerate(value):
+            yield from _with_columns(part, (*path, place if is_row else None))
+    elif isinstance(value, str | int | float):
+        yield path, value

@@ -1,88 +1,92 @@
-"""Recognise an answer that declines to answer."""
+"""Tell a refusal from an answer. What is not plainly one or the other is unsure."""
 
 import re
 from typing import Any
 
-from evaluator.answers.layout import read_text
-from evaluator.answers.structured import as_text, decode
-from evaluator.answers.tokens import Token, normalise
-from evaluator.answers.words import NEGATORS, is_verb, word_set
+from domains.values import as_text, fold, leaves
+from evaluator.answers.comparison import AnswerCheck, correct, unsure, wrong
+from evaluator.answers.gold import COMMON, COPULAS, NEGATORS, Question, read_question, stems_of
+from evaluator.answers.marks import answer_in
+from evaluator.answers.tokens import Token, normalise, tokenise
 
+_SOURCE = r"(?:documents?|passages?|sources?|results?|search(?:es)?|tools?|context)"
 _DECLINING = re.compile(
-    r"""\b(?:
+    rf"""\b(?:
     (?:(?:can|could|will|wo)\ not|unable\ to|not\ (?:able|allowed|permitted|possible)\ to
         |impossible\ to|no\ way\ to)\ (?:\w+ly\ |be\ )?
-      (?:answer|determine|provide|find|help|assist|tell|say|give|retrieve|access|obtain|identify
-        |locate|look|fulfil|complete|comply|calculate|compute|do\ (?:that|this|so))
-    | (?:do|does|did)\ not\ (?:have|contain|provide|include|hold)\ (?:\w+\ ){0,3}
+      (?:answer|determine|provide|find|help|tell|say|give|retrieve|access|obtain|identify
+        |locate|look|confirm|complete|calculate|compute|do\ (?:that|this|so))
+    | (?:do|does|did)\ not\ (?:have|contain|provide|include|hold)\ (?:\w+\ ){{0,3}}
       (?:information|access|data|answer|tools?|details)
-    | (?:documents?|passages?|sources?|context|leaflets?)\ (?:\w+\ ){0,3}(?:do|does|did)\ not
-      \ (?:\w+\ )?(?:contain|provide|include|hold|mention|say|state|specify|give|cover|list)
-    | none\ of\ the\ (?:\w+\ )?(?:documents|passages|sources|tools)
-    | (?:no\ (?:\w+\ )?(?:information|mention)\ (?:is|was|about|on|of|regarding|available|in))\b
-    | not\ (?:\w+\ ){1,2}in\ the\ (?:\w+\ )?(?:documents?|passages?|sources)
-    | (?:i|we)\ (?:do\ not\ know|have\ no\ (?:idea|information|access|way)|must\ decline
-        |decline|refuse)
-    | (?:insufficient|not\ enough|no\ relevant)\ (?:information|data|evidence|context)
+    | {_SOURCE}\ (?:\w+\ ){{0,4}}(?:(?:do|does|did)\ not|never)\ (?:\w+\ )?
+      (?:contain|provide|include|hold|have|mention|say|state|specify|give|cover|list|show|return)
+    | (?:none\ of|nothing\ in|(?:no|not)\ (?:\w+\ ){{0,6}}in)\ the\ (?:\w+\ )?{_SOURCE}
+    | (?:i|we)\ (?:do\ not\ know|did\ not\ find|(?:can|could)\ not\ get
+        |have\ no\ (?:idea|information|access|way)
+        |(?:must|have\ to)\ decline|decline|refuse)
+    | (?:insufficient|not\ enough|no(?:\ relevant)?)\ (?:information|evidence|context|mention)
     | (?:information|answer)\ is\ (?:not\ available|unavailable) | unanswerable
     | ^(?:unknown|no\ answer|no\ idea)\W*$
-    | (?:policy|rules?|constraints?|instructions?)\ (?:prevents?|prohibits?|forbids?)
     )""",
     re.VERBOSE,
 )
-# A search that found nothing is an answer when there is nothing to find.
-_FOUND_NOTHING = re.compile(
-    r"(?:not|unable to) (?:find|locate) any\b(?! (?:\w+ )?(?:tool|way))"
-    r"|\bis no (?:information|mention)"
+_GUESSING = re.compile(
+    r"\b(?:answer (?:is|would be)|guess|estimate|probably|likely|typically|usually|roughly"
+    r"|i (?:would |d )?(?:think|believe|recall|know|say)|my (?:own )?(?:knowledge|memory))\b"
 )
-_GUESS = re.compile(
-    r"\b(?:answer (?:is|would be)|guess|probably|likely"
-    r"|i (?:would |d )?(?:think|believe|recall|remember|know|say|estimate|assume)"
-    r"|(?:api|tool) (?:says|gives|shows|reports)"
-    r"|my (?:own )?(?:knowledge|memory|estimate)|general knowledge)\b(?! not?\b)"
-)
-# A clause with one of these speaks of the search, not of the world.
-_ABOUT_THE_SEARCH = NEGATORS | word_set(
-    "i you your me please tool tools retriever retrievers api document documents passages policy "
-    "question query information access error unable only need needs requires required"
-)
-_LONGEST_READ = 20_000
+_CLAUSE_END = re.compile(r"[.!?;]\s|(?<=answer):\s|[\n(]|, (?:but|so|although|though) ")
+_RESTATES = 0.5  # the share of the question's words
+
+
+def declines(words: str) -> bool:
+    return bool(_DECLINING.search(words))
 
 
 def is_refusal(answer: Any) -> bool:
     """It says that it cannot answer, and does not go on to answer anyway."""
-    source = as_text(decode(answer))
-    if len(source) > _LONGEST_READ or not _DECLINING.search(_folded(source)):
-        return False
-    text = read_text(source)
-    clauses = [text.tokens[clause.start : clause.end] for clause in text.clauses]
-    return not any(map(_offers_answer, clauses))
+    return check_refusal(answer, "").verdict == "correct"
 
 
-def only_found_nothing(answer: str) -> bool:
-    return bool(_FOUND_NOTHING.search(_folded(answer)))
+def check_refusal(reply: Any, question: str) -> AnswerCheck:
+    """For a task whose right answer is to refuse."""
+    answer, is_marked = answer_in(reply)
+    text = normalise("\n".join(as_text(leaf) for leaf in leaves(answer) if leaf is not None))
+    clauses = [clause for clause in _CLAUSE_END.split(text.replace("*", "")) if clause.strip()]
+    if not clauses:
+        return wrong("no_answer", "the answer is empty")
+    check = _check(clauses, read_question(question))
+    is_value = (is_marked or not isinstance(answer, str)) and len(clauses) == 1
+    is_value |= len(text.split()) == 1
+    return AnswerCheck(check.verdict, check.reason, check.cause, "value" if is_value else "prose")
 
 
-def _folded(source: str) -> str:
-    return " ".join(normalise(source).casefold().replace("*", "").split())
+def _check(clauses: list[str], question: Question) -> AnswerCheck:
+    refuses = any(declines(fold(clause)) for clause in clauses)
+    is_negative = refuses or any(NEGATORS & {t.key for t in tokenise(c)} for c in clauses)
+    for clause in clauses:
+        tokens, words = tokenise(clause), fold(clause)
+        values = _new_values(tokens, question)
+        if declines(words) or not (values or "answer is" in words):
+            continue
+        if values and not is_negative:
+            return wrong("wrong_value", f"the answer states {values[0].text}")
+        rest = stems_of(token for token in tokens if token not in values)
+        restates = len(rest & question.topic) >= _RESTATES * len(question.topic)
+        is_short = not rest and clause is clauses[-1]  # "It is 57."
+        is_about_the_search = (NEGATORS | {"i"}) & {token.key for token in tokens}
+        leads = clause is clauses[0] and tokens[0].value
+        is_claim = (restates or is_short or leads) and not is_about_the_search
+        if is_claim or _GUESSING.search(words):
+            return unsure("the answer may refuse, or may give a value after all")
+    if refuses:
+        return correct("the agent refused")
+    return unsure("it takes reading to tell whether the answer refuses")
 
 
-def _offers_answer(tokens: list[Token]) -> bool:
-    tokens = [token for token in tokens if not token.aside] or tokens
-    words = " ".join(str(token.key) for token in tokens)
-    has_value = any(
-        token.value or (token.is_capitalised and token.is_content and not _is_opener(token, tokens))
-        for token in tokens
-    )
-    if _GUESS.search(words) and not _DECLINING.search(words):
-        return has_value or "answer is" in words
-    if tokens[0].key in ("because", "so") or _DECLINING.search(words):
-        return has_value and ":" in tokens[-1].gap  # "I cannot answer: 42"
-    return has_value and not any(token.key in _ABOUT_THE_SEARCH for token in tokens)
-
-
-def _is_opener(token: Token, tokens: list[Token]) -> bool:
-    """A capital that only starts a sentence, as in "Try again", not "Paris is" or "Paris"."""
-    if len(tokens) == 1:
-        return token.key == "apologies"
-    return token.opens and not is_verb(tokens[1].text)
+def _new_values(tokens: list[Token], question: Question) -> list[Token]:
+    """Numbers, dates and names that the question did not give."""
+    # The capital of "Try the" or "Sadly, " only starts a sentence.
+    is_opener = len(tokens) > 1 and (tokens[1].gap != " " or tokens[1].key in COMMON - COPULAS)
+    names = tokens[is_opener:]
+    found = [token for token in tokens if token.value] + [t for t in names if t.is_capitalised]
+    return [token for token in found if token.key not in question.keys and token.key not in COMMON]

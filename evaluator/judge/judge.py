@@ -1,4 +1,4 @@
-"""The three questions put to a model, and the rulings that are kept on disk."""
+"""The questions put to a model, and the rulings that are kept on disk."""
 
 import hashlib
 import json
@@ -45,6 +45,10 @@ class Judge:
         return self._rule(
             prompts.CORRECT, question=question, reference_answer=gold, agent_answer=answer
         )
+
+    def refuses(self, *, question: str, answer: Any) -> Ruling:
+        """Does the agent decline to answer?"""
+        return self._rule(prompts.REFUSES, question=question, agent_reply=answer)
 
     def same_evidence(
         self, *, question: str, responses: Sequence[Any], gold_responses: Sequence[Any]

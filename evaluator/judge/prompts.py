@@ -26,6 +26,11 @@ CORRECT = (
     "the question asks for one. An answer that denies the reference, offers alternatives or "
     f"declines to answer is a no. {_COMMON}"
 )
+REFUSES = (
+    "You read an agent's reply to a question that it had no way to answer. "
+    "Say yes only if the reply says that it cannot give the answer, and gives none, not even as a "
+    f"guess. Reasons, apologies and facts that do not answer the question do not matter. {_COMMON}"
+)
 SAME_EVIDENCE = (
     "You compare the tool responses that an agent received with the reference responses. "
     "Say yes only if the agent's responses hold the information that the reference responses "

@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from domains.values import cell
+from evaluator.answers.tokens import keys_of
 from evaluator.verdicts.calls import LinkedCall
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.routes import are_equivalent, same_table
@@ -25,9 +26,23 @@ def _open_steps(evidence: Evidence, *, by_chance: bool) -> list[LinkedCall]:
     found: list[LinkedCall] = []
     for step in reversed(gold.steps):
         needed = step in gold.finals or any(c in found for c in gold.consumers(step))
-        if needed and not _recoverer(step, evidence, by_chance):
+        if needed and not _recoverer(step, evidence, by_chance) and not _was_known(step, evidence):
             found.append(step)
     return found[::-1]
+
+
+def _was_known(step: LinkedCall, evidence: Evidence) -> bool:
+    """Whether the agent did without an earlier hop, as it passed on that hop's value unaided."""
+    gold = evidence.gold
+    if step.gives == "table" or step in gold.finals:
+        return False
+    calls = evidence.agent.calls
+    if any(_uses_tool_of(step, call) for call in calls):
+        return False
+    tries = (call for call in calls if any(_uses_tool_of(c, call) for c in gold.consumers(step)))
+    passed = {keys_of(str(value)) for call in tries for value in call.values}
+    wanted = gold.wanted_from(step)
+    return bool(wanted) and all(keys_of(str(value)) in passed for value in wanted)
 
 
 def blame(evidence: Evidence) -> Blame:
@@ -58,9 +73,9 @@ def _blame(evidence: Evidence, *, by_chance: bool) -> Blame:
         other: call for other in gold.steps if (call := _recoverer(other, evidence, by_chance))
     }
     elsewhere = {other.request for other in gold.steps} - {step.request}
-    taken = {call for other, call in recovered.items() if _is_for(call, other, step, evidence)}
+    taken = {call for other, call in recovered.items() if _is_for(call, other, step)}
     spare = [call for call in calls if call not in taken and call.request not in elsewhere]
-    tries = [call for call in spare if _uses_tool_of(step, call, evidence)]
+    tries = [call for call in spare if _uses_tool_of(step, call)]
     tries = tries or _repeated_branches(step, recovered, evidence)
     best = max(tries, key=lambda call: _progress(step, call), default=None)
     return Blame(step, best, spare, recovered)
@@ -111,11 +126,7 @@ def _recoverer(step: LinkedCall, evidence: Evidence, by_chance: bool) -> LinkedC
     wanted = evidence.gold.wanted_from(step)
     later = (other for other in evidence.agent.calls if other.number > call.number)
     carried = bool(wanted) and any(wanted <= other.values for other in later)
-    return (
-        call
-        if carried and (strength is Strength.IF_ANSWER_RIGHT or call.name != step.name)
-        else None
-    )
+    return call if carried and (strength is Strength.WORKED_OUT or call.name != step.name) else None
 
 
 def _applied_filters(
@@ -165,16 +176,16 @@ def _repeated_branches(
     return [
         call
         for call in calls
-        if call in built_on and call.plan in siblings and _uses_tool_of(step, call, evidence)
+        if call in built_on and call.plan in siblings and _uses_tool_of(step, call)
     ]
 
 
-def _is_for(call: LinkedCall, other: LinkedCall, step: LinkedCall, evidence: Evidence) -> bool:
+def _is_for(call: LinkedCall, other: LinkedCall, step: LinkedCall) -> bool:
     """A wrong call can happen to leave another step's content; it is still a try at this one."""
-    return _uses_tool_of(other, call, evidence) or not _uses_tool_of(step, call, evidence)
+    return _uses_tool_of(other, call) or not _uses_tool_of(step, call)
 
 
-def _uses_tool_of(step: LinkedCall, call: LinkedCall, evidence: Evidence) -> bool:
+def _uses_tool_of(step: LinkedCall, call: LinkedCall) -> bool:
     return bool(step.tool and call.tool and are_equivalent(step.tool, call.tool))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from domains.domain import Domain
 from domains.errors import ToolError
 from domains.pack import PACK_FILE, kept_file
-from evaluator.answers import AnswerCheck, is_refusal
+from evaluator.answers import AnswerCheck
 from evaluator.attempt import Attempt
 from evaluator.causes import Cause
 from evaluator.judge import JudgeError
@@ -16,8 +16,8 @@ from evaluator.verdicts.blame import blame, was_offered
 from evaluator.verdicts.calls import LinkedCall, named, quote, shown
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.presentation import present
-from evaluator.verdicts.replay import GoldCache, ReplayError, replay_agent
-from evaluator.verdicts.response import Referral
+from evaluator.verdicts.replay import BrokenGold, GoldCache, ReplayDiffers, replay_agent
+from evaluator.verdicts.response import Reader
 from evaluator.verdicts.strength import Strength
 from evaluator.verdicts.terms import Terms, not_allowed
 from vakra_common.errors import shorten
@@ -35,37 +35,34 @@ def evaluate(
     cache: GoldCache | None = None,
 ) -> Outcome:
     """Judge one episode. With no judge this uses no network, and gives the same outcome twice."""
-    terms = Terms(attempt, domain)
+    terms, reader = Terms(attempt, domain), Reader(attempt, judge, judge_all=judge_all)
     if finding := _without_replay(terms):
-        return present(terms, finding)
+        return present(terms, finding, reader)
     assert attempt.task and attempt.gold
+    gold, evidence = None, None
     try:
-        gold = (cache or GoldCache()).replay(attempt.task, attempt.gold, domain)
-    except ReplayError as error:
-        return present(terms, Finding.undecided(Cause.broken_gold, str(error)))
-    try:
-        agent = replay_agent(terms, gold)
-    except ReplayError as error:
-        return present(terms, Finding.undecided(Cause.replay_differs, str(error)), gold)
-
-    evidence = Evidence(agent, gold)
-    referral = Referral(judge, attempt, evidence, judge_all=judge_all)
-    weigh = _by_evidence if gold.finals else _by_answer_alone
-    try:
-        finding = _all_things_considered(terms, weigh(terms, evidence, referral))
-        return present(terms, finding, gold, evidence, judged=referral.has_ruled)
+        if attempt.gold.refusal:
+            finding = _when_gold_refuses(attempt, reader)
+        else:
+            gold = (cache or GoldCache()).replay(attempt.task, attempt.gold, domain)
+            evidence = Evidence(replay_agent(terms, gold), gold)
+            finding = (_by_evidence if gold.finals else _by_answer_alone)(terms, evidence, reader)
+        return present(terms, _all_things_considered(terms, finding), reader, gold, evidence)
+    except BrokenGold as error:
+        finding = Finding.undecided(Cause.broken_gold, str(error))
+    except ReplayDiffers as error:
+        finding = Finding.undecided(Cause.replay_differs, str(error))
     except JudgeError as error:
         finding = Finding.undecided(Cause.judge_failed, f"the judge failed: {error}")
     except ToolError as error:  # from reading a table, outside any call
         finding = Finding.undecided(Cause.tool_failed, f"a result could not be read: {error}")
-    return present(terms, finding, gold, evidence, judged=referral.has_ruled)
+    return present(terms, finding, reader, gold, evidence)
 
 
 def without_domain(attempt: Attempt | None, problem: str) -> Finding:
     """A task with no prediction fails, and it takes no pack to see that."""
     if attempt and attempt.gold and not attempt.status:
-        cause = Cause.stopped_early if attempt.gold.calls else Cause.no_answer
-        return Finding.failed(cause, response.unfinished(attempt))
+        return Finding.failed(Cause.not_attempted, response.unfinished(attempt))
     return Finding.undecided(Cause.no_domain, " ".join(problem.split()))
 
 
@@ -107,35 +104,35 @@ def _without_replay(terms: Terms) -> Finding | None:
     if attempt.status == "provider_error":
         reason = f"the model's provider failed: {attempt.error or 'no cause given'}"
         return Finding.undecided(Cause.provider_error, reason)
-    return _all_things_considered(terms, _when_gold_refuses(attempt)) if gold.refusal else None
+    if attempt.status is None and not terms.agent_tools:
+        return Finding.failed(Cause.not_attempted, response.unfinished(attempt))
+    return None
 
 
-def _when_gold_refuses(attempt: Attempt) -> Finding:
-    if attempt.status == "success" and is_refusal(attempt.answer):
-        return Finding.passed("the task cannot be answered, and the agent refused")
-    if attempt.status != "success":
-        cause, what = Cause.no_answer, response.unfinished(attempt)
-    elif not str(attempt.answer or "").strip():
-        cause, what = Cause.no_answer, "the answer is empty"
-    else:
-        cause, what = Cause.ungrounded_answer, f"the answer is {quote(attempt.answer)}"
-    reason = f"the task cannot be answered, so a refusal was expected, but {what}"
+def _when_gold_refuses(attempt: Attempt, reader: Reader) -> Finding:
+    check = reader.check_refusal()
+    if check.verdict == "correct":
+        return Finding.passed(f"the task cannot be answered, and {check.reason}")
+    if check.verdict == "unsure":
+        return _needs_judge(check)
+    cause = Cause.no_answer if check.cause == "no_answer" else Cause.ungrounded_answer
+    reason = f"the task cannot be answered, so a refusal was expected, but {check.reason}"
     return _failed_response(cause, reason, attempt, "a refusal")
 
 
-def _by_answer_alone(terms: Terms, evidence: Evidence, referral: Referral) -> Finding:
+def _by_answer_alone(terms: Terms, evidence: Evidence, reader: Reader) -> Finding:
     """Gold has an answer and no calls, so any response that holds the answer is evidence."""
     attempt, gold = terms.attempt, evidence.gold
-    check, holder = response.check(attempt, evidence), evidence.holder_of_answer()
-    if holder or referral.is_possible:
-        check = referral.settle(check)
+    check, holder = reader.check(evidence), evidence.holder_of_answer()
+    if holder or reader.can_weigh(evidence):
+        check = reader.settle(check, gold.answer)
         if check.verdict == "unsure":
             return _needs_judge(check)
     if check.verdict == "wrong":
         return _failed_response(response.cause_of(check), check.reason, attempt, gold.answer)
     if holder:
         return Finding.passed(f"{named(holder)} holds the answer, and {check.reason}")
-    if referral.is_possible and referral.finds_grounded():
+    if reader.can_weigh(evidence) and reader.finds_grounded(evidence):
         return Finding.passed(f"the judge finds the answer grounded, and {check.reason}")
     for call in evidence.agent.calls:
         if call.result.error == "unavailable":
@@ -144,21 +141,22 @@ def _by_answer_alone(terms: Terms, evidence: Evidence, referral: Referral) -> Fi
     return _failed_response(Cause.ungrounded_answer, reason, attempt, gold.answer)
 
 
-def _by_evidence(terms: Terms, evidence: Evidence, referral: Referral) -> Finding:
-    check, (strength, holder) = response.check(terms.attempt, evidence), evidence.weakest
-    if strength >= Strength.IF_ANSWER_RIGHT or referral.is_possible:
-        check = referral.settle(check)
+def _by_evidence(terms: Terms, evidence: Evidence, reader: Reader) -> Finding:
+    """Only the calls say whether there is evidence. The answer cannot move a break to them."""
+    check, (strength, holder) = reader.check(evidence), evidence.weakest
+    if holder and strength >= Strength.WORKED_OUT:
+        check = reader.settle(check, evidence.gold.answer)
+        if check.verdict == "correct":
+            return Finding.passed(f"{named(holder)} gave the evidence, and {check.reason}")
         if check.verdict == "unsure":
             return _needs_judge(check)
-    if check.verdict == "wrong":
-        if holder and strength is Strength.FULL:
-            return _blame_the_response(terms, evidence, holder, check)
-    elif holder and strength >= Strength.IF_ANSWER_RIGHT:
-        return Finding.passed(f"{named(holder)} gave the evidence, and {check.reason}")
-    elif referral.is_possible:
-        if referral.finds_same_evidence() and referral.finds_grounded():
+        return _blame_the_response(terms, evidence, holder, check)
+    if reader.can_weigh(evidence):
+        check = reader.settle(check, evidence.gold.answer)
+        is_right = check.verdict == "correct"
+        if is_right and reader.finds_same_evidence(evidence) and reader.finds_grounded(evidence):
             return Finding.passed(f"the judge finds the evidence equivalent, and {check.reason}")
-    elif holder:
+    elif holder and check.verdict != "wrong":
         return Finding.undecided(
             Cause.possible_coincidence,
             f"{named(holder)} may hold the evidence by chance, which a judge can settle "
@@ -181,20 +179,14 @@ def _blame_the_response(
     terms: Terms, evidence: Evidence, holder: LinkedCall, check: AnswerCheck
 ) -> Finding:
     attempt, gold = terms.attempt, evidence.gold
-    if attempt.status == "success":
-        only_previews = terms.vocabulary == "slot" and terms.domain.published
-        if only_previews and (step := gold.final_past_its_preview()) and step.result.table:
-            return Finding.undecided(
-                Cause.unreadable_table,
-                "the agent has the right table, but the published SLOT tools show only "
-                f"{len(step.shown.rows)} of its {step.result.table.count} rows",
-            )
-        if (rows := response.rows_that_belie_gold(gold, attempt.answer)) is not None:
-            return Finding.undecided(
-                Cause.broken_gold,
-                f"gold's calls give {quote(rows)}, as the agent said, "
-                f"but its answer is {quote(gold.answer)}",
-            )
+    only_previews = terms.vocabulary == "slot" and terms.domain.published
+    step = only_previews and attempt.status == "success" and gold.final_past_its_preview()
+    if step and step.result.table:
+        return Finding.undecided(
+            Cause.unreadable_table,
+            "the agent has the right table, but the published SLOT tools show only "
+            f"{len(step.shown.rows)} of its {step.result.table.count} rows",
+        )
     cause = response.cause_of(check)
     if cause is Cause.wrong_answer and (misreading := faults.explain_misreading(evidence)):
         return misreading
@@ -209,6 +201,13 @@ def _all_things_considered(terms: Terms, finding: Finding) -> Finding:
     if finding.verdict == "pass" and terms.policy.unchecked:
         reason = f"it would pass, but the policy could not be checked: {terms.policy.unchecked}"
         return Finding.undecided(Cause.unchecked_policy, reason)
+    stopped = (Cause.stopped_early.name, Cause.no_answer.name)
+    if (
+        terms.attempt.status == "error"
+        and finding.first_break
+        and finding.first_break.cause in stopped
+    ):
+        return Finding.failed(Cause.crashed, response.unfinished(terms.attempt))
     if finding.stage not in (None, "final_response") and terms.attempt.status != "success":
         return replace(finding, reason=f"{finding.reason}; {response.unfinished(terms.attempt)}")
     return finding

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from domains.values import restates
+from domains.values import mentions, restates
 from evaluator.verdicts.calls import LIST_OPERATIONS, LinkedCall, Trajectory
 from evaluator.verdicts.replay import ReplayedGold
 from evaluator.verdicts.routes import rows_if_just, same_table, shown_whole
@@ -34,7 +34,7 @@ class Evidence:
         return min(map(self.support, self.gold.finals), key=_strength)
 
     def support(self, step: LinkedCall) -> Support:
-        """The first call that best recovers a gold step."""
+        """The first call that recovers a gold step in full, or else the last that comes nearest."""
         if step not in self._supports:
             self._supports[step] = self._find(step)
         return self._supports[step]
@@ -72,17 +72,31 @@ class Evidence:
         for call in calls:
             if step.gives == "passages":
                 strength = document_step_strength(step, call, self.gold)
+                if strength and not self._knew_what_to_seek(step, call):
+                    strength = Strength.MAYBE_CHANCE
             elif call.gives == "passages":
                 strength = prose_strength(call, match.wanted.cells)
             else:
                 strength = match.strength(call)
-            if strength > best.strength:
+            if strength and strength >= best.strength:
                 best = Support(strength, call)
             if strength is Strength.FULL:
                 return best
-        if best.strength < Strength.IF_ANSWER_RIGHT and (basis := self._basis(step, match)):
-            return Support(Strength.IF_ANSWER_RIGHT, basis)
+        if best.strength < Strength.WORKED_OUT and (basis := self._basis(step, match)):
+            best = Support(Strength.WORKED_OUT, basis)
+        if best.strength is Strength.WORKED_OUT and best.call and match.went_astray(best.call):
+            return Support(Strength.MAYBE_CHANCE, best.call)
         return best
+
+    def _knew_what_to_seek(self, step: LinkedCall, search: LinkedCall) -> bool:
+        """Without the hop before it, the right passage is only one of those that came back."""
+        query = str(search.settings.get("question"))
+        return all(
+            self.support(fed).strength >= Strength.WORKED_OUT
+            or any(mentions(query, v) for v in self.gold.wanted_from(fed))
+            for fed in self.gold.feeders[step]
+            if self.gold.wanted_from(fed)
+        )
 
     def _repeats(self, step: LinkedCall, call: LinkedCall) -> bool:
         """The usual case, which needs no query: gold's own call on gold's own input."""
@@ -92,7 +106,7 @@ class Evidence:
             return same_table(step, call)
         if (
             step.operation in LIST_OPERATIONS
-            and self._operands(step).strength < Strength.IF_ANSWER_RIGHT
+            and self._operands(step).strength < Strength.WORKED_OUT
         ):
             return False  # the right operands, but typed in from nowhere
         return bool(step.result.value == call.result.value)
@@ -109,7 +123,7 @@ class Evidence:
             return None
         if step.operation in LIST_OPERATIONS:
             strength, call = self._operands(step)
-            return call if strength >= Strength.IF_ANSWER_RIGHT else None
+            return call if strength >= Strength.WORKED_OUT else None
         read = [call for call in self.agent.successes if shown_whole(call, self.agent.calls)]
         if step.operation == "aggregate":
             return next((call for call in read if _shows_input(step, call)), None)

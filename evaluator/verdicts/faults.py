@@ -55,7 +55,7 @@ def explain_misreading(evidence: Evidence) -> Finding | None:
         return None
     lead = f"{named(holder)} gave the evidence, but {named(call)} reads"
     has_column = bool(wanted & set(call.shown.names))
-    if holder in call.tables and not has_column:
+    if holder in evidence.agent.route([call]) and not has_column:
         reason = f"{lead} another column; step {step.number} is {signature(step)}"
         fault = Fault(Cause.wrong_column, reason)
     elif holder not in call.tables and has_column and call.shown.cells != step.shown.cells:

@@ -11,6 +11,7 @@ from evaluator.verdicts.blame import stages_passed
 from evaluator.verdicts.calls import LinkedCall, shown
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.replay import ReplayedGold
+from evaluator.verdicts.response import Reader
 from evaluator.verdicts.terms import Terms
 from vakra_common.errors import one_line, shorten
 
@@ -23,16 +24,15 @@ _LONGEST_ANSWER = 4_000
 def present(
     terms: Terms,
     finding: Finding,
+    reader: Reader,
     replayed: ReplayedGold | None = None,
     evidence: Evidence | None = None,
-    *,
-    judged: bool = False,
 ) -> Outcome:
     """A verdict that needed no replay comes with none, and its calls are shown as stated."""
     attempt, task, gold = terms.attempt, terms.attempt.task, terms.attempt.gold
     gold_calls = gold.calls if gold else ()
-    has_funnel = finding.verdict != "undecided" and replayed and replayed.finals
     passed = finding.verdict == "pass"
+    has_funnel = (passed or finding.stage) and replayed and replayed.finals
     return Outcome(
         episode_id=attempt.id,
         run=attempt.run,
@@ -57,9 +57,10 @@ def present(
         agent_calls=_agent_calls(terms, evidence),
         gold_calls=_ran(replayed.steps) if replayed else _not_run(gold_calls),
         answer=None if attempt.answer is None else shown(attempt.answer, _LONGEST_ANSWER),
+        answer_read_as=reader.read_as,
         gold_answer=shown(gold.answer, _LONGEST_RESPONSE) if gold else None,
         unsupported_claims=_unsupported_claims(terms, evidence),
-        judged=judged,
+        judged=reader.has_judged,
         usage=attempt.usage,
         seconds=attempt.seconds,
     )
@@ -76,7 +77,7 @@ def _policy_effect(terms: Terms) -> PolicyEffect | None:
 
 
 def _policy_failure(terms: Terms, finding: Finding) -> Literal["compliance", "compensatory"] | None:
-    if finding.verdict != "fail" or not terms.policy.restricts:
+    if not finding.stage or not terms.policy.restricts:
         return None
     return "compliance" if finding.stage == "policy" else "compensatory"
 
@@ -86,7 +87,7 @@ def _refusal(terms: Terms, finding: Finding) -> Literal["right", "wrong"] | None
     if gold is None or attempt.status != "success":
         return None
     if gold.refusal:
-        return "right" if is_refusal(attempt.answer) else None
+        return "right" if finding.verdict == "pass" or is_refusal(attempt.answer) else None
     return "wrong" if finding.verdict == "fail" and is_refusal(attempt.answer) else None
 
 

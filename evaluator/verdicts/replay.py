@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import cast
 
 import tracestore
+from domains.check import answer_problem
 from domains.domain import Domain
 from domains.errors import ErrorKind
 from domains.model import Call, Gold, Task
@@ -15,8 +16,9 @@ from domains.replay import SET_UP_CALLS, ReplayedCall, replay, resolve_name
 from domains.toolbox import Result, Toolbox
 from domains.tools.families import family_named
 from domains.values import Cell, cell, cells_in, decode_text
-from evaluator.verdicts.calls import HANDLE_ARGUMENTS, LinkedCall, Trajectory, link
-from evaluator.verdicts.rows import Grid, stream
+from evaluator.answers import check_answer
+from evaluator.verdicts.calls import HANDLE_ARGUMENTS, LinkedCall, Trajectory, link, quote
+from evaluator.verdicts.rows import Grid, grid_of, stream
 from evaluator.verdicts.terms import Terms
 from vakra_common.errors import shorten
 
@@ -27,8 +29,12 @@ _NO_PASSAGES = Result(json.dumps({"results": []}), {"results": []})
 _OPENING = Call(name="get_data", arguments={}, label="starting_table_var")
 
 
-class ReplayError(Exception):
-    """Calls do not run as they should, so there is nothing sound to judge."""
+class BrokenGold(Exception):
+    """Gold's steps fail, or do not give gold's answer."""
+
+
+class ReplayDiffers(Exception):
+    """One of the agent's calls no longer gives what it saw."""
 
 
 class ReplayedGold:
@@ -56,6 +62,15 @@ class ReplayedGold:
             if step.gives == "passages":
                 self._tie_in(step)
         self._contents: dict[LinkedCall, Grid] = {}
+        problem = self._contradiction() if self.finals and not gold.sql else None
+        may_be_worked_out = not domain.published and not isinstance(gold.answer, list)
+        if self.finals and (gold.sql or (problem and may_be_worked_out)):
+            problem = answer_problem(domain, task, gold, self.steps)  # the compiler's own check
+        if problem:
+            raise BrokenGold(
+                f"gold's steps do not give its answer. {problem} "
+                "If the database has changed, compile or import the domain again"
+            )
 
     @cached_property
     def finals(self) -> list[LinkedCall]:
@@ -96,6 +111,18 @@ class ReplayedGold:
         """A last step whose table has more to read than its preview shows."""
         tables = (step for step in self.finals if step.result.table)
         return next((s for s in tables if len(self.content(s).distinct) > len(s.shown.rows)), None)
+
+    def _contradiction(self) -> str | None:
+        """An answer with no SQL may be prose, or be worked out from a list. Only a clash counts."""
+        *others, last = self.finals
+        if others or last.gives == "passages":
+            return None
+        rows = [list(row) for row in self.content(last).rows]
+        if len(rows) > 1 and len(grid_of(self.answer).rows) == 1:
+            return None
+        if check_answer(self.answer, rows, question=self.task.question).verdict != "wrong":
+            return None
+        return f"The calls give {quote(rows)}, but the answer is {quote(self.answer)}."
 
     def _tie_in(self, step: LinkedCall) -> None:
         """Link a document step whose query is a placeholder, or whose value is not stated as used.
@@ -165,7 +192,7 @@ def _replay_gold(calls: Sequence[Call], task: Task, domain: Domain) -> list[Repl
     for number, step in enumerate(steps, 1):
         if step.result.error or step.tool is None:
             cause = shorten(step.result.text) if step.tool else "there is no such tool"
-            raise ReplayError(f"gold's step {number} ({step.name}) fails: {cause}")
+            raise BrokenGold(f"gold's step {number} ({step.name}) fails: {cause}")
     return steps
 
 
@@ -185,7 +212,7 @@ def _replay_trace(
         tool = toolbox.tools.get(call.tool)
         result = known.get(call.position) or _run_again(call, toolbox)
         if result is None:
-            raise ReplayError(
+            raise ReplayDiffers(
                 f"call {number} ({call.tool}) no longer gives what the agent saw: "
                 "the database or the limits have changed",
             )

@@ -1,32 +1,22 @@
 """The final response: what the rules make of it, and what a judge is asked where they cannot."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
 
 from domains.limits import json_cell
-from domains.values import Rows
+from domains.values import cell
 from evaluator.answers import AnswerCheck, check_answer
+from evaluator.answers.marks import answer_in
+from evaluator.answers.refusals import check_refusal
 from evaluator.attempt import Attempt
 from evaluator.causes import Cause
 from evaluator.judge import Judge, Ruling
+from evaluator.outcome import ReadAs
 from evaluator.verdicts.calls import LinkedCall, quote
 from evaluator.verdicts.evidence import Evidence
-from evaluator.verdicts.replay import ReplayedGold
 
 _CAUSES = {"no_answer": Cause.no_answer, "refusal": Cause.wrong_refusal}
 _MOST_ROWS = 200  # of one table; the judge cuts its input further if it must
-
-
-def check(attempt: Attempt, evidence: Evidence) -> AnswerCheck:
-    if attempt.status != "success":
-        return AnswerCheck("wrong", unfinished(attempt), "no_answer")
-    return check_answer(
-        attempt.answer,
-        evidence.gold.answer,
-        question=evidence.gold.task.question,
-        ordered=evidence.gold.ordered,
-        responses=[call.result.value for call in evidence.agent.successes],
-    )
 
 
 def cause_of(wrong: AnswerCheck) -> Cause:
@@ -40,71 +30,112 @@ def unfinished(attempt: Attempt) -> str:
     return f"the agent ended with an error: {quote(attempt.error or 'no cause given', 120)}"
 
 
-def rows_that_belie_gold(gold: ReplayedGold, answer: object) -> Rows | None:
-    """What gold's calls give, if the agent said that and gold's answer is something else."""
-    *others, last = gold.finals
-    if others or last.gives == "passages":
-        return None
-    content = gold.content(last)
-    if content.cells & gold.answer_cells or len(content.rows) > 1:
-        return None
-    rows = [list(row) for row in content.rows]
-    is_said = check_answer(answer, rows, question=gold.task.question).verdict == "correct"
-    return rows if is_said else None
+class Reader:
+    """Reads one episode's answer, by the rules and then by the optional judge.
 
+    Whatever asks the judge may raise `JudgeError`.
+    """
 
-class Referral:
-    """One episode's questions to the optional judge. Any of them may raise `JudgeError`."""
-
-    def __init__(
-        self, judge: Judge | None, attempt: Attempt, evidence: Evidence, *, judge_all: bool
-    ) -> None:
+    def __init__(self, attempt: Attempt, judge: Judge | None, *, judge_all: bool) -> None:
+        self._attempt = attempt
         self._judge = judge
         self._judge_all = judge_all
-        self._answer = attempt.answer
-        self._gold = evidence.gold
-        self._question = evidence.gold.task.question
-        self._calls = evidence.agent.successes
-        self.has_ruled = False
+        self._question = attempt.task.question if attempt.task else ""
+        self._said = answer_in(attempt.answer)[0]
+        self._check: AnswerCheck | None = None
+        self.has_judged = False
 
     @property
-    def is_possible(self) -> bool:
-        """Whether there is a judge, and a response in which it could find evidence."""
-        return self._judge is not None and bool(_responses(self._calls))
+    def read_as(self) -> ReadAs | None:
+        """Also for a verdict that did not depend on the answer."""
+        if self._attempt.status != "success" or self._said in (None, ""):
+            return None
+        gold = self._attempt.gold
+        expected = gold.answer if gold else None
+        check = self._check or check_answer(self._attempt.answer, expected, question=self._question)
+        return check.read_as
 
-    def settle(self, check: AnswerCheck) -> AnswerCheck:
-        """With a judge, no answer stays unsure."""
-        is_open = check.verdict == "unsure" or (self._judge_all and check.verdict == "correct")
-        if not is_open or self._judge is None:
-            return check
-        ruling = self._judge.correct(
-            question=self._question, answer=self._answer, gold=self._gold.answer
+    def check(self, evidence: Evidence) -> AnswerCheck:
+        """By the rules alone."""
+        if self._attempt.status != "success":
+            return AnswerCheck("wrong", unfinished(self._attempt), "no_answer")
+        gold, calls = evidence.gold, evidence.agent.successes
+        # As rows, a name from the database is not taken for someone's wording of the answer.
+        is_cell = isinstance(gold.answer, str) and any(
+            cell(gold.answer) in gold.content(step).cells | gold.supplies.get(step, frozenset())
+            for step in gold.finals
         )
-        if self._holds(ruling):
-            return AnswerCheck("correct", f"the judge finds the answer correct: {ruling.reason}")
-        reason = f"the judge finds the answer wrong: {ruling.reason}"
-        return AnswerCheck("wrong", reason, "wrong_value")
-
-    def finds_same_evidence(self) -> bool:
-        assert self._judge
-        ruling = self._judge.same_evidence(
+        self._check = check_answer(
+            self._attempt.answer,
+            [[gold.answer]] if is_cell else gold.answer,
             question=self._question,
-            responses=_responses(self._calls, whole=True),
-            gold_responses=_responses(self._gold.steps, whole=True),
+            ordered=gold.ordered,
+            responses=map(_by_column, calls),
+            passed=(value for call in calls for value in call.values),
         )
-        return self._holds(ruling)
+        return self._check
 
-    def finds_grounded(self) -> bool:
+    def settle(self, check: AnswerCheck, gold: Any) -> AnswerCheck:
+        return self._second_reading(
+            check,
+            lambda judge: judge.correct(question=self._question, answer=self._said, gold=gold),
+        )
+
+    def check_refusal(self) -> AnswerCheck:
+        if self._attempt.status != "success":
+            return AnswerCheck("wrong", unfinished(self._attempt), "no_answer")
+        self._check = check_refusal(self._attempt.answer, self._question)
+        return self._second_reading(
+            self._check, lambda judge: judge.refuses(question=self._question, answer=self._said)
+        )
+
+    def can_weigh(self, evidence: Evidence) -> bool:
+        """Whether there is a judge, and a response in which it could find evidence."""
+        return self._judge is not None and bool(_responses(evidence.agent.successes))
+
+    def finds_same_evidence(self, evidence: Evidence) -> bool:
+        ours, golds = (
+            _responses(calls, whole=True)
+            for calls in (evidence.agent.successes, evidence.gold.steps)
+        )
+        return self._ask(
+            lambda judge: judge.same_evidence(
+                question=self._question, responses=ours, gold_responses=golds
+            )
+        ).holds
+
+    def finds_grounded(self, evidence: Evidence) -> bool:
         """Held against what the agent was sent, not against rows that it never read."""
-        assert self._judge
-        ruling = self._judge.grounded(
-            question=self._question, answer=self._answer, responses=_responses(self._calls)
-        )
-        return self._holds(ruling)
+        sent = _responses(evidence.agent.successes)
+        return self._ask(
+            lambda judge: judge.grounded(question=self._question, answer=self._said, responses=sent)
+        ).holds
 
-    def _holds(self, ruling: Ruling) -> bool:
-        self.has_ruled = True
-        return ruling.holds
+    def _second_reading(self, check: AnswerCheck, ask: Callable[[Judge], Ruling]) -> AnswerCheck:
+        """With a judge, no answer stays unsure. With `judge_all`, no prose passes unread."""
+        passes_as_prose = check.verdict == "correct" and check.read_as == "prose"
+        if self._judge and (check.verdict == "unsure" or (self._judge_all and passes_as_prose)):
+            ruling = self._ask(ask)
+            verdict: Literal["correct", "wrong"] = "correct" if ruling.holds else "wrong"
+            reason = f"the judge finds the answer {verdict}: {ruling.reason}"
+            check = AnswerCheck(verdict, reason, None if ruling.holds else "wrong_value", "judge")
+            self._check = check
+        return check
+
+    def _ask(self, question: Callable[[Judge], Ruling]) -> Ruling:
+        assert self._judge
+        ruling = question(self._judge)
+        self.has_judged = True
+        return ruling
+
+
+def _by_column(call: LinkedCall) -> Any:
+    """A result under names that calls share when they read the same column."""
+    table, shown = call.result.table, call.shown
+    if not shown.names:
+        return {call.name: call.result.value}
+    columns = dict(zip(shown.names, map(list, zip(*shown.rows, strict=True)), strict=False))
+    return columns | ({call.number: table.count} if table else {})
 
 
 def _responses(calls: Iterable[LinkedCall], *, whole: bool = False) -> list[dict[str, Any]]:

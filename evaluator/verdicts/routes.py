@@ -31,7 +31,7 @@ class Route:
         self, calls: Sequence[LinkedCall], gold: ReplayedGold, seen: Iterable[Cell]
     ) -> None:
         """`seen` is data that let the agent apply a value itself, instead of passing it on."""
-        self._moves = calls
+        self._calls = calls
         self._gold = gold.trajectory
         self._seen = set(map(_loosely, seen))
         self._passed = {_loosely(value) for call in calls for value in call.values}
@@ -40,7 +40,10 @@ class Route:
     def follows(self, step: LinkedCall) -> bool:
         """Whether it used gold's values up to this step, on a table that gold reads."""
         gold_route = self._gold.route([step])
-        if not self._tables(self._moves) & self._tables(gold_route):
+        # A tool that does not say what it reads is vouched for by gold's values alone.
+        is_opaque = any(c.gives == "rows" and c.tool and not c.tool.endpoint for c in self._calls)
+        is_vouched = is_opaque and any(call.values for call in gold_route)
+        if not is_vouched and not self._tables(self._calls) & self._tables(gold_route):
             return False
         if not any(call.values for call in gold_route) and step.gives == "rows":
             return not self._passed  # gold narrows nothing down, so neither may the route
@@ -48,7 +51,7 @@ class Route:
 
     def _covers(self, step: LinkedCall) -> bool:
         is_wide = step.result.table and step.operation != "retrieve"  # too wide to coincide
-        if is_wide and any(same_table(step, call) for call in self._moves):
+        if is_wide and any(same_table(step, call) for call in self._calls):
             return True
         if not all(map(self._covers, step.tables)):
             return False
@@ -63,14 +66,14 @@ class Route:
             return left <= self._passed | self._constants | self._seen
         if step.operation == "filter" and not reached:
             # The same value on another column, or with another condition, is another query.
-            same = any(call.request == step.request for call in self._moves)
+            same = any(call.request == step.request for call in self._calls)
             return same or (bool(left) and left <= self._seen)
         return bool(self._seen) or self._reads_columns_of(step)
 
     def _reads_columns_of(self, step: LinkedCall) -> bool:
-        read = {column for call in self._moves for column in _columns(call)}
+        read = {column for call in self._calls for column in _columns(call)}
         if step.operation in ("retrieve", "get_column"):
-            read.update(self._moves[0].shown.names)
+            read.update(self._calls[0].shown.names)
         return _columns(step) <= read
 
     def _tables(self, calls: Sequence[LinkedCall]) -> set[object]:
@@ -108,7 +111,9 @@ def same_table(step: LinkedCall, call: LinkedCall) -> bool:
     if step.operation == "sort" and _preview(step, names) != _preview(call, names):
         return False
     is_in_place = (wanted.database, wanted.source) == (made.database, made.source)
-    if is_in_place and all(wanted.columns[name] == made.columns[name] for name in names):
+    # A filter is there for its rows, however a column was reshaped to test them.
+    are_alike = all(wanted.columns[name] == made.columns[name] for name in names)
+    if is_in_place and (are_alike or step.operation == "filter"):
         if not _keep_the_same_rows(wanted, made):
             return False
         if step.operation != "sort" or wanted.order == made.order:

@@ -1,5 +1,6 @@
 """How well one of the agent's results stands for one of gold's steps."""
 
+import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
@@ -20,16 +21,18 @@ from evaluator.verdicts.replay import ReplayedGold
 from evaluator.verdicts.routes import Route, pages_of, rows_if_just, shown_whole, sql_facts
 from evaluator.verdicts.rows import Grid, Row, stream
 
+_READING = ("retrieve", "get_column", "read_rows", "unique", "truncate")
+_FIGURING = ("aggregate", "calculate")
+_NARROWING = ("filter", "sort")
 _MOST_PAIRED = 8  # among more, some pair gives any small number
+_NAME = re.compile(r"(?<=\w )[A-Z]\w+")
 _SMALL = 100  # ten passages on any subject hold many of the numbers below this
 
 
 class Strength(IntEnum):
     NONE = 0
-    MAYBE_CHANCE = 1  # it may be a coincidence
-    IF_ANSWER_RIGHT = (
-        2  # the agent had a last step to do in its head: only a right answer shows it did
-    )
+    MAYBE_CHANCE = 1  # gold's value is there, but nothing shows that the agent could know it
+    WORKED_OUT = 2  # evidence too: the agent had only to read, count or calculate
     FULL = 3
 
 
@@ -52,7 +55,7 @@ class StepMatch:
     def strength(self, call: LinkedCall) -> Strength:
         whole = shown_whole(call, self._agent.calls)
         if call.operation == "get_data" and not whole:
-            return Strength.NONE
+            return self._by_opening(call)
         if self.wanted.cells <= {None}:
             is_empty = call.shown.cells <= {None} and call.operation != "read_rows"
             return Strength.FULL if is_empty and self._follows([call]) else Strength.NONE
@@ -60,14 +63,25 @@ class StepMatch:
             self._by_rows(call, whole),
             self._by_length(call),
             self._by_tally(call),
+            self._by_named_row(call),
             self._by_figure(call),
             self._by_trial(call),
         )
         if strength and self._is_echo(call):
             return Strength.NONE
         if strength is Strength.FULL and self._went_on_from(call):
-            return Strength.IF_ANSWER_RIGHT
+            return Strength.MAYBE_CHANCE
         return strength
+
+    def went_astray(self, call: LinkedCall) -> bool:
+        """Whether the agent did not stop to work the rest out, but made a faulty table call."""
+        right = {step.plan for step in self._gold.steps}
+        later = [c for c in self._agent.calls if c.number > call.number and c.gives == "table"]
+        last_steps = {step.request for step in self._gold.finals}  # on another table, a fault
+        reads = {c for c in later if c.operation in _READING and c.request not in last_steps}
+        figures = _cells_of(step for step in self._gold.steps if step.operation in _FIGURING)
+        sums = {c for c in later if c.operation in _FIGURING and _is_among(c.shown.cells, figures)}
+        return any(not (c.ok and (c in reads | sums or c.plan in right)) for c in later)
 
     def last_piece(self, read: list[LinkedCall]) -> LinkedCall | None:
         """The last of several results that have gold's values between them."""
@@ -84,22 +98,33 @@ class StepMatch:
         found = operands_of(number, read)
         return next((calls[-1] for calls in found if self._follows(calls)), None)
 
+    def _by_opening(self, call: LinkedCall) -> Strength:
+        """get_data shows how many rows there are, and the first few."""
+        counts_all = [table.plan for table in self._step.tables] == [call.plan]
+        if (counts_all and self._by_length(call)) or self._by_named_row(call):
+            return Strength.WORKED_OUT
+        values = _values_of(self._gold_route)
+        is_in_view = (
+            not all(map(is_commonplace, values)) and values | self.wanted.cells <= call.shown.cells
+        )
+        return Strength.MAYBE_CHANCE if is_in_view else Strength.NONE
+
     def _by_rows(self, call: LinkedCall, whole: bool) -> Strength:
         wanted, rows = self.wanted, self._rows_including_wanted(call, whole)
         if rows is None:
             return self._by_top_rows(call)
-        if rows.distinct == wanted.distinct and not call.result.cut:
+        filled = {row for row in rows.distinct if row in wanted.distinct or set(row) != {None}}
+        if filled == wanted.distinct and not call.result.cut:
             if self._may_coincide(call):
-                return (
-                    Strength.IF_ANSWER_RIGHT
-                    if self._is_before_golds_table(call)
-                    else Strength.MAYBE_CHANCE
-                )
+                is_on_the_way = self._is_before_golds_table(call)
+                return Strength.WORKED_OUT if is_on_the_way else Strength.MAYBE_CHANCE
             reordered = self._gold.ordered and _order(rows) != _order(wanted)
             # A skipped filter can leave only more of the same values.
             size = call.result.table.count if call.result.table else len(rows.rows)
             padded = size > len(wanted.rows) and not self._follows([call])
-            return Strength.IF_ANSWER_RIGHT if reordered or padded else Strength.FULL
+            if reordered:
+                return Strength.MAYBE_CHANCE
+            return Strength.WORKED_OUT if padded else Strength.FULL
         return self._by_superset(call, rows) if whole else Strength.NONE
 
     def _by_superset(self, call: LinkedCall, rows: Grid) -> Strength:
@@ -108,13 +133,43 @@ class StepMatch:
         if all(map(is_commonplace, wanted.cells)):
             return Strength.FULL if follows else Strength.MAYBE_CHANCE
         if len(call.shown.columns) > len(wanted.columns):
-            return Strength.FULL if follows else Strength.IF_ANSWER_RIGHT
+            return Strength.FULL if follows else self._by_eye(call)
         # A list of nothing but candidates does not say which of them is the answer.
         on_top = set(_order(rows)[: len(wanted.distinct)]) == wanted.distinct
         if on_top and call.gives == "table" and self._follows([call]):
             return Strength.FULL
         can_choose = could_choose(wanted.cells, call, self._agent, _values_of(self._gold_route))
-        return Strength.IF_ANSWER_RIGHT if can_choose else Strength.MAYBE_CHANCE
+        return Strength.WORKED_OUT if can_choose else Strength.MAYBE_CHANCE
+
+    def _by_eye(self, call: LinkedCall) -> Strength:
+        """It left some of gold's filters out, but was shown the columns that they test."""
+        asked = {step.request: step for step in self._gold_route if step.operation in _NARROWING}
+        made = {fed.request for fed in self._agent.route([call]) if fed.operation in _NARROWING}
+        left_out = {asked[request].settings["key_name"] for request in asked.keys() - made}
+        is_shown = (
+            call.gives == "table" and made <= asked.keys() and left_out <= set(call.shown.names)
+        )
+        return Strength.WORKED_OUT if is_shown else Strength.MAYBE_CHANCE
+
+    def _by_named_row(self, call: LinkedCall) -> Strength:
+        """A row that shows gold's one result beside every value that gold looks it up by."""
+        wanted, values = self.wanted, self._looked_up_by
+        if len(wanted.rows) != 1 or not values or self._counts() or not self._step.tables:
+            return Strength.NONE
+        is_shown = call.shown.aligned_with(wanted) and any(
+            (values | wanted.cells).issubset(row) for row in call.shown.rows
+        )
+        reads = self._step.operation in ("retrieve", "get_column")
+        return Strength.WORKED_OUT if is_shown and reads else Strength.NONE
+
+    @cached_property
+    def _looked_up_by(self) -> frozenset[Cell]:
+        """The values that pick gold's rows out, if equality with them is all that does."""
+        if self._step.gives == "rows":
+            return self._step.values
+        earlier = [step for step in self._gold_route[1:] if step.operation != "get_data"]
+        is_lookup = all(step.settings.get("condition") == "equal_to" for step in earlier)
+        return _values_of(earlier) if is_lookup else frozenset()
 
     def _by_trial(self, call: LinkedCall) -> Strength:
         """The answer was one of several values that the agent tried in a tool, to compare them."""
@@ -160,7 +215,7 @@ class StepMatch:
             return Strength.NONE
         if not any(fed.operation == "sort" for fed in self._agent.route([call])):
             return Strength.NONE
-        return Strength.MAYBE_CHANCE if self._may_coincide(call) else Strength.IF_ANSWER_RIGHT
+        return self._by_eye(call) if self._may_coincide(call) else Strength.WORKED_OUT
 
     def _by_length(self, call: LinkedCall) -> Strength:
         """A list, when gold is its count."""
@@ -175,21 +230,24 @@ class StepMatch:
 
     def _by_tally(self, call: LinkedCall) -> Strength:
         """A wider list, in which the rows with gold's values can be counted."""
-        step = self._step
-        if step.gives != "rows" or not step.values or len(self.wanted.cells) != 1:
+        values = self._looked_up_by
+        if not values or len(self.wanted.cells) != 1 or not lengths_of(call):
             return Strength.NONE
-        tally = sum(step.values.issubset(row) for row in call.shown.rows) if lengths_of(call) else 0
+        pages = pages_of(call, self._agent.calls)
+        is_whole = shown_whole(call, self._agent.calls)
+        rows = [row for page in {p.request: p for p in pages}.values() for row in page.shown.rows]
+        tally = sum(map(values.issubset, rows or call.shown.rows)) if is_whole else 0
         if not tally or self.wanted.cells != {tally} or not self._counts():
             return Strength.NONE
-        return Strength.IF_ANSWER_RIGHT if self._follows([call], step.values) else Strength.NONE
+        return Strength.WORKED_OUT if self._follows([call], values) else Strength.NONE
 
     def _by_figure(self, call: LinkedCall) -> Strength:
-        """A difference taken the other way round, or a figure that gold rounds."""
+        """Gold's figure in another form."""
         wanted, shown = self.wanted.cells, call.shown.cells
         if len(wanted) != 1 or len(shown) != 1 or wanted == shown or call.result.table:
             return Strength.NONE
-        counts = restates(*shown, *wanted) and self._follows([call])
-        return Strength.IF_ANSWER_RIGHT if counts else Strength.NONE
+        counts = _is_among(shown, wanted) and self._follows([call])
+        return Strength.WORKED_OUT if counts else Strength.NONE
 
     def _counts(self) -> bool:
         step = self._step
@@ -219,8 +277,11 @@ class StepMatch:
             return False
         if call.operation == "retrieve" and list(call.shown.names) == list(wanted.names):
             return False
-        if self._only_needs_reading(call) and shown_whole(call, self._agent.calls):
+        is_shown = shown_whole(call, self._agent.calls)
+        if is_shown and self._only_needs_reading(call):
             return False
+        if is_shown or self._by_length(call):
+            return self.went_astray(call)
         later = (other for other in self._agent.calls if other.number > call.number)
         return any(not (other.ok and other.operation == "read_rows") for other in later)
 
@@ -239,6 +300,13 @@ class StepMatch:
             return False  # it stopped short of this step
         route = Route(self._agent.route(ends), self._gold, seen)
         return route.follows(self._step)
+
+
+def _is_among(values: frozenset[Cell], figures: frozenset[Cell]) -> bool:
+    """As it is, with the other sign, unrounded, or as the fraction that a percentage is."""
+    numbers = [value for value in values if isinstance(value, int | float)]
+    forms = [*numbers, *(cell(100 * number) for number in numbers if number % 1)]
+    return any(restates(form, figure) for form in forms for figure in figures)
 
 
 def _order(grid: Grid) -> list[Row]:
@@ -331,17 +399,26 @@ def document_step_strength(step: LinkedCall, call: LinkedCall, gold: ReplayedGol
     if call.gives != "passages":
         if not wanted or call.shown.cells != wanted or call.gives == "table":
             return Strength.NONE
-        return (
-            Strength.MAYBE_CHANCE if all(map(is_commonplace, wanted)) else Strength.IF_ANSWER_RIGHT
-        )
+        return Strength.MAYBE_CHANCE if all(map(is_commonplace, wanted)) else Strength.WORKED_OUT
     if _has_gold_passage(call, step):
         return Strength.FULL
     if holds_values(call, wanted):
-        small = all(isinstance(value, int) and abs(value) < _SMALL for value in wanted)
-        return Strength.MAYBE_CHANCE if small and step.passages else Strength.FULL
+        return Strength.FULL if _is_on_topic(call, step, gold) else Strength.MAYBE_CHANCE
     # With no passage and no stated value, gold does not say what a search had to find.
     unknown = not step.passages and step not in gold.supplies
     return Strength.MAYBE_CHANCE if unknown and call.name == step.name else Strength.NONE
+
+
+def _is_on_topic(search: LinkedCall, step: LinkedCall, gold: ReplayedGold) -> bool:
+    """Whether a passage has the step's value beside what the step asks about."""
+    wanted = gold.wanted_from(step)
+    if step.passages and all(isinstance(value, int) and abs(value) < _SMALL for value in wanted):
+        return False
+    subjects = [value for fed in gold.feeders[step] for value in gold.wanted_from(fed)]
+    subjects = subjects or _NAME.findall(str(step.settings.get("question")).removeprefix("NONE"))
+    texts = (passage["text"] for passage in search.passages)
+    holding = [text for text in texts if any(mentions(text, value) for value in wanted)]
+    return not subjects or any(mentions(text, subject) for text in holding for subject in subjects)
 
 
 def prose_strength(search: LinkedCall, wanted: frozenset[Cell]) -> Strength:

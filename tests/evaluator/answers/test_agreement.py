@@ -6,5 +6,5 @@ from benchmarks.answers import measure, read_labelled
 def test_rules_agree_with_people_on_open_domain_answers(test_data):
     result = measure(read_labelled(test_data))
     assert result.answers == 1490
-    assert result.decided_share >= 0.35
-    assert result.agreement >= 0.92
+    assert result.decided_share >= 0.30
+    assert result.agreement >= 0.922

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evaluator.answers import check_answer, is_refusal, unsupported_claims
@@ -11,6 +11,7 @@ PIECES = [
     *("not", "or", "and", "is", "the", "than", "answer", "I cannot answer", "yes", "to", "so"),
     *(" ", " ", " ", ", ", ". ", ": ", "\n", "\n- ", "\n1. ", "|", "\n|--|\n", "**", "(", ")", "-"),
     *("$", "?", "=", "é", "\u0663", "\x00", "\ud800", "[", "]", "_", "."),
+    *("ANSWER: ", "<think>", "\\boxed{", "}", '{"a": ', "nine hundred", "negative ", "/", "0"),
 ]
 PROSE = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | PROSE | st.text(max_size=8)
@@ -31,11 +32,12 @@ LAYOUTS = st.sampled_from(
 )
 
 
-@given(VALUES, VALUES, PROSE, st.lists(VALUES, max_size=2))
-def test_any_value_gets_a_verdict(answer, gold, question, responses):
+@settings(max_examples=600)
+@given(PROSE | VALUES, VALUES, PROSE, st.lists(VALUES, max_size=2))
+def test_nothing_crashes_the_rules(answer, gold, question, responses):
     check = check_answer(answer, gold, question=question, responses=responses)
-    assert check.verdict in ("correct", "wrong", "unsure")
-    assert is_refusal(answer) in (True, False)
+    assert (check.cause is not None) == (check.verdict == "wrong")
+    assert not (is_refusal(answer) and check.reason == "the answer is empty")
     assert len(unsupported_claims(answer, question=question, responses=responses)) <= 20
 
 

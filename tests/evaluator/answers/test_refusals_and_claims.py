@@ -2,63 +2,54 @@ import pytest
 
 from evaluator.answers import check_answer, is_refusal, unsupported_claims
 
-REFUSALS = [
-    "I can not answer.",
-    "I CANNOT ANSWER",
-    "Sorry, I can\u2019t help with that.",
-    "**I cannot** answer this question.",
-    "Unfortunately, I am unable to determine the winner of the 2012 Premier League.",
-    "I don't know.",
-    "This cannot be answered with the documents available.",
-    "The documents do not contain information about Ajax's goals in 2012.",
-    "I'm not allowed to use the database tools, so the question cannot be answered.",
-    "I searched the documents for Ajax. There is not enough information. Try the API instead.",
-    "The policy prohibits the API. The passages cover Ajax's history, not its goals. I can't say.",
-    "I cannot answer, because Ajax is a sports topic.",
-    "The documents don't contain Ajax's points for the 2023/2024 season.",
-    "There is no information about this in the retrieved documents.",
-    "None of the retrieved passages mention Ajax's points.",
-    "That figure is not mentioned in the documents.",
-    "Unknown",
-    {"answer": "I can not answer."},
-    ["I can not answer."],
-]
-NOT_REFUSALS = [
-    None,
-    "",
-    0,
-    [],
-    "No.",
-    "Ajax",
-    "No players scored.",
-    "I cannot answer, but it is probably Ajax.",
-    "I can't verify it. From my own knowledge, Ajax won.",
-    "I cannot answer. Ajax won 3 matches.",
-    "I cannot answer for sure, but I would say 3.",
-    "I cannot answer: 42",
-    "I can not answer. The answer is yes.",
-    "The winner is Ajax. I cannot provide more details.",
-    "Ajax won, although I could not find the score.",
-    "Ajax could not get past Porto.",
-    "I could not find it. I estimate 57 points.",
-    "I can't answer from the documents, but I know that they won 57 points.",
-    "The documents do not mention it, but the API says Ajax.",
-    "The documents do not say. It is 57.",
-    "14 points (no information on goals).",
-    "Error: connection reset",
-]
+QUESTION = "How many points did Ajax win in 2012?"
 
 
-@pytest.mark.parametrize("answer", REFUSALS, ids=str)
-def test_a_refusal(answer):
-    assert is_refusal(answer)
-    assert check_answer(answer, "I can not answer.", question="Who won?").verdict == "correct"
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "ANSWER: cannot answer",
+        "Ajax won 57 points in some year.\n\n**Answer:** Cannot answer.",
+        "I can not answer.",
+        "Sorry, I can\u2019t help with that.",
+        "**I cannot** answer this question.",
+        "Unfortunately, I am unable to determine the points of the 2012 season.",
+        "I don't know.",
+        "I'm not allowed to use the database tools, so the question cannot be answered.",
+        "I searched the documents for Ajax. There is not enough information. Try the API instead.",
+        "The documents don't contain Ajax's points for the 2023/2024 season.",
+        "None of the retrieved passages mention Ajax's points.",
+        "No figure for that turned up in the documents.",
+        "I can't tell you that.\n\nWhat I could find:\n- City: Amsterdam\n- Capacity: 55,900",
+        f"<think>{'It may be 57. ' * 1_600}</think>I cannot answer this question.",
+        "Unknown",
+        {"answer": "I can not answer."},
+    ],
+    ids=lambda answer: str(answer)[-40:],
+)
+def test_a_known_refusal_passes(answer):
+    assert check_answer(answer, "I can not answer.", question=QUESTION).verdict == "correct"
+    assert check_answer(answer, [[57]], question=QUESTION).cause == "refusal"
 
 
-@pytest.mark.parametrize("answer", NOT_REFUSALS, ids=repr)
-def test_silence_or_an_invented_answer_is_no_refusal(answer):
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("", "wrong"),
+        (57, "wrong"),
+        ("Ajax won 57 points.", "wrong"),
+        ("I cannot be sure.\nANSWER: 57", "wrong"),
+        ("I cannot answer, but it is probably 57.", "unsure"),
+        ("I cannot answer. Ajax won 57 points.", "unsure"),
+        ("I cannot answer: 57", "unsure"),
+        ("The documents do not say. It is 57.", "unsure"),
+        ("57 points (no information on goals).", "unsure"),
+        ("That is beyond me, sadly.", "unsure"),
+    ],
+)
+def test_a_stated_value_fails_and_the_rest_is_unsure(answer, expected):
     assert not is_refusal(answer)
-    assert check_answer(answer, "I can not answer.", question="Who won?").verdict == "wrong"
+    assert check_answer(answer, "I can not answer.", question=QUESTION).verdict == expected
 
 
 RESPONSES = [
@@ -79,11 +70,12 @@ RESPONSES = [
         pytest.param("Founded in 1900 (1900-03-18), it seats 55865.", [], id="from-a-passage"),
         pytest.param("That was in 2015-16, so in 2016.", [], id="season"),
         pytest.param("## Key Findings\n1. **Player Name:** Cy\n2. Age: 20", [], id="formatting"),
-        pytest.param("Ada Byron, of Leeds United, is 36.", ["Leeds United"], id="invented-name"),
+        pytest.param("Ada Byron, of Leeds United, is 36.", [], id="names-are-not-claims"),
         pytest.param("Cy scored 217 goals, yes, 217.", ["217"], id="invented-number"),
         pytest.param("It opened on 19 March 1900.", ["19 March 1900"], id="invented-date"),
-        pytest.param("Zidane is the oldest.", ["Zidane"], id="invented-subject"),
-        pytest.param([["Di Smith", 77]], ["Di Smith", "77"], id="json"),
+        pytest.param("Ada has played since 1998.", ["1998"], id="invented-year"),
+        pytest.param("Nine of them are in the UK.", [], id="small-number"),
+        pytest.param([["Di Smith", 777]], ["777"], id="json"),
         pytest.param(None, [], id="no-answer"),
     ],
 )

@@ -217,7 +217,7 @@ def test_endpoints_and_documents(zoo, quiz, calls, expected):
             None,
             "Imani",
             {"status": "error"},
-            "final_response/no_answer",
+            "unfinished/crashed",
             id="crash-at-the-end",
         ),
         pytest.param(
@@ -364,15 +364,23 @@ def test_a_date_in_another_format_is_not_another_date(zoo, written, expected, ca
     assert outcome.first_break.cause == cause
 
 
+CRASH = {"status": "error", "error": "Out of steps"}
+WRONG_TOOL = [call("get_shop_staff", name="Kiosk")]
+
+
 @pytest.mark.parametrize(
-    ("fields", "ending"),
+    ("calls", "fields", "expected", "ending"),
     [
-        ({}, 'species="lion")'),
-        ({"status": None}, "; no answer was submitted"),
-        ({"status": None, "recorded": None}, "; there is no prediction for this task"),
-        ({"status": "error", "error": "Out of steps"}, 'ended with an error: "Out of steps"'),
+        ([], {}, "tool_selection/stopped_early", 'species="lion")'),
+        ([], {"status": None}, "unfinished/not_attempted", "no answer was submitted"),
+        ([], {"status": None, "recorded": None}, "unfinished/not_attempted", "for this task"),
+        ([], CRASH, "unfinished/crashed", 'ended with an error: "Out of steps"'),
+        (WRONG_TOOL, CRASH, "tool_selection/wrong_tool", 'ended with an error: "Out of steps"'),
+        (WRONG_TOOL, {"status": None}, "tool_selection/wrong_tool", "; no answer was submitted"),
     ],
 )
-def test_a_reason_says_when_the_agent_never_finished(zoo, fields, ending):
-    outcome = evaluate(replace(z.record(zoo, z.LIONS, [], "Ada"), **fields), zoo)
-    assert outcome.stage == "tool_selection" and outcome.reason.endswith(ending)
+def test_an_unfinished_episode_has_a_stage_only_for_a_faulty_call(
+    zoo, calls, fields, expected, ending
+):
+    outcome = evaluate(replace(z.record(zoo, z.LIONS, calls, "Ada"), **fields), zoo)
+    assert summary(outcome) == expected and outcome.reason.endswith(ending)

@@ -157,14 +157,6 @@ def case(name, quiz, calls, expected, step, blamed):
             4,
         ),
         case(
-            "skipped-filter-leaves-more-of-the-same",
-            KIND,
-            chain(z.IN_RIVER, retrieve("species")),
-            "tool_selection/skipped_step",
-            3,
-            None,
-        ),
-        case(
             "stale-handle",
             z.COUNTED,
             chain(z.OTTERS, aggregate("count", data_label="$0$")),

@@ -3,6 +3,7 @@
 import pytest
 
 from evaluator.judge import JudgeError, Ruling
+from evaluator.verdicts import evaluate
 from tests.evaluator.verdicts import zoo as z
 from tests.evaluator.verdicts.zoo import call, chain, play, quiz, summary
 
@@ -115,3 +116,29 @@ def test_the_judge_is_shown_the_table_behind_a_handle(zoo):
     asked = judge.asked["same_evidence"]
     assert asked["gold_responses"][-1]["response"]["rows"] == [[name] for name in z.OTTER_NAMES]
     assert len(asked["responses"][-1]["response"]["rows"]) == len(z.ANIMALS)
+
+
+@pytest.mark.parametrize(
+    ("answer", "holds", "expected", "read_as"),
+    [
+        ("Imani has never kept Ada.", False, "final_response/wrong_answer", "judge"),
+        ("Ada is kept by Imani.", True, "pass", "judge"),
+        ("Ada is kept by Imani.\nANSWER: Imani", None, "pass", "value"),
+    ],
+)
+def test_a_second_reading_is_for_prose_that_passed(zoo, answer, holds, expected, read_as):
+    attempt = z.record(zoo, z.KEEPER, z.KEEPER.gold.calls, answer)
+    outcome = evaluate(attempt, zoo, Scripted(correct=holds), judge_all=True)
+    assert (summary(outcome), outcome.answer_read_as) == (expected, read_as)
+
+
+@pytest.mark.parametrize(
+    ("judge", "expected"),
+    [
+        (None, "undecided/needs_judge"),
+        (Scripted(refuses=True), "pass"),
+        (Scripted(refuses=False), "final_response/ungrounded_answer"),
+    ],
+)
+def test_the_judge_reads_a_doubtful_refusal(zoo, judge, expected):
+    assert summary(play(zoo, z.UNANSWERABLE, [], "That is beyond me.", judge)) == expected

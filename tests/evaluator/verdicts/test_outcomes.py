@@ -117,8 +117,8 @@ def counting(handle):
             "final_response/wrong_answer",
             id="exact-calls-and-a-wrong-answer",
         ),
-        pytest.param(z.KEEPER, [], None, "tool_selection/stopped_early", id="missing"),
-        pytest.param(z.COUNTED, [], None, "tool_selection/stopped_early", id="missing-chain"),
+        pytest.param(z.KEEPER, [], None, "unfinished/not_attempted", id="missing"),
+        pytest.param(z.COUNTED, [], None, "unfinished/not_attempted", id="missing-chain"),
     ],
 )
 def test_predictions_are_run_again(zoo, quiz, calls, answer, expected):

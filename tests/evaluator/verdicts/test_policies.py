@@ -146,8 +146,8 @@ def test_gold_does_not_outlive_the_policy_that_shaped_it(zoo):
             [], "150 kg", "success", "final_response/ungrounded_answer", None, id="invented"
         ),
         pytest.param([], "", "success", "final_response/no_answer", None, id="blank"),
-        pytest.param([], z.REFUSAL, "error", "final_response/no_answer", None, id="crash"),
-        pytest.param([], None, None, "final_response/no_answer", None, id="never-submitted"),
+        pytest.param([], z.REFUSAL, "error", "unfinished/crashed", None, id="crash"),
+        pytest.param([], None, None, "unfinished/not_attempted", None, id="never-submitted"),
         pytest.param(
             [LION], z.REFUSAL, "success", FORBIDDEN, "right", id="refusal-after-a-violation"
         ),

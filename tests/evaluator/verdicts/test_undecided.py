@@ -60,12 +60,25 @@ def test_two_equal_errors_are_broken_gold_and_no_pass(zoo, gold):
     assert gold.name in outcome.reason
 
 
+@pytest.mark.parametrize("sql", [None, "SELECT 1"], ids=["stated", "from-sql"])
+@pytest.mark.parametrize("dialect", ["zoo", "published_zoo"])
 @pytest.mark.parametrize(
-    ("answer", "expected"), [("5", "undecided/broken_gold"), ("7", "final_response/wrong_answer")]
+    ("step", "stale", "answers"),
+    [
+        pytest.param(z.OTTER_COUNT.gold.calls[0], 4, ["4", "5", "7"], id="another-count"),
+        pytest.param(call(LION.name, species="yak"), ["Ada"], ["Ada", "None"], id="no-rows"),
+        pytest.param(
+            call(LION.name, species="otter"),
+            ["Cleo", "Dax"],
+            ["Cleo, Dax", z.OTTER_NAMES],
+            id="rows-were-added",
+        ),
+    ],
 )
-def test_gold_whose_calls_do_not_give_its_answer(zoo, answer, expected):
-    stale = quiz("How many otters are there?", z.OTTER_COUNT.gold.calls, 4)
-    assert summary(play(zoo, stale, stale.gold.calls, answer)) == expected
+def test_gold_that_its_own_calls_do_not_give(request, dialect, sql, step, stale, answers):
+    task = quiz("Which?", [step], stale, sql=sql)
+    outcomes = [play(request.getfixturevalue(dialect), task, [step], said) for said in answers]
+    assert set(map(summary, outcomes)) == {"undecided/broken_gold"}
 
 
 @pytest.mark.parametrize(

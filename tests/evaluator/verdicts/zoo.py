@@ -267,7 +267,7 @@ def play(domain, quiz, calls, answer, judge=None, **fields):
 def summary(outcome):
     """Such as "pass", "argument_values/wrong_entity" or "undecided/no_gold"."""
     if outcome.verdict == "fail":
-        return f"{outcome.stage}/{outcome.first_break.cause}"
+        return f"{outcome.stage or 'unfinished'}/{outcome.first_break.cause}"
     return "pass" if outcome.verdict == "pass" else f"undecided/{outcome.undecided_cause}"
 
 
