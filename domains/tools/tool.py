@@ -33,7 +33,7 @@ class Signature:
 
     @property
     def parameters(self) -> dict[str, Schema]:
-        return self.schema["properties"]  # type: ignore[no-any-return]
+        return self.schema.get("properties", {})  # type: ignore[no-any-return]
 
     @property
     def required(self) -> list[str]:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from domains.catalog import open_domain
@@ -9,6 +11,7 @@ from domains.toolbox import Toolbox
 from domains.tools.families import FAMILIES, family_named
 from domains.tools.tool import Family, Tool
 from domains.tools.workspace import Output
+from tests.evaluator.verdicts.zoo import call, play, quiz
 from vakra_common.errors import InputError
 
 
@@ -69,4 +72,22 @@ def test_a_new_rows_tools_run_and_are_seen_by_policies(data, trial):
 
 def test_families_are_listed_in_the_order_of_the_table(data):
     tools = Toolbox(open_domain(BUILT_IN, data)).tools.values()
-    assert list(dict.fromkeys(tool.family for tool in tools)) == ["rest", "retriever", "table"]
+    assert list(dict.fromkeys(tool.family for tool in tools)) == [row.name for row in FAMILIES]
+
+
+@pytest.mark.parametrize(("team", "verdict"), [("Ajax", "pass"), ("AFC Ajax", "undecided")])
+def test_a_new_rows_tool_can_stand_in_for_golds(data, team, verdict):
+    schema = {"type": "object", "properties": {"team": {"type": "string"}}}
+
+    def tools(family, pack):
+        return [Tool("founded", "", schema, family, lambda workspace, _: Output({"year": 1900}))]
+
+    FAMILIES.append(replace(FAMILIES[0], name="graph", pack_tools=tools))
+    try:
+        task = quiz(
+            "When was Ajax founded?", [call("get_team_founded_year", team_name="Ajax")], 1900
+        )
+        outcome = play(open_domain(BUILT_IN, data), task, [call("founded", team=team)], "1900")
+    finally:
+        FAMILIES.pop()
+    assert outcome.verdict == verdict, outcome.reason
