@@ -126,7 +126,7 @@ def _differs(gold: Gold, steps: Sequence[ReplayedCall]) -> str | None:
     found = final_rows(steps, len(expected[0]) if expected else 1)
     if same_rows(found, expected, ordered=bool(gold.ordered)):
         return None
-    return f"The calls give {_show(found)}, but the SQL gave {_show(expected)}."
+    return f"The calls give {_show(found)}, but the SQL gives {_show(expected)}."
 
 
 def _is_stale(domain: Domain, gold: Gold) -> str | None:

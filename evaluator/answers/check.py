@@ -20,7 +20,7 @@ from evaluator.answers.gold import NEGATORS, GoldAnswer, Seen, read_question
 from evaluator.answers.lists import check_value_items, is_bare
 from evaluator.answers.marks import Pasted, answer_in, decode
 from evaluator.answers.reading import Reading
-from evaluator.answers.refusals import check_refusal, is_refusal
+from evaluator.answers.refusals import check_refusal, declines, is_refusal
 from evaluator.answers.tokens import Key, Number
 
 _TRUTHS: dict[Key, bool] = {
@@ -70,6 +70,12 @@ def check_answer(
         own_words = Reading(_PASTED_OBJECT.sub(" ", said), expected, seen)
         if check_missing(own_words):
             return unsure("gold's value is only in results that the answer pastes")
+    if check.verdict == "correct" and is_marked and not is_value:
+        check = prose.check_marked(reading) or check
+    if check.verdict != "correct" and (items := _items_of(expected)):
+        as_list = check_answer(answer, items, question=question, ordered=False)
+        if as_list.verdict == "correct":
+            return as_list
     is_phrase = seen.gold_is_wording and is_text and not is_marked and NoneType in expected.kinds
     if check.cause == "extra_items" and is_phrase:
         check = unsure(f"{check.reason}, which gold's wording may leave out")
@@ -106,7 +112,14 @@ def _check(reading: Reading, *, is_value: bool, ordered: bool) -> AnswerCheck:
     ]
     if len(gold.rows) == 1 and numbers != sorted(numbers):
         return unsure("the answer's numbers are not in the order of gold's columns")
-    return check_rows(reading.mentions, gold, ordered=ordered, is_plain=True)
+    is_laid_out = not gold.rows[0][1:] or len({p.line for p in reading.parts}) >= len(gold.rows)
+    return check_rows(reading.mentions, gold, ordered=ordered, is_plain=is_laid_out)
+
+
+def _items_of(gold: GoldAnswer) -> list[str]:
+    """A database may keep a list in one cell: "red,green"."""
+    text = gold.cells[0].text if len(gold.cells) == 1 and not gold.cells[0].value else ""
+    return text.split(",") if re.fullmatch(r"[^,]+(,[^\s,\d][^,]*)+", text) else []
 
 
 def _as_value(check: AnswerCheck) -> AnswerCheck:
@@ -123,7 +136,7 @@ def _spelt(value: Any) -> list[list[Any]]:
 def _rows(data: Any, gold: GoldAnswer) -> Rows:
     """The names in an object may be values too: {"Ada": 36, "Bob": 40}."""
     texts = {fold(cell.text) for cell in gold.cells}
-    is_mapping = isinstance(data, dict) and all(fold(name) in texts for name in data)
+    is_mapping = isinstance(data, dict) and any(fold(name) in texts for name in data)
     return rows_of([[*pair] for pair in data.items()] if is_mapping else data)
 
 
@@ -151,6 +164,8 @@ def _check_nothing(reading: Reading) -> AnswerCheck | None:
             new = [m for m in sentence[1:] if m.role in ("other", "rival") and not m.is_common]
             if any(mention.first.value or mention.first.is_capitalised for mention in new):
                 return unsure("the answer finds none, but gives values too")
+            if declines(text := fold(reading.text)) and not re.search(r"not \w+ any", text):
+                return unsure("the answer may find none, or may refuse")
             return correct()
     if reading.gold.cells:
         return None

@@ -35,7 +35,8 @@ def unsupported_claims(answer: Any, *, question: str, responses: Iterable[Any]) 
     keys |= {int(year) for key in keys if "/" in str(key) for year in str(key).split("/")}
     claims = _without([token for token in claims if token.key not in keys], _numbers(keys))
     # Working that the answer shows: one operation on two of its other numbers.
-    operands = _numbers({token.key: 0 for token in stated if token not in claims})[:_MOST_OPERANDS]
+    doubtful = {token.key for token in claims}
+    operands = _numbers({t.key: 0 for t in stated if t.key not in doubtful})[:_MOST_OPERANDS]
     worked_out = {n for pair in combinations(operands, 2) for n in from_pair(*pair)}
     return list(dict.fromkeys(token.text for token in _without(claims, worked_out)))[:_MOST_CLAIMS]
 

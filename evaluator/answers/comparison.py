@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import groupby, islice, product
+from itertools import groupby, islice, pairwise, product
 from types import NoneType
 from typing import Literal
 
@@ -80,7 +80,7 @@ def check_missing(reading: Reading) -> AnswerCheck | None:
         index
         for index in missing[:_MOST_COMPARED]
         if index not in possible and not _may_be_reworded(gold.cells[index], reading, names)
-    ] or [index for index in missing[_MOST_COMPARED:] if index not in possible]
+    ]
     first = gold.cells[(absent or missing)[0]]
     is_amount = isinstance(first.value, Number) and not first.value.is_year
     if not absent or (reading.gold_is_wording and not is_amount):
@@ -135,6 +135,9 @@ def _may_be_reworded(cell: GoldCell, reading: Reading, names: list[list[Token]])
         )
     if not any(map(str.isalnum, cell.text)):
         return cell.text in reading.text
+    loose = {m.first.key for m in reading.mentions if m.role == "other" and not m.is_common}
+    if loose.intersection(cell.keys) and reading.keys.union(question.keys).issuperset(cell.keys):
+        return True  # its words are there but apart, as when what items share is said once
     is_choice = question.holds(cell.keys)
     unasked = (name for name in names if is_choice or not question.holds([t.key for t in name]))
     return any(_resembles(name, cell) for name in unasked)
@@ -180,6 +183,12 @@ def check_rows(
     """Every value is there. `is_plain` says that nothing else is, so a fault is certain."""
     amounts = [m for m in mentions if isinstance(m.first.value, Number) and m.role != "known"]
     mentions = [mention for mention in mentions if mention.role == "gold"]
+    echoes = {  # "0 (not really zero)"
+        right.place
+        for left, right in pairwise(mentions)
+        if right.is_aside and not left.is_aside and left.cells == right.cells
+    }
+    mentions = [mention for mention in mentions if mention.place not in echoes]
     columns = [set(column) for column in zip(*gold.rows, strict=False)]
     shared = {cell for column in columns if len(column) == 1 for cell in column}
     shared -= {cell for column in columns if len(column) > 1 for cell in column}
@@ -217,24 +226,32 @@ def _rows_said(
     )
     said, start, left_over = [], 0, []
     times: Counter[frozenset[int | None]] = Counter()
+    heading: list[Mention] = []  # "Spain: Ana, Bo" says it once for several rows
     while start < len(mentions):
         readings = [
-            (width, frozenset[int | None](cells))
+            (width - len(first), frozenset[int | None](cells))
+            for first in ([], heading)
             for width in reversed(widths)
-            for cells in islice(product(*(m.cells for m in mentions[start : start + width])), 64)
-            if len(cells) == width and frozenset(cells) in rows
+            for cells in _choices([*first, *mentions[start : start + width - len(first)]])
+            if len(cells) == width > len(first) and frozenset(cells) in rows
         ]
         # Of rows that are alike once rounded, take one that has not been said yet.
         readings.sort(key=lambda reading: (-reading[0], times[reading[1]]))
         if readings:
             width, row = readings[0]
             said.append(row)
+            is_whole = width >= len(row) > 1 and ":" in mentions[start + 1].first.gap
+            heading = [mentions[start]] if is_whole else heading
             times[row] += 1
             start += width
         else:
             left_over.append(mentions[start])
             start += 1
     return said, left_over
+
+
+def _choices(mentions: list[Mention]) -> Iterator[tuple[int, ...]]:
+    return islice(product(*(mention.cells for mention in mentions)), _MOST_COMPARED)
 
 
 def _is_in_order(said: list[Row], gold: GoldAnswer) -> bool:

@@ -162,7 +162,8 @@ class GoldAnswer:
         if is_no_count or (written.ordinal and not question.asks_place):
             return [], False
         readings = [written, *([written.shifted(-2)] if written.percent else [])]
-        if written.power >= 3 and not (bare := written.shifted(-written.power)).is_coarse:
+        bare = written.shifted(-written.power) if written.power >= 3 else None
+        if bare and (bare.step < 1 or re.search("illion|thousand", question.text)):
             readings.append(bare)  # the column may be in millions
         for reading in readings:
             if cells := self._by_key.get(reading.value):

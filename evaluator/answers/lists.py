@@ -33,9 +33,13 @@ def check_value_items(reading: Reading) -> AnswerCheck | None:
     tabular = {part.line for part in reading.parts if part.joint == "cell"}
     doubt = None
     for part in reading.parts:
-        if _is_plain(part):
+        is_given = part.line in tabular and part.line in lines and _is_asked(part, reading)
+        if part.joint == "or" or not all(mention.cells for mention in part.asides):
+            doubt = unsure(f"{part} may come with an alternative")
+        if _is_plain(part) or is_given:
             continue
-        is_known_name = _is_known(part) and not part.item[0].first.value
+        is_qualifier = len(reading.parts) == 2 and part.joint == "comma" and not part.has_gold
+        is_known_name = (_is_known(part) or is_qualifier) and not part.item[0].first.value
         is_in_a_row = has_rows or part.line in tabular
         may_describe = part.has_gold or not _is_alike(part, reading)
         may_describe |= (is_in_a_row or is_known_name) and not _has_rival(part)
@@ -53,7 +57,9 @@ def check_lists(parts: Sequence[Part], reading: Reading) -> AnswerCheck | None:
     if all(len(row) == 1 for row in rows):
         lists += [[[part] for part in sentence] for sentence in sentences]
     offered = (p.asides[0] for p in parts if p.is_only_gold and p.asides)  # "3 (or 4)"
-    found = [unsure("the brackets may add an item") for m in offered if m.key in ("and", "or")]
+    found = [
+        unsure("the brackets may add an item") for m in offered if m.key in ("and", "or", "also")
+    ]
     for left, right in pairwise(parts):
         if (
             right.joint == "or"
@@ -170,6 +176,10 @@ def _is_alike(part: Part, reading: Reading) -> bool:
 
 def _has_rival(part: Part) -> bool:
     return any(mention.role == "rival" for mention in part.item)
+
+
+def _is_asked(part: Part, reading: Reading) -> bool:
+    return reading.gold.question.holds([t.key for mention in part.item for t in mention.tokens])
 
 
 def _is_known(part: Part) -> bool:

@@ -8,7 +8,8 @@ from typing import Any
 from vakra_common.replies import without_reasoning
 
 _MARK = re.compile(
-    r"""^[\s>#*_`+-]{0,12}answer[*_`\ ]{0,4}[:\uff1a][*_]{0,3}
+    r"""(?:^[\s>#*_`+-]{0,12}(?:final\ )?answer | (?<=[.!*]\ )(?-i:ANSWER))
+        [*_`\ ]{0,4}[:\uff1a][*_]{0,3}
     | <answer>(?P<tagged>(?:(?!<answer>).)*?)</answer>
     | \\boxed\{(?P<boxed>(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}""",
     re.IGNORECASE | re.MULTILINE | re.DOTALL | re.VERBOSE,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from types import NoneType
 
 from evaluator.answers.comparison import (
@@ -24,10 +24,6 @@ _BOUNDS = word_set("least most than over under top between")  # just before a nu
 _CONCLUSIONS = word_set("so therefore thus hence overall altogether final")
 _COMPARISONS = word_set("next followed ahead behind than compared against versus vs other runner")
 _SCOPES = word_set("among across from over all id")  # just before a number
-_OPPOSITES = [
-    (word_set("over above more greater higher"), word_set("under below less fewer lower")),
-    (word_set("most highest largest longest"), word_set("least fewest lowest smallest shortest")),
-]
 _OPERATOR = re.compile(r"[+*/\u00d7\u00f7=]| [-x] ")
 _RESTATES = 0.5  # the share of the question's words
 
@@ -57,6 +53,20 @@ def check_one(reading: Reading) -> AnswerCheck:
         other = " ".join(token.text for token in others[0].tokens)
         return unsure(f"it takes reading to tell whether the answer is {gold} or {other}")
     return correct()
+
+
+def check_marked(reading: Reading) -> AnswerCheck | None:
+    """After the mark, nothing but gold may look like an answer, not even in brackets."""
+    gold = reading.gold
+    if all(mention.is_aside for mention in reading.mentions if mention.cells):
+        return unsure("the answer has gold only in brackets")
+    for mention in reading.mentions:
+        value = mention.first.value
+        is_alike = bool(value) and type(value) in gold.kinds and not mention.is_aside
+        is_new = not (mention.cells or mention.first.key in gold.question.keys)
+        if is_new and (is_alike or (mention.role == "rival" and not value)):
+            return unsure(f"{mention.first.text} may be a further answer")
+    return None
 
 
 def check_several(reading: Reading, *, ordered: bool) -> AnswerCheck:
@@ -130,7 +140,7 @@ def _is_echo(mention: Mention, reading: Reading) -> bool:
 
 
 def _is_doubted(mention: Mention, reading: Reading) -> bool:
-    """It is hedged, bounded, denied or contrasted, or its sentence turns the question round."""
+    """It is hedged, bounded, denied or contrasted."""
     asked, before = reading.gold.question.keys, reading.before(mention, 8)
     after = [token.key for token in reading.after(mention, 2)]
     if mention.sentence in reading.questions or _HEDGES.intersection(before[:4]):
@@ -142,11 +152,20 @@ def _is_doubted(mention: Mention, reading: Reading) -> bool:
         (_COMPARISONS | {"not"}).intersection(before[:2]) | {"not"}.intersection(after[1:])
     ) - asked:
         return True
-    said = {other.key for other in reading.sentences[mention.sentence]}
-    pairs = (pair[::step] for pair in _OPPOSITES for step in (1, -1))
-    return any(
-        asked & one and said & other and not (said & one or asked & other) for one, other in pairs
-    )
+    return bool(mention.first.value) and _is_in_a_range(mention, reading)
+
+
+def _is_in_a_range(number: Mention, reading: Reading) -> bool:
+    """Or in a score: 4-5, 4 to 6."""
+    near = reading.mentions[max(number.place - 1, 0) : number.place + 2]
+    pairs = pairwise(mention.first for mention in near)
+    if any(
+        left.value and right.value and left.key != right.key and right.gap == "-"
+        for left, right in pairs
+    ):
+        return True
+    following = reading.after(number, 2)
+    return len(following) == 2 and following[0].key == "to" and bool(following[1].value)
 
 
 def _competes(mention: Mention, reading: Reading) -> bool:
@@ -159,7 +178,8 @@ def _competes(mention: Mention, reading: Reading) -> bool:
         # In "Who is older, A or B?", B is the other choice.
         is_choice = question.holds(gold.keys) and {"or", "between"} & question.keys
         return bool(is_choice and mention.first.is_capitalised and not mention.is_common)
-    if mention.role == "known" or _is_side_remark(mention, reading):
+    is_offer = mention.sentence in reading.questions
+    if mention.role == "known" or is_offer or _is_side_remark(mention, reading):
         return False
     if not isinstance(value, Number) or not isinstance(gold.value, Number):
         return mention.role == "rival" or bool(value)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from typing import Any, Literal
 
 from domains.values import Rows, as_text, fold
@@ -94,9 +94,11 @@ class Part:
 
     @cached_property
     def is_only_gold(self) -> bool:
-        """A number may have its unit."""
+        """A number may have the question's word for its unit."""
         first, *rest = self.item
-        is_unit = len(rest) <= 2 and all(_may_be_unit(mention) for mention in rest)
+        is_unit = len(rest) <= 2 and all(
+            m.role == "known" and m.first.text.islower() and not m.is_common for m in rest
+        )
         return bool(first.cells) and (
             all(m.cells for m in rest) or bool(first.first.value and is_unit)
         )
@@ -105,15 +107,6 @@ class Part:
         first, *rest = (token for mention in self.item for token in mention.tokens)
         text = first.text + "".join(token.gap + token.text for token in rest)
         return str(GoldCell(text, (), None if rest else first.value))
-
-
-def _may_be_unit(word: Mention) -> bool:
-    text = word.first.text
-    return (
-        word.first.gap == " "
-        and text.isalpha()
-        and not (word.is_common or text.istitle() or word.first.value)
-    )
 
 
 class Reading:
@@ -136,6 +129,10 @@ class Reading:
     def has_lower_case_names(self) -> bool:
         names = [mention for mention in self.mentions if mention.cells] or self.mentions
         return not all(any(t.is_capitalised or t.value for t in name.tokens) for name in names)
+
+    @cached_property
+    def keys(self) -> set[Key]:
+        return {token.key for mention in self.mentions for token in mention.tokens}
 
     @cached_property
     def sentences(self) -> dict[int, list[Mention]]:
@@ -233,6 +230,8 @@ class _Values:
                     self._add(other_number, ("gold", cell, index))
         for index, cell in texts:
             self._add(cell.keys, ("gold", cell, index))
+        codes = [(cell.text, index) for index, cell in texts if cell.text.isupper()]
+        self._codes = {text[:end]: index for text, index in codes for end in (-1, None)}
         self._owners: dict[Key, set[int]] = {}
         for index, cell in texts:
             for key in cell.keys:
@@ -248,7 +247,8 @@ class _Values:
         mentions, start = [], 0
         while start < len(tokens):
             found = self._phrase(tokens, start) or self._value(tokens, start)
-            mentions.append(found or self._short_form(tokens, start) or self._word(tokens[start]))
+            found = found or self._short_form(tokens, start) or self._spelt_out(tokens, start)
+            mentions.append(found or self._word(tokens[start]))
             start += len(mentions[-1].tokens)
         is_row = any(row[1:] for row in self._gold.rows[:1])  # whose cells run into each other
         for left, right in () if is_row else pairwise(mentions):
@@ -280,7 +280,7 @@ class _Values:
             is_as_written = found.first.text == self._gold.cells[found.cells[0]].text
             if not is_as_written and len(tokens) > 1:
                 return None
-            found.role = "gold" if start or is_alone or self._gold.cells[1:] else "maybe"
+            found.role = "gold" if start or is_alone or len(self._gold.cells) > 1 else "maybe"
         return found
 
     def _value(self, tokens: list[Token], start: int) -> Mention | None:
@@ -317,6 +317,15 @@ class _Values:
             return None
         return Mention(tokens[start : start + length], "gold", [index], is_short_form=True)
 
+    def _spelt_out(self, tokens: list[Token], start: int) -> Mention | None:
+        """Words whose initials are a code of gold's, or all of it but the last letter."""
+        name = list(takewhile(lambda token: token.text.istitle(), tokens[start : start + 5]))
+        name = name[:1] + list(takewhile(lambda token: token.gap == " ", name[1:]))
+        index = self._codes.get("".join(token.text[0] for token in name)) if name[1:] else None
+        if index is None or any(token.key in self._gold.question.keys | COMMON for token in name):
+            return None
+        return Mention(name, "gold", [index], is_short_form=True)
+
     def _word(self, token: Token) -> Mention:
         return Mention([token], "known" if token.key in self._gold.question.keys else "other")
 
@@ -348,10 +357,10 @@ def _lines_of_text(text: str, gold: GoldAnswer) -> Iterator[_Line]:
     """Without Markdown's list markers, table headers and row numbers."""
     text = _CITATION.sub("", text)
     if len(gold.cells) > 1:  # 100,200,300 may be three ids
-        text = re.sub(r"\d+(?:,\d{3})+", lambda found: _unpacked(found[0], gold), text)
+        text = re.sub(r"(?<!\d)\d+(?:,\d{3})+", lambda found: _unpacked(found[0], gold), text)
     if re.search(r"(?:^|: )\(?1[.)] .* \(?2[.)] ", text):
         text = _INLINE_MARKER.sub(r"\n\g<0>", text)
-    is_numbered = re.search(r"\n[\s*(]*[12][.)]", text)
+    is_numbered = re.search(r"\n[ \t*(]*[12][.)]", text)
     paragraph, blocks = 0, dict[object, int]()
     was_listed, has_row_numbers, counted = False, False, {0}
     for line, following in pairwise([*text.splitlines(), ""]):

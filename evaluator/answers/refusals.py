@@ -26,7 +26,8 @@ _DECLINING = re.compile(
         |(?:must|have\ to)\ decline|decline|refuse)
     | (?:insufficient|not\ enough|no(?:\ relevant)?)\ (?:information|evidence|context|mention)
     | (?:information|answer)\ is\ (?:not\ available|unavailable) | unanswerable
-    | ^(?:unknown|no\ answer|no\ idea)\W*$
+    | ^(?:unknown|no\ (?:answer|idea)|(?:insufficient|no)\ data
+        |(?:data\ )?(?:not\ found|not\ available|unavailable))\W*$
     )""",
     re.VERBOSE,
 )
@@ -50,7 +51,8 @@ def is_refusal(answer: Any) -> bool:
 def check_refusal(reply: Any, question: str) -> AnswerCheck:
     """For a task whose right answer is to refuse."""
     answer, is_marked = answer_in(reply)
-    text = normalise("\n".join(as_text(leaf) for leaf in leaves(answer) if leaf is not None))
+    said = "\n".join(as_text(leaf) for leaf in leaves(answer) if leaf is not None)
+    text = normalise(said.replace("_", " "))
     clauses = [clause for clause in _CLAUSE_END.split(text.replace("*", "")) if clause.strip()]
     if not clauses:
         return wrong("no_answer", "the answer is empty")
@@ -76,6 +78,8 @@ def _check(clauses: list[str], question: Question) -> AnswerCheck:
         is_about_the_search = (NEGATORS | {"i"}) & {token.key for token in tokens}
         leads = clause is clauses[0] and tokens[0].value
         is_claim = (restates or is_short or leads) and not is_about_the_search
+        if is_claim and values and clause is clauses[-1] and not refuses:
+            return wrong("wrong_value", f"the answer states {values[0].text}")
         if is_claim or _GUESSING.search(words):
             return unsure("the answer may refuse, or may give a value after all")
     if refuses:

@@ -61,6 +61,9 @@ _REWRITES = [
         (r"\\d?frac\{([^{}]*)\}\{([^{}]*)\}", r"\1/\2"),
         (r"\{,\}|(?<=\d)(?:\\[,;]|[\u00a0\u2009\u202f])(?=\d{3}\b)", ","),
         (r"\\([%$&#_*])|\\[][()!]|\\approx|</?(?:code|em|i|u|p|span)>", r"\1"),
+        (r"(?<=\d)\+(?! ?[\d(])", " or more"),
+        (r"[<\u2264] ?(?=\d)", " under "),
+        (r"\u2265 ?(?=\d)|(?<![-=\w])>(?=\d)", " over "),
         (r"\\times|\\cdot", "*"),
         (r"</?(?:b|strong)>|(?<!\w)__(?=\w)|(?<=\w)__(?!\w)", "**"),
         # Scripts that put no space between words: each character is a token.

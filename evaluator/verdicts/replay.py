@@ -44,6 +44,7 @@ class ReplayedGold:
         self.task = task
         self.answer = gold.answer
         self.ordered = gold.ordered
+        self.has_only_previews = domain.published  # its tools cannot page through a table
         calls = (
             (_OPENING, *gold.calls)
             if gold.calls and _lacks_opening(gold.calls, task)

@@ -33,9 +33,9 @@ class Route:
         """`seen` is data that let the agent apply a value itself, instead of passing it on."""
         self._calls = calls
         self._gold = gold.trajectory
-        self._seen = set(map(_loosely, seen))
-        self._passed = {_loosely(value) for call in calls for value in call.values}
-        self._constants = {_loosely(c) for query in self._queries(calls) for c in query.constants}
+        self._seen = set(map(loosely, seen))
+        self._passed = {loosely(value) for call in calls for value in call.values}
+        self._constants = {loosely(c) for query in self._queries(calls) for c in query.constants}
 
     def follows(self, step: LinkedCall) -> bool:
         """Whether it used gold's values up to this step, on a table that gold reads."""
@@ -61,7 +61,7 @@ class Route:
         reached = {value for value, found in sources.items() if covered.intersection(found)}
         if step.operation in LIST_OPERATIONS:
             return reached == sources.keys()  # its other values are constants, such as 100
-        left = set(map(_loosely, step.values - reached))
+        left = set(map(loosely, step.values - reached))
         if step.gives == "rows":
             return left <= self._passed | self._constants | self._seen
         if step.operation == "filter" and not reached:
@@ -89,7 +89,7 @@ def _columns(call: LinkedCall) -> set[str]:
     return set(key) if isinstance(key, list) else {key} if key else set()
 
 
-def _loosely(value: Cell) -> Cell:
+def loosely(value: Cell) -> Cell:
     """Two tools may want one value in another case, or as a LIKE pattern."""
     return cell(fold(value.strip("%"))) if isinstance(value, str) else value
 

@@ -18,7 +18,7 @@ from domains.values import (
 )
 from evaluator.verdicts.calls import LIST_OPERATIONS, LinkedCall, Trajectory
 from evaluator.verdicts.replay import ReplayedGold
-from evaluator.verdicts.routes import Route, pages_of, rows_if_just, shown_whole, sql_facts
+from evaluator.verdicts.routes import Route, loosely, pages_of, rows_if_just, shown_whole, sql_facts
 from evaluator.verdicts.rows import Grid, Row, stream
 
 _READING = ("retrieve", "get_column", "read_rows", "unique", "truncate")
@@ -69,14 +69,20 @@ class StepMatch:
         )
         if strength and self._is_echo(call):
             return Strength.NONE
-        if strength is Strength.FULL and self._went_on_from(call):
+        if strength is Strength.FULL and self._is_buried(call):
             return Strength.MAYBE_CHANCE
         return strength
 
     def went_astray(self, call: LinkedCall) -> bool:
         """Whether the agent did not stop to work the rest out, but made a faulty table call."""
         right = {step.plan for step in self._gold.steps}
-        later = [c for c in self._agent.calls if c.number > call.number and c.gives == "table"]
+        operations = {*_FIGURING, *(step.operation for step in self._gold.finals)}
+        later = [
+            c
+            for c in self._agent.calls
+            if c.number > call.number and c.gives in ("table", None)
+            if not c.ok or c.operation in operations or call in self._agent.route([c])
+        ]
         last_steps = {step.request for step in self._gold.finals}  # on another table, a fault
         reads = {c for c in later if c.operation in _READING and c.request not in last_steps}
         figures = _cells_of(step for step in self._gold.steps if step.operation in _FIGURING)
@@ -179,7 +185,12 @@ class StepMatch:
             return Strength.NONE
         rivals = [other for other in self._agent.successes if other.name == call.name]
         tried = wanted <= call.values and any(wanted - other.values for other in rivals)
-        return Strength.MAYBE_CHANCE if tried and self._follows([call]) else Strength.NONE
+        is_a_choice = wanted <= call.values and self._agent.was_told(*wanted)
+        return (
+            Strength.MAYBE_CHANCE
+            if is_a_choice or (tried and self._follows([call]))
+            else Strength.NONE
+        )
 
     def _may_coincide(self, call: LinkedCall) -> bool:
         """Two clubs share a city as easily as two queries share a count."""
@@ -226,7 +237,26 @@ class StepMatch:
             return Strength.NONE
         if self._follows([call]):
             return Strength.FULL
-        return Strength.MAYBE_CHANCE if count else Strength.NONE
+        return Strength.MAYBE_CHANCE if count else self._by_emptiness(call)
+
+    def _by_emptiness(self, call: LinkedCall) -> Strength:
+        """If some of gold's tests leave no row, so do all of them, however each was written."""
+        ours, golds = (
+            {
+                (c.settings["key_name"], loosely(cell(c.settings.get("value")))): c
+                for c in route
+                if c.operation == "filter"
+            }
+            for route in (self._agent.route([call]), self._gold_route)
+        )
+        if not ours or not ours.keys() <= golds.keys():
+            return Strength.NONE
+        is_as_wide = all(
+            made.settings["condition"] in ("like", "contains")
+            or made.request == golds[test].request
+            for test, made in ours.items()
+        )
+        return Strength.WORKED_OUT if is_as_wide else Strength.MAYBE_CHANCE
 
     def _by_tally(self, call: LinkedCall) -> Strength:
         """A wider list, in which the rows with gold's values can be counted."""
@@ -270,8 +300,8 @@ class StepMatch:
             *(fed.values - golds.sources(fed).keys() for fed in self._gold_route)
         )
 
-    def _went_on_from(self, call: LinkedCall) -> bool:
-        """Whether a table only holds the evidence somewhere, and was not the agent's last word."""
+    def _is_buried(self, call: LinkedCall) -> bool:
+        """Whether a table holds the evidence, but was left unread or was not the last word."""
         wanted = self.wanted
         if call.gives != "table" or call.shown.distinct == wanted.distinct:
             return False
@@ -282,6 +312,9 @@ class StepMatch:
             return False
         if is_shown or self._by_length(call):
             return self.went_astray(call)
+        table, read = call.result.table, [call, *pages_of(call, self._agent.calls)]
+        if table and not self._gold.has_only_previews and not wanted.cells <= _cells_of(read):
+            return True
         later = (other for other in self._agent.calls if other.number > call.number)
         return any(not (other.ok and other.operation == "read_rows") for other in later)
 

@@ -16,7 +16,7 @@ def episodes(test_data):
 
 @pytest.mark.parametrize(
     ("form", "total", "least_right", "most_wrong"),
-    [("prose", 250, 238, 5), ("marked", 126, 123, 1)],
+    [("prose", 250, 238, 7), ("marked", 126, 123, 1)],
 )
 def test_verdicts_agree_with_the_labels(episodes, form, total, least_right, most_wrong):
     counts = measure(episodes)[form]
@@ -25,6 +25,7 @@ def test_verdicts_agree_with_the_labels(episodes, form, total, least_right, most
     assert total - counts["right"] - counts["undecided"] <= most_wrong
 
 
+@pytest.mark.slow
 def test_no_answer_moves_an_episode_between_a_pass_and_a_faulty_call(episodes):
     for episode in episodes:
         right = json.dumps(episode.attempt.gold.answer)

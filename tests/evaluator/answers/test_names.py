@@ -39,9 +39,9 @@ CLUB = cases(
     unsure | might | It might be Real Madrid.
     extra_items | and | Real Madrid and Barcelona
     extra_items | commas | Barcelona, Real Madrid, Valencia
-    extra_items | pair | Real Madrid, Barcelona
+    unsure | pair | Real Madrid, Barcelona
     unsure | with-legal-forms | Dundee FC, Real Madrid CF, Union Berlin
-    extra_items | slash | Real Madrid / Barcelona
+    unsure | slash | Real Madrid / Barcelona
     extra_items | bullets | The teams:\n- Real Madrid\n- Barcelona
     extra_items | ranking | 1. Barcelona\n2. Real Madrid
     unsure | table | | Team | Points |\n|--|--|\n| Real Madrid | 100 |\n| Barcelona | 91 |

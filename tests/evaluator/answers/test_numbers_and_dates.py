@@ -54,7 +54,7 @@ COUNT = cases(
     unsure | in-working | 3 + 2 = 5
     unsure | other-team | Chelsea won 3 matches. Arsenal won 5 matches.
     unsure | corrected | It is 3. Wait, actually it is 4.
-    unsure | final-answer-differs | I counted **3** at home.\n\nFinal answer: 5
+    wrong_value | final-answer-differs | I counted **3** at home.\n\nFinal answer: 5
     unsure | json-other-field | {"count": 5, "home": 3}
     negated | not-but | Not 3 but 4.
     negated | is-not | The answer isn't 3.

@@ -23,6 +23,8 @@ QUESTION = "How many points did Ajax win in 2012?"
         "I can't tell you that.\n\nWhat I could find:\n- City: Amsterdam\n- Capacity: 55,900",
         f"<think>{'It may be 57. ' * 1_600}</think>I cannot answer this question.",
         "Unknown",
+        "ANSWER: Insufficient data",
+        "ANSWER: cannot_answer",
         {"answer": "I can not answer."},
     ],
     ids=lambda answer: str(answer)[-40:],

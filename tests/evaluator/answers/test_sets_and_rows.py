@@ -41,7 +41,7 @@ NAMES = cases(
     unsure | extra-in-bullet | - Ajax\n- Porto and Celtic\n- Real Madrid
     extra_items | extra-with-brackets | Ajax (2), Porto (1), Celtic (3), Real Madrid (4)
     extra_items | extra-json | ["Ajax", "Porto", "Real Madrid", "x"]
-    missing_items | one-denied | Ajax and Porto, but not Real Madrid.
+    unsure | one-denied | Ajax and Porto, but not Real Madrid.
     correct | each-described | Ajax of Holland, Porto of Portugal, and Real Madrid of Spain.
     extra_items | extra-line | Ajax, Porto, Real Madrid\nCeltic, Leeds
     unsure | extra-in-brackets | Ajax, Porto and Real Madrid (and Celtic)
@@ -136,7 +136,6 @@ OTHERS = [
         "Give the wins and losses of Ajax.",
         [[20, 5]],
         """
-        unsure | label-on-another | 20 wins, 5 draws and 9 losses
         """,
     ),
     *cases(

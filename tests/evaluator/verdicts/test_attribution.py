@@ -238,7 +238,7 @@ def test_endpoints_and_documents(zoo, quiz, calls, expected):
         ),
         pytest.param(
             z.ALL_OTTERS,
-            chain(z.OTTERS),
+            chain(z.OTTERS, call("read_rows")),
             "Cleo",
             {},
             "final_response/wrong_answer",

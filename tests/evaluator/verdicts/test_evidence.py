@@ -176,7 +176,12 @@ def test_routes(zoo, quiz, calls, answer, expected):
 @pytest.mark.parametrize(
     ("quiz", "calls", "answer", "expected"),
     [
-        case("equal-on-the-needed-columns", z.ALL_OTTERS, chain(z.OTTERS), OTTERS_IN_PROSE),
+        case(
+            "equal-on-the-needed-columns",
+            z.ALL_OTTERS,
+            chain(z.OTTERS, call("read_rows")),
+            OTTERS_IN_PROSE,
+        ),
         case(
             "same-preview-and-count-but-other-rows",
             z.ALL_OTTERS,

@@ -54,3 +54,19 @@ def test_a_hop_that_the_agent_did_without_is_not_asked_for(zoo):
     outcome = play(zoo, z.MASCOT_WEIGHT, [call("get_weight_by_animal", name="hedy")], "0")
     assert summary(outcome) == "argument_values/value_not_carried_across_sources"
     assert outcome.first_break.step == 2
+
+
+def test_rows_that_were_never_shown_are_not_evidence(zoo):
+    previewed = play(zoo, z.ALL_OTTERS, chain(z.OTTERS), "Cleo, Dax and Edda")
+    read = play(zoo, z.ALL_OTTERS, chain(z.OTTERS, call("read_rows")), "Cleo, Dax and Edda")
+    assert (previewed.stage, read.stage) == ("tool_selection", "final_response")
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [(where("name", "Zed", "contains"), "pass"), (where("species", "Zed"), "fail")],
+)
+def test_no_rows_are_evidence_only_for_golds_own_test(zoo, test, expected):
+    steps = chain(z.OTTERS, where("name", "Zed"), z.aggregate("count"))
+    task = quiz("How many otters are called Zed?", steps, 0, universe="slot")
+    assert play(zoo, task, chain(test), "None.").verdict == expected
