@@ -85,7 +85,7 @@ def check_missing(reading: Reading) -> AnswerCheck | None:
     is_amount = isinstance(first.value, Number) and not first.value.is_year
     if not absent or (reading.gold_is_wording and not is_amount):
         return unsure(f"the answer may give {first} in other words")
-    if gold.question.asks_only_for_a_ranking and _is_column_of_amounts(missing, gold):
+    if gold.question.asks_only_for_a_ranking and _lacks_only_amounts(missing, reading):
         return unsure("the answer leaves out gold's amounts, which the question may not ask for")
     if len(gold.cells) > 1:
         others = f" and {counted(len(missing) - 1, 'other value')}" if missing[1:] else ""
@@ -96,10 +96,12 @@ def check_missing(reading: Reading) -> AnswerCheck | None:
     return wrong("wrong_value", f"the expected answer, {first}, is not stated")
 
 
-def _is_column_of_amounts(missing: list[int], gold: GoldAnswer) -> bool:
-    columns = [set(column) - {None} for column in zip(*gold.rows, strict=False)]
+def _lacks_only_amounts(missing: list[int], reading: Reading) -> bool:
+    """Every name is there, and no other number stands in an amount's place."""
+    gold = reading.gold
     are_numbers = all(isinstance(gold.cells[cell].value, Number) for cell in missing)
-    return are_numbers and NoneType in gold.kinds and set(missing) in columns
+    strays = (m for m in reading.mentions if m.first.value and m.role in ("other", "rival"))
+    return are_numbers and NoneType in gold.kinds and not any(strays)
 
 
 def _unexplained_names(reading: Reading) -> list[list[Token]]:
@@ -163,7 +165,7 @@ def _resembles(name: list[Token], cell: GoldCell) -> bool:
     ours, theirs = ("".join(map(str, words)) for words in (keys, cell.keys))
     if set(keys) <= set(cell.keys):
         return True
-    if cell.text.isupper() and len(theirs) <= 5 and len(ours) > len(theirs):
+    if cell.text.isupper() and len(theirs) <= 5:
         initials = "".join(str(key)[0] for key in keys)
         is_spelt_out = name[0].text.istitle() and re.match(".*?".join(map(re.escape, theirs)), ours)
         return bool(is_spelt_out) or (len(initials) > 1 and theirs.startswith(initials))
@@ -206,7 +208,12 @@ def check_rows(
         return unsure("it takes reading to tell which values belong together")
     for cell in shared if len(gold.rows) > 1 else ():
         said_for = sum(cell in mention.cells for mention in amounts)
-        if said_for > len(rows) or (0 < said_for < len(rows) and not all(m.cells for m in amounts)):
+        is_on_some_rows = 1 < sum(cell in mention.cells for mention in mentions) < len(rows)
+        if (
+            is_on_some_rows
+            or said_for > len(rows)
+            or (0 < said_for < len(rows) and not all(m.cells for m in amounts))
+        ):
             return unsure(f"it takes reading to tell which rows have {gold.cells[cell]}")
     if rows and gold.rows[0][1:] and any(mention.first.value for mention in left_over):
         return unsure("an amount may belong to a further row")

@@ -70,8 +70,9 @@ class Question:
     @property
     def asks_only_for_a_ranking(self) -> bool:
         """So the amounts that it ranks by were not asked for."""
-        ranks = self._has(r"top|most|least|\w{2,}est")
-        return ranks and not self._has(r"and|with their|along|how") and "? " not in self.text
+        asked = re.split(r"[.?] ", self.text.partition(" hint:")[0])[-1]
+        ranks = re.search(r"\b(top|most|least|rank|\w{2,}est)\b", asked)
+        return bool(ranks) and not re.search(r"\b(and|with their|along|how)\b", asked)
 
     def holds(self, keys: Sequence[Key]) -> bool:
         """Whether it has these words in a row."""

@@ -132,7 +132,8 @@ def _starts_as_value(part: Part) -> bool:
 
 def _is_sibling(part: Part, reading: Reading) -> bool:
     is_value = _is_alike(part, reading) and _is_value(part.item, reading)
-    return is_value and not (_is_heading(part, reading) or (part.is_label and _is_known(part)))
+    is_value &= not any(m.role == "known" and m.first.is_capitalised for m in part.item[:1])
+    return is_value and not (_is_heading(part, reading) or _is_known(part))
 
 
 def _also_gives(part: Part, joint: str) -> AnswerCheck:
@@ -193,6 +194,7 @@ def _is_value(mentions: list[Mention], reading: Reading) -> bool:
         return True
     if all(token.is_capitalised or token.text[0].isdigit() for token in (first, last)):
         is_clause = sum(m.first.text.islower() and not m.is_common for m in mentions) > 1
-        return not is_clause and not mentions[0].is_common
+        opens = reading.sentences[mentions[0].sentence][0] is mentions[0]
+        return not is_clause and not (mentions[0].is_common and (opens or not mentions[1:]))
     is_short = len(mentions) <= _LONGEST_LOWER_CASE and not any(m.is_common for m in mentions)
     return is_short and (reading.has_lower_case_names or bool(first.value))

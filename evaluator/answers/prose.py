@@ -22,8 +22,7 @@ from evaluator.answers.tokens import Number
 _HEDGES = word_set("maybe perhaps probably possibly might guess whether if")
 _BOUNDS = word_set("least most than over under top between")  # just before a number
 _CONCLUSIONS = word_set("so therefore thus hence overall altogether final")
-_COMPARISONS = word_set("next followed ahead behind than compared against versus vs other runner")
-_SCOPES = word_set("among across from over all id")  # just before a number
+_REPORTING = word_set("back returns returned gives says mentions")  # what a tool gave
 _OPERATOR = re.compile(r"[+*/\u00d7\u00f7=]| [-x] ")
 _RESTATES = 0.5  # the share of the question's words
 
@@ -46,6 +45,11 @@ def check_one(reading: Reading) -> AnswerCheck:
     is_said_once = stated[0].sentence == stated[-1].sentence
     if is_said_once and (listed := check_lists(reading.parts, reading)):
         return unsure(listed.reason) if stated[1:] or stated[0].is_bold else listed
+    last_said = [part for part in reading.parts if part.sentence == stated[-1].sentence]
+    if not is_said_once and (listed := check_lists(last_said, reading)):
+        return unsure(listed.reason)
+    if name := _concluding_name(reading):
+        return unsure(f"the answer names {gold}, but concludes with {name.first.text}")
     if all(_is_doubted(mention, reading) for mention in stated) or _ends_by_declining(reading):
         return unsure(f"the answer names {gold}, but may not assert it")
     others = [mention for mention in reading.mentions if _competes(mention, reading)]
@@ -89,7 +93,7 @@ def check_several(reading: Reading, *, ordered: bool) -> AnswerCheck:
             part.mentions if is_beside and not (is_row and part.sentence in with_gold) else ()
         ):
             is_alike = not mention.first.value or NoneType not in gold.kinds
-            if mention.role == "rival" and is_alike and not _is_side_remark(mention, reading):
+            if mention.role == "rival" and is_alike and not _is_set_aside(mention, reading):
                 return unsure(f"{part} may hold a further item")
     *_, last = reading.sentences.values()
     if last[0].key in _CONCLUSIONS and gold.rows[1:] and 1 < len(cells_of(last)) < len(gold.cells):
@@ -125,6 +129,15 @@ def _mentions(parts: list[Part], reading: Reading) -> list[Mention]:
     return [mention for number in numbers for mention in reading.sentences[number]]
 
 
+def _concluding_name(reading: Reading) -> Mention | None:
+    """A new name in a last sentence that starts with "So" and lacks gold's name."""
+    opening, *rest = list(reading.sentences.values())[-1]
+    if opening.key not in _CONCLUSIONS or reading.gold.cells[0].value or cells_of(rest):
+        return None
+    names = (m for m in rest if m.first.is_capitalised and not (m.is_common or m.is_aside))
+    return next((name for name in names if name.first.key not in reading.gold.question.keys), None)
+
+
 def _ends_by_declining(reading: Reading) -> bool:
     *_, last = reading.sentences.values()
     words = " ".join(str(mention.first.key) for mention in last)
@@ -140,17 +153,15 @@ def _is_echo(mention: Mention, reading: Reading) -> bool:
 
 
 def _is_doubted(mention: Mention, reading: Reading) -> bool:
-    """It is hedged, bounded, denied or contrasted."""
-    asked, before = reading.gold.question.keys, reading.before(mention, 8)
+    """It is hedged, bounded or denied."""
+    asked, before = reading.gold.question.keys, reading.before(mention, 4)
     after = [token.key for token in reading.after(mention, 2)]
-    if mention.sentence in reading.questions or _HEDGES.intersection(before[:4]):
+    if mention.sentence in reading.questions or _HEDGES.intersection(before):
         return True
     is_open_ended = after in (["or", "more"], ["or", "less"], ["or", "fewer"])
     if mention.first.value and (is_open_ended or _BOUNDS.intersection(before[:1])):
         return True
-    if (
-        (_COMPARISONS | {"not"}).intersection(before[:2]) | {"not"}.intersection(after[1:])
-    ) - asked:
+    if "not" in (*before[:2], *after[1:]) and "not" not in asked:
         return True
     return bool(mention.first.value) and _is_in_a_range(mention, reading)
 
@@ -179,29 +190,20 @@ def _competes(mention: Mention, reading: Reading) -> bool:
         is_choice = question.holds(gold.keys) and {"or", "between"} & question.keys
         return bool(is_choice and mention.first.is_capitalised and not mention.is_common)
     is_offer = mention.sentence in reading.questions
-    if mention.role == "known" or is_offer or _is_side_remark(mention, reading):
+    if mention.role == "known" or is_offer or _is_set_aside(mention, reading):
         return False
     if not isinstance(value, Number) or not isinstance(gold.value, Number):
         return mention.role == "rival" or bool(value)
     if mention.first.text.isalpha() and (value.value == 1 or gold.value.is_distinctive):
         return False  # "only one of them"
-    if value.is_year != gold.value.is_year or _is_scope(mention, reading):
+    if value.is_year != gold.value.is_year or reading.before(mention, 1) == ["id"]:
         return False
     is_asked_for = value.ordinal <= question.asks_place and value.percent <= question.asks_share
     return is_asked_for and not _is_operand(mention, reading)
 
 
-def _is_scope(number: Mention, reading: Reading) -> bool:
-    """The 38 of "3 of the 38 matches", but not that of "a total of 38"."""
-    before = [key for key in reading.before(number, 4) if key not in ("the", "its", "their")]
-    if before[:1] == ["of"]:
-        return not before[1:] or before[1] == "out" or not isinstance(before[1], str)
-    return bool(_SCOPES.intersection(before[:1]))
-
-
-def _is_side_remark(mention: Mention, reading: Reading) -> bool:
-    before = reading.before(mention, 6)
-    return mention.is_aside or before[:1] == ["not"] or bool(_COMPARISONS.intersection(before))
+def _is_set_aside(mention: Mention, reading: Reading) -> bool:
+    return mention.is_aside or reading.before(mention, 1) == ["not"]
 
 
 def _is_operand(mention: Mention, reading: Reading) -> bool:
@@ -220,6 +222,9 @@ def _is_put_forward(stated: list[Mention], others: list[Mention], reading: Readi
     ours, theirs = max(map(emphasis, stated)), max(map(emphasis, others))
     if ours != theirs:
         return ours > theirs
+    is_only_reported = all(_REPORTING.intersection(reading.before(m, 3)) for m in stated)
+    if is_only_reported and others[-1].place > stated[-1].place:
+        return False
     ranked = sorted((m for m in (*stated, *others) if emphasis(m) == ours), key=lambda m: m.place)
     leads = [next(group) for _, group in groupby(ranked, lambda mention: mention.sentence)]
     restating = {m.sentence: _restating(m, reading) for m in leads}

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from domains.values import Rows, as_text, fold
 from evaluator.answers.gold import COMMON, COPULAS, GoldAnswer, GoldCell, Seen, read_cell
-from evaluator.answers.tokens import Key, Number, Token, normalise, tokenise
+from evaluator.answers.tokens import Key, Number, Token, keys_of, normalise, tokenise
 
 # "maybe" may be one of gold's values; "known" was seen or asked about, but is no rival.
 Role = Literal["gold", "maybe", "rival", "known", "other"]
@@ -313,6 +313,7 @@ class _Values:
             length += 1
         kept = keys[first : first + length]
         is_most = 2 * len("".join(map(str, kept))) >= len("".join(map(str, keys)))
+        is_most |= keys_of(self._gold.cells[index].text.partition("(")[0]) == kept
         if not is_most or not set(kept) - self._taken - self._gold.question.keys - COMMON:
             return None
         return Mention(tokens[start : start + length], "gold", [index], is_short_form=True)

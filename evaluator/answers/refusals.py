@@ -20,6 +20,7 @@ _DECLINING = re.compile(
       (?:information|access|data|answer|tools?|details)
     | {_SOURCE}\ (?:\w+\ ){{0,4}}(?:(?:do|does|did)\ not|never)\ (?:\w+\ )?
       (?:contain|provide|include|hold|have|mention|say|state|specify|give|cover|list|show|return)
+    | {_SOURCE}\ (?:give|have|has|contain|hold|show|mention)s?\ no\b
     | (?:none\ of|nothing\ in|(?:no|not)\ (?:\w+\ ){{0,6}}in)\ the\ (?:\w+\ )?{_SOURCE}
     | (?:i|we)\ (?:do\ not\ know|did\ not\ find|(?:can|could)\ not\ get
         |have\ no\ (?:idea|information|access|way)
@@ -64,7 +65,9 @@ def check_refusal(reply: Any, question: str) -> AnswerCheck:
 
 def _check(clauses: list[str], question: Question) -> AnswerCheck:
     refuses = any(declines(fold(clause)) for clause in clauses)
-    is_negative = refuses or any(NEGATORS & {t.key for t in tokenise(c)} for c in clauses)
+    # A capital in mid-sentence is that of a title: "Life Without Fear".
+    plain = (t for c in clauses for i, t in enumerate(tokenise(c)) if not (i and t.is_capitalised))
+    is_negative = refuses or any(token.key in NEGATORS for token in plain)
     for clause in clauses:
         tokens, words = tokenise(clause), fold(clause)
         values = _new_values(tokens, question)

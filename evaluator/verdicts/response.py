@@ -71,7 +71,7 @@ class Reader:
             question=self._question,
             ordered=gold.ordered,
             responses=map(_by_column, calls),
-            passed=(value for call in calls for value in call.values),
+            passed=(value for call in (*calls, *gold.steps) for value in call.values),
         )
         return self._check
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
 from itertools import combinations
+from math import isclose
 
 from domains.values import (
     Cell,
@@ -26,6 +27,7 @@ _FIGURING = ("aggregate", "calculate")
 _NARROWING = ("filter", "sort")
 _MOST_PAIRED = 8  # among more, some pair gives any small number
 _NAME = re.compile(r"(?<=\w )[A-Z]\w+")
+_NEAR = 1e-4
 _SMALL = 100  # ten passages on any subject hold many of the numbers below this
 
 
@@ -59,6 +61,9 @@ class StepMatch:
         if self.wanted.cells <= {None}:
             is_empty = call.shown.cells <= {None} and call.operation != "read_rows"
             return Strength.FULL if is_empty and self._follows([call]) else Strength.NONE
+        is_last_hop = len(call.shown.rows) == 1 and call.shown.cells <= self._step.values
+        if is_last_hop and call.gives == "rows" and call.name != self._step.name:
+            return Strength.NONE  # it gave what this step takes, and is no list of one to count
         strength = max(
             self._by_rows(call, whole),
             self._by_length(call),
@@ -276,8 +281,17 @@ class StepMatch:
         wanted, shown = self.wanted.cells, call.shown.cells
         if len(wanted) != 1 or len(shown) != 1 or wanted == shown or call.result.table:
             return Strength.NONE
-        counts = _is_among(shown, wanted) and self._follows([call])
-        return Strength.WORKED_OUT if counts else Strength.NONE
+        if _is_among(shown, wanted):
+            return Strength.WORKED_OUT if self._follows([call]) else Strength.NONE
+        [ours], [golds] = shown, wanted
+        # Two means of nearly the same rows can differ by less than an answer's rounding.
+        if (
+            isinstance(ours, float)
+            and isinstance(golds, float)
+            and isclose(ours, golds, rel_tol=_NEAR)
+        ):
+            return Strength.MAYBE_CHANCE
+        return Strength.NONE
 
     def _counts(self) -> bool:
         step = self._step

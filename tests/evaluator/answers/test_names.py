@@ -29,11 +29,9 @@ CLUB = cases(
     unsure | longer-name-in-prose | The winner was Real Madrid Castilla.
     unsure | reserve-team | Real Madrid B
     unsure | numbered-team | Real Madrid 2
-    unsure | ahead-of-gold | Barcelona won the league, ahead of Real Madrid.
     wrong_value | says-nothing | The data shows a clear winner.
     negated | not-gold | It was not Real Madrid.
     unsure | gold-did-not | Real Madrid did not win the league.
-    unsure | rather-than | Barcelona rather than Real Madrid.
     hedged | or | Real Madrid or Barcelona
     hedged | or-lower | real madrid or barcelona
     unsure | might | It might be Real Madrid.

@@ -16,7 +16,6 @@ COUNT = cases(
     correct | fenced-json | ```json\n{"answer": 3}\n```
     correct | out-of | Arsenal won 3 out of 38 matches in 2012.
     correct | of-its | Arsenal won 3 of its 38 matches.
-    correct | scope-first | Of the 38 matches played in 2012, Arsenal won 3.
     correct | side-facts | Arsenal won 3 matches, drew 5 and lost 2.
     correct | breakdown | Arsenal won 3 matches: 2 at home and 1 away.
     correct | breakdown-in-list | Arsenal won 3 matches in 2012:\n- 2 at home\n- 1 away

@@ -85,7 +85,10 @@ PEN_SHARERS = quiz(
             WITH_D, [call("get_animals_older_than", age=0)], "pass", id="chosen-by-their-text"
         ),
         pytest.param(
-            PEN_SHARERS, PEN_SHARERS.gold.calls[:1], COINCIDENCE, id="first-hop-is-no-count"
+            PEN_SHARERS,
+            PEN_SHARERS.gold.calls[:1],
+            "tool_selection/stopped_early",
+            id="first-hop-is-no-count",
         ),
     ],
 )
