@@ -9,7 +9,7 @@ from itertools import groupby, islice, pairwise, product
 from types import NoneType
 from typing import Literal
 
-from evaluator.answers.gold import COMMON, GoldAnswer, GoldCell, Row
+from evaluator.answers.gold import COMMON, NULLS, GoldAnswer, GoldCell, Row
 from evaluator.answers.reading import Mention, Reading
 from evaluator.answers.tokens import Date, Number, Token
 from vakra_common.errors import counted
@@ -85,7 +85,7 @@ def check_missing(reading: Reading) -> AnswerCheck | None:
     is_amount = isinstance(first.value, Number) and not first.value.is_year
     if not absent or (reading.gold_is_wording and not is_amount):
         return unsure(f"the answer may give {first} in other words")
-    if gold.question.asks_only_for_a_ranking and _lacks_only_amounts(missing, reading):
+    if gold.question.only_selects_by_amount and _lacks_only_amounts(missing, reading):
         return unsure("the answer leaves out gold's amounts, which the question may not ask for")
     if len(gold.cells) > 1:
         others = f" and {counted(len(missing) - 1, 'other value')}" if missing[1:] else ""
@@ -135,6 +135,8 @@ def _may_be_reworded(cell: GoldCell, reading: Reading, names: list[list[Token]])
             reading.text,
             is_listed=len(reading.gold.rows) > 1,
         )
+    if cell.text.casefold() in NULLS and len(reading.gold.cells) > 1:
+        return True  # a NULL, stored as text
     if not any(map(str.isalnum, cell.text)):
         return cell.text in reading.text
     loose = {m.first.key for m in reading.mentions if m.role == "other" and not m.is_common}
@@ -159,11 +161,15 @@ def _may_be_written(number: float, text: str, *, is_listed: bool) -> bool:
     )
 
 
+def _initials(text: str) -> str:
+    return "".join(word[0] for word in text.split() if word[0].isupper())
+
+
 def _resembles(name: list[Token], cell: GoldCell) -> bool:
     """Part of it, its words in another order, another spelling, or what its code stands for."""
     keys = [token.key for token in name]
     ours, theirs = ("".join(map(str, words)) for words in (keys, cell.keys))
-    if set(keys) <= set(cell.keys):
+    if set(keys) <= set(cell.keys) or (len(ours) > 1 and name[0].text == _initials(cell.text)):
         return True
     if cell.text.isupper() and len(theirs) <= 5:
         initials = "".join(str(key)[0] for key in keys)

@@ -21,6 +21,7 @@ def word_set(words: str) -> frozenset[str]:
 
 COPULAS = word_set("is are was were be been s")
 _AUXILIARIES = COPULAS | word_set("do does did has have had can could will would should may might")
+NULLS = word_set("null none nan")
 NEGATORS = word_set("not no never neither nor none nothing without")
 # Words that name nothing, although they have a capital at the start of a sentence.
 COMMON = (
@@ -68,10 +69,10 @@ class Question:
         return bool(re.search(opening, self.text)) or self._has(r"whether|if|or not|true|yes")
 
     @property
-    def asks_only_for_a_ranking(self) -> bool:
-        """So the amounts that it ranks by were not asked for."""
+    def only_selects_by_amount(self) -> bool:
+        """It ranks or filters by an amount, and does not ask for that amount."""
         asked = re.split(r"[.?] ", self.text.partition(" hint:")[0])[-1]
-        ranks = re.search(r"\b(top|most|least|rank|\w{2,}est)\b", asked)
+        ranks = re.search(r"\b(top|most|least|rank|\w{2,}est|(more|less|fewer) than)\b", asked)
         return bool(ranks) and not re.search(r"\b(and|with their|along|how)\b", asked)
 
     def holds(self, keys: Sequence[Key]) -> bool:

@@ -5,12 +5,11 @@ from itertools import groupby, pairwise
 from types import NoneType
 
 from evaluator.answers.comparison import AnswerCheck, unsure, wrong
-from evaluator.answers.gold import stems_of
+from evaluator.answers.gold import NULLS, stems_of
 from evaluator.answers.reading import Mention, Part, Reading
 
 Item = Sequence[Part]  # one part of a sentence, or all the parts of a line
 
-_NULLS = ("null", "none", "nan")
 _LONGEST_LOWER_CASE = 3  # words; more make a clause
 
 
@@ -158,7 +157,7 @@ def _is_plain(part: Part) -> bool:
 
 
 def _is_null(part: Part) -> bool:
-    return len(part.item) == 1 and not part.has_gold and part.item[0].key in _NULLS
+    return len(part.item) == 1 and not part.has_gold and part.item[0].key in NULLS
 
 
 def _is_heading(part: Part, reading: Reading) -> bool:

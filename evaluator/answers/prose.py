@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from types import NoneType
 
+from domains.values import fold
 from evaluator.answers.comparison import (
     AnswerCheck,
     cells_of,
@@ -50,6 +51,8 @@ def check_one(reading: Reading) -> AnswerCheck:
         return unsure(listed.reason)
     if name := _concluding_name(reading):
         return unsure(f"the answer names {gold}, but concludes with {name.first.text}")
+    if all(mention.is_aside for mention in stated) and declines(fold(reading.text)):
+        return unsure(f"the answer has {gold} only in brackets, and may refuse")
     if all(_is_doubted(mention, reading) for mention in stated) or _ends_by_declining(reading):
         return unsure(f"the answer names {gold}, but may not assert it")
     others = [mention for mention in reading.mentions if _competes(mention, reading)]

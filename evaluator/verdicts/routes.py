@@ -45,6 +45,9 @@ class Route:
         is_vouched = is_opaque and any(call.values for call in gold_route)
         if not is_vouched and not self._tables(self._calls) & self._tables(gold_route):
             return False
+        end = self._calls[0]
+        if step.gives == "rows" and end.name == step.name and not self._seen:
+            return set(map(loosely, step.values)) == set(map(loosely, end.values))
         if not any(call.values for call in gold_route) and step.gives == "rows":
             return not self._passed  # gold narrows nothing down, so neither may the route
         return self._covers(step)

@@ -112,6 +112,9 @@ def test_what_is_read_and_how(answer, gold, verdict, read_as):
             "unsure",
         ),
         ("HEE", [["HEA"]], "wrong"),
+        ("It is from the USA.", [["United States of America"]], "unsure"),
+        ('["Al", "Bo"]', ["Al", "None", "Bo"], "unsure"),
+        ("I cannot give a number. The tool counts other records (6).", 6, "unsure"),
         ("There is no country code.", [["NO"]], "wrong"),
         ("The country code is NO.", [["NO"]], "correct"),
     ],
@@ -124,6 +127,7 @@ def test_notation_and_everyday_prose(answer, gold, verdict):
     ("question", "verdict"),
     [
         ("Which are the top 2 countries by revenue?", "unsure"),
+        ("Which countries earn more than 50?", "unsure"),
         ("Give the top 2 countries and their revenue.", "wrong"),
     ],
 )

@@ -70,3 +70,14 @@ def test_no_rows_are_evidence_only_for_golds_own_test(zoo, test, expected):
     steps = chain(z.OTTERS, where("name", "Zed"), z.aggregate("count"))
     task = quiz("How many otters are called Zed?", steps, 0, universe="slot")
     assert play(zoo, task, chain(test), "None.").verdict == expected
+
+
+def test_golds_last_tool_on_another_value_matches_only_by_chance(zoo):
+    oldest = call("get_oldest_by_species", species="otter")
+    steps = [
+        call("get_species_by_animal", name="Dax"),
+        oldest,
+        call("get_species_by_animal", name="Finn"),
+    ]
+    task = quiz("What species is the oldest animal of Dax's kind?", steps, "otter")
+    assert summary(play(zoo, task, steps[:1], "otter")) == "undecided/possible_coincidence"
