@@ -114,7 +114,8 @@ def test_every_link_of_the_summary_finds_its_episodes(visit, real_page):
     assert len(links) > 10
     for link in links:
         link.click()
-        assert 0 < len(listed(page)) <= 4, link.inner_text()
+        most = 6 if link.inner_text() == "value" else 4  # every answer here is a value
+        assert 0 < len(listed(page)) <= most, link.inner_text()
 
 
 @in_browser
