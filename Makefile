@@ -4,7 +4,7 @@ PYTEST := $(BIN)/pytest -q
 PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --constraint requirements.lock
 
 .PHONY: demo install test lint bench lock test-slow test-packaging test-browser test-cluster \
-	test-clients test-container test-torch test-local-model test-system-python
+	test-clients test-container test-torch test-local-model test-system-python test-frameworks
 
 demo: install
 	@$(BIN)/python examples/demo.py
@@ -38,6 +38,10 @@ test-clients test-container: test-%: .venv/installed-dev
 test-torch: .venv/installed-dev
 	tests/domains/setup_torch.sh
 	.cache/torch-venv/bin/pytest -q -m torch tests/domains/published
+
+test-frameworks: .venv/installed-dev
+	tests/runner/setup_frameworks.sh
+	.cache/frameworks-venv/bin/pytest -q -m frameworks tests/runner
 
 test-local-model: .venv/installed-dev
 	tests/runner/setup_local_model.sh

@@ -100,6 +100,11 @@ SUBMIT_ANSWER = ControlTool(
         ),
         error=_argument("string", "For harnesses: what went wrong."),
         usage=_argument("object", "For harnesses: token counts and the like."),
+        messages=_argument(
+            "array",
+            "For harnesses: the conversation, in OpenAI's chat format.",
+            items={"type": "object"},
+        ),
     ),
     takes_any="answer",
 )

@@ -101,8 +101,10 @@ def _verify(connection: sqlite3.Connection) -> None:
     if found != "ok":
         raise sqlite3.DatabaseError(one_line(found))
     for column, table in JSON_COLUMNS.items():
-        # Python has the last word: it reads an agent's NaN, which SQLite calls invalid.
-        _select(connection, f"SELECT {column} FROM {table} WHERE NOT json_valid({column})")
+        columns = connection.execute("SELECT name FROM pragma_table_info(?)", [table])
+        if (column,) in columns.fetchall():  # an older format has fewer
+            # Python has the last word: it reads an agent's NaN, which SQLite calls invalid.
+            _select(connection, f"SELECT {column} FROM {table} WHERE NOT json_valid({column})")
 
 
 def _without_replaced(entries: list[Entry]) -> list[Entry]:

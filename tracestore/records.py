@@ -66,6 +66,7 @@ class Answer:
     error: str | None = None
     usage: dict[str, Any] | None = None
     submitted_at: str = field(default_factory=now)
+    messages: list[dict[str, Any]] | None = None  # the conversation, in OpenAI's chat format
 
 
 @dataclass(frozen=True)

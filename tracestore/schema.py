@@ -4,12 +4,13 @@ from contextlib import closing
 from pathlib import Path
 
 APPLICATION_ID = 0x564B5431  # "VKT1"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 lacks the column answers.messages
 SUFFIX = ".sqlite"
 JSON_COLUMNS = {
     "arguments": "calls",
     "answer": "answers",
     "usage": "answers",
+    "messages": "answers",
     "tools": "tool_lists",
 }
 
@@ -27,7 +28,8 @@ CREATE TABLE calls (
 );
 CREATE TABLE answers (
     episode_id TEXT PRIMARY KEY REFERENCES episodes (id), answer TEXT NOT NULL,
-    status TEXT NOT NULL, error TEXT, usage TEXT NOT NULL, submitted_at TEXT NOT NULL
+    status TEXT NOT NULL, error TEXT, usage TEXT NOT NULL, submitted_at TEXT NOT NULL,
+    messages TEXT NOT NULL
 );
 CREATE TABLE tool_lists (id TEXT PRIMARY KEY, tools TEXT NOT NULL);
 CREATE TABLE offers (

@@ -84,3 +84,11 @@ def test_trace_1_gets_its_verdicts(first):
         ("refusal", "fail", "policy"),
         ("no-gold", "undecided", None),
     ]
+
+
+def test_trace_2_opens_whole_beside_trace_1(first):
+    listing = list_episodes([first / "traces", STORED / "2/traces"])
+    *older, trace = load_traces(listing.entries)
+    assert listing.problems == [] and older[1].answer.messages is None
+    assert [call.tool for call in trace.calls] == ["start_task", "get_maker", "submit_answer"]
+    assert [m["role"] for m in trace.answer.messages] == ["user", "assistant", "tool", "assistant"]
