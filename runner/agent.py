@@ -5,7 +5,15 @@ import uuid
 from collections import Counter
 from typing import Any
 
-from runner.messages import function_name, function_of, opening, parse_arguments
+from runner.messages import (
+    Function,
+    function_name,
+    function_of,
+    opening,
+    parse_arguments,
+    with_functions,
+    with_valid_arguments,
+)
 from runner.model import ContextOverflow, Provider
 from runner.records import Run, RunSettings
 from runner.server import Observation, RemoteEpisode
@@ -43,6 +51,17 @@ class Agent:
             "model_seconds": round(self._model_seconds, 3),
             "tool_seconds": round(self._tool_seconds, 3),
         }
+
+    @property
+    def messages(self) -> list[Message]:
+        """The conversation so far, in OpenAI's chat format.
+
+        Results are as long as the model saw them. Calls are as the server got them: under the
+        tool's own name, and with the arguments that the model wrote, valid or not.
+        """
+        if not self._episode.task:
+            return []
+        return [with_functions(m, self._with_tool_name) for m in self._conversation()]
 
     async def answer(self) -> str:
         await self._open_table()
@@ -89,10 +108,9 @@ class Agent:
         shown = [t for t in self._episode.tools if not (self._table and t.name == "get_data")]
         tools = [function_of(tool) for tool in shown] or None
         while True:
+            messages = [with_functions(m, with_valid_arguments) for m in self._conversation()]
             try:
-                reply = await self._provider.ask(
-                    self._run.model, self._conversation(), tools=tools, **fields
-                )
+                reply = await self._provider.ask(self._run.model, messages, tools=tools, **fields)
             except ContextOverflow:
                 if not self._shrink():
                     raise
@@ -118,18 +136,19 @@ class Agent:
                 return True
         return False
 
+    def _with_tool_name(self, function: Function) -> Function:
+        name = str(function.get("name"))
+        tools = (tool.name for tool in self._episode.tools if function_name(tool.name) == name)
+        return function | {"name": next(tools, name)}
+
     async def _act(self, call: dict[str, Any]) -> Observation:
-        function = call["function"]
-        name, arguments = str(function.get("name")), parse_arguments(function.get("arguments"))
-        name = next((t.name for t in self._episode.tools if function_name(t.name) == name), name)
-        started = time.monotonic()
-        observation = await self._episode.call(name, arguments)
-        self._tool_seconds += time.monotonic() - started
-        # Endpoints refuse a conversation with arguments that are not JSON, or a call with no id.
-        # The model's fault would then pass for the provider's.
-        if isinstance(arguments, str) or not arguments:
-            function["arguments"] = "{}"
+        function = self._with_tool_name(call["function"])
         call["id"] = call.get("id") or uuid.uuid4().hex[:9]
+        started = time.monotonic()
+        observation = await self._episode.call(
+            function["name"], parse_arguments(function.get("arguments"))
+        )
+        self._tool_seconds += time.monotonic() - started
         self._messages.append(
             {"role": "tool", "tool_call_id": call["id"], "content": observation.text}
         )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from mcp_types import Tool
@@ -10,6 +11,9 @@ from pydantic_core import from_json
 
 from vakra_common.excerpts import cut_middle, latest_turns
 from vakra_common.llm import Message
+from vakra_common.schemas import inline_refs
+
+Function = dict[str, Any]  # a call's name and arguments
 
 _LONGEST_TOOL_NAME = 64
 
@@ -35,9 +39,25 @@ def function_name(name: str) -> str:
 
 
 def function_of(tool: Tool) -> dict[str, Any]:
-    parameters = {"type": "object", "properties": {}, **tool.input_schema}
+    parameters = {"type": "object", "properties": {}, **inline_refs(tool.input_schema)}
     described = {"name": function_name(tool.name), "description": tool.description or ""}
     return {"type": "function", "function": {**described, "parameters": parameters}}
+
+
+def with_functions(message: Message, change: Callable[[Function], Function]) -> Message:
+    """A copy of the message in which the function of each call is changed."""
+    calls = message.get("tool_calls") or ()
+    changed = [call | {"function": change(call["function"])} for call in calls]
+    return message | {"tool_calls": changed} if changed else message
+
+
+def with_valid_arguments(function: Function) -> Function:
+    """Endpoints refuse a conversation with arguments that are not JSON.
+
+    The model's fault would then pass for the provider's.
+    """
+    arguments = parse_arguments(function.get("arguments"))
+    return function if arguments and isinstance(arguments, dict) else function | {"arguments": "{}"}
 
 
 def parse_arguments(sent: Any) -> dict[str, Any] | str:
