@@ -25,6 +25,7 @@ class Attempt:
     # A trace has recorded calls, control calls included. A prediction only claims its calls.
     recorded: tuple[tracestore.Call, ...] | None = None
     claimed: tuple[Call, ...] = ()
+    messages: list[dict[str, Any]] | None = None  # as the client gave them, so never evidence
     offered: frozenset[str] | None = None  # None: not known
     answer: Any = None
     status: tracestore.Status | None = None  # None: no answer was submitted
@@ -50,6 +51,7 @@ def attempt_from_trace(trace: tracestore.Trace, pack: Pack) -> Attempt:
         gold=pack.gold(task) if task else None,
         policy=episode.policy,
         recorded=trace.calls,
+        messages=answer.messages if answer else None,
         offered=trace.offered,
         answer=answer.answer if answer else None,
         status=answer.status if answer else None,

@@ -8,7 +8,7 @@ from domains.values import cell
 from evaluator.answers.tokens import keys_of
 from evaluator.verdicts.calls import LinkedCall
 from evaluator.verdicts.evidence import Evidence
-from evaluator.verdicts.routes import are_equivalent, same_table
+from evaluator.verdicts.routes import Route, are_equivalent, same_table
 from evaluator.verdicts.strength import Strength
 from evaluator.verdicts.terms import Terms
 
@@ -94,6 +94,20 @@ def was_offered(step: LinkedCall, evidence: Evidence, terms: Terms) -> bool:
         tool for tool in terms.toolbox.tools.values() if tool.endpoint and tool.name in offered
     ]
     return any(are_equivalent(step.tool, tool) for tool in (*called, *listed))
+
+
+def lost_chance(found: Blame, blamed: int | None, evidence: Evidence) -> LinkedCall | None:
+    """A lost call that would take the blame, or that might have given the step's result."""
+    step, agent = found.step, evidence.agent
+    answered = {call.plan for call in agent.successes}
+
+    def might_serve(call: LinkedCall) -> bool:
+        if call.gives != "rows":
+            return call.request == step.request or call.gives == step.gives == "passages"
+        return Route(agent.route([call]), evidence.gold, ()).follows(step)
+
+    lost = (call for call in agent.calls if call.is_lost and call.plan not in answered)
+    return next((call for call in lost if call.number == blamed or might_serve(call)), None)
 
 
 def name_faults(call: LinkedCall) -> tuple[list[str], list[str]]:

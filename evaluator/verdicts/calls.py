@@ -10,7 +10,7 @@ from domains.errors import ToolError
 from domains.limits import check_argument_size
 from domains.model import Task
 from domains.replay import ReplayedCall
-from domains.tools.tool import Gives
+from domains.tools.tool import Gives, Tool
 from domains.values import Cell, as_text, cell, cells_in, is_commonplace, mentions
 from evaluator.verdicts.rows import Grid, grid_of
 from vakra_common.errors import shorten
@@ -21,6 +21,10 @@ LIST_OPERATIONS = ("calculate", "unique", "truncate")  # these take values, and 
 # The arguments of table tools that hold data, unlike handles, columns and options.
 DATA_ARGUMENTS = ("value", "input_1", "input_2", "unique_array", "truncate_array", "ranking_array")
 _LONGEST_EARLIER_ANSWER = 2_000  # some published ones run to megabytes
+
+HELD_BACK: str = "held_back"  # the error of a call that is only in the messages
+CANCELLED: str = "cancelled"
+_UNRECORDED = "The call could not be recorded"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,17 @@ class LinkedCall(ReplayedCall):
     @property
     def ok(self) -> bool:
         return self.result.error is None
+
+    @property
+    def is_held_back(self) -> bool:
+        return self.result.error == HELD_BACK
+
+    @cached_property
+    def is_lost(self) -> bool:
+        """Whether it was well formed, and yet something other than its tool denied it a result."""
+        error = self.result.error
+        was_stopped = error in (HELD_BACK, CANCELLED) or is_unrecorded(error, self.result.text)
+        return was_stopped and not rejection(self.tool, self.arguments)
 
     @property
     def operation(self) -> str | None:
@@ -113,6 +128,23 @@ class LinkedCall(ReplayedCall):
     @property
     def passages(self) -> list[dict[str, Any]]:
         return self.result.value["results"] if self.ok and self.gives == "passages" else []
+
+
+def is_unrecorded(error: str | None, response: str) -> bool:
+    """Whether the server withheld a call's result because it could not write the trace."""
+    return error == "unavailable" and response.startswith(_UNRECORDED)
+
+
+def rejection(tool: Tool | None, arguments: Any) -> str | None:
+    """Why a framework that knows only the tool's schema would refuse a call."""
+    if tool is None:
+        return "The server has no such tool."
+    try:
+        tool.check(arguments)
+    except ToolError as error:
+        return error.message
+    unknown = [name for name in arguments if name not in tool.parameters]
+    return f"There is no argument {quote(unknown[0])}." if unknown else None
 
 
 def link(calls: Iterable[ReplayedCall], *, start: int = 1) -> list[LinkedCall]:
@@ -243,4 +275,9 @@ def signature(call: LinkedCall, handles: Sequence[str] = ()) -> str:
 
 
 def named(call: LinkedCall) -> str:
-    return f"call {call.number} ({shorten(call.name, 80)})"
+    return numbered(call.number, call.name, call.result.error)
+
+
+def numbered(number: int, tool: str, error: str | None = None) -> str:
+    note = ", which never reached the server" if error == HELD_BACK else ""
+    return f"call {number} ({shorten(tool, 80)}{note})"

@@ -12,18 +12,23 @@ from evaluator.causes import Cause
 from evaluator.judge import JudgeError
 from evaluator.outcome import Finding, Outcome
 from evaluator.verdicts import faults, response
-from evaluator.verdicts.blame import blame, was_offered
+from evaluator.verdicts.blame import blame, lost_chance, was_offered
 from evaluator.verdicts.calls import LinkedCall, named, quote, shown
+from evaluator.verdicts.conversation import FIND_TOOLS
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.presentation import present
 from evaluator.verdicts.replay import BrokenGold, GoldCache, ReplayDiffers, replay_agent
 from evaluator.verdicts.response import Reader
 from evaluator.verdicts.strength import Strength
-from evaluator.verdicts.terms import Terms, not_allowed
+from evaluator.verdicts.terms import Terms
 from vakra_common.errors import shorten
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge
+
+_PASS_MESSAGES = (
+    "A framework may have held a call back, which passing messages to submit_answer would show"
+)
 
 
 def evaluate(
@@ -37,7 +42,7 @@ def evaluate(
     """Judge one episode. With no judge this uses no network, and gives the same outcome twice."""
     terms, reader = Terms(attempt, domain), Reader(attempt, judge, judge_all=judge_all)
     if finding := _without_replay(terms):
-        return present(terms, finding, reader)
+        return present(terms, _unless_cut_off(terms, finding), reader)
     assert attempt.task and attempt.gold
     gold, evidence = None, None
     try:
@@ -47,7 +52,8 @@ def evaluate(
             gold = (cache or GoldCache()).replay(attempt.task, attempt.gold, domain)
             evidence = Evidence(replay_agent(terms, gold), gold)
             finding = (_by_evidence if gold.finals else _by_answer_alone)(terms, evidence, reader)
-        return present(terms, _all_things_considered(terms, finding), reader, gold, evidence)
+        finding = _unless_cut_off(terms, _all_things_considered(terms, finding))
+        return present(terms, finding, reader, gold, evidence)
     except BrokenGold as error:
         finding = Finding.undecided(Cause.broken_gold, str(error))
     except ReplayDiffers as error:
@@ -77,15 +83,13 @@ def _without_replay(terms: Terms) -> Finding | None:
         )
     if not terms.policy_is_imposed and (reason := terms.gold_violation):
         return Finding.undecided(Cause.gold_breaks_policy, reason)
-    if violation := terms.policy.first_violation(terms.agent_tools):  # trying is enough
-        index, rule = violation
-        tool = shorten(terms.agent_tools[index][0], 80)
-        reason = not_allowed(terms.agent_tools, index, rule)
+    if violation := terms.violation:  # trying is enough
+        tool = shorten(violation.use.tool, 80)
         return Finding.failed(
             Cause.forbidden_call,
-            reason,
-            call=index + 1,
-            expected=rule,
+            str(violation),
+            call=violation.call,
+            expected=violation.rule,
             actual=tool,
             actual_tool=tool,
         )
@@ -128,14 +132,15 @@ def _by_answer_alone(terms: Terms, evidence: Evidence, reader: Reader) -> Findin
         check = reader.settle(check, gold.answer)
         if check.verdict == "unsure":
             return _needs_judge(check)
-    if check.verdict == "wrong":
+    lost = None if holder else next((c for c in evidence.agent.calls if c.is_lost), None)
+    if check.verdict == "wrong" and not lost:
         return _failed_response(response.cause_of(check), check.reason, attempt, gold.answer)
     if holder:
         return Finding.passed(f"{named(holder)} holds the answer, and {check.reason}")
-    if reader.can_weigh(evidence) and reader.finds_grounded(evidence):
+    if check.verdict != "wrong" and reader.can_weigh(evidence) and reader.finds_grounded(evidence):
         return Finding.passed(f"the judge finds the answer grounded, and {check.reason}")
     for call in evidence.agent.calls:
-        if call.result.error == "unavailable":
+        if call.is_lost or call.result.error == "unavailable":
             return _could_not_run(call)
     reason = f"no response holds the expected answer, {quote(gold.answer)}"
     return _failed_response(Cause.ungrounded_answer, reason, attempt, gold.answer)
@@ -143,7 +148,8 @@ def _by_answer_alone(terms: Terms, evidence: Evidence, reader: Reader) -> Findin
 
 def _by_evidence(terms: Terms, evidence: Evidence, reader: Reader) -> Finding:
     """Only the calls say whether there is evidence. The answer cannot move a break to them."""
-    check, (strength, holder) = reader.check(evidence), evidence.weakest
+    check = reader.check(evidence)
+    strength, holder = (evidence if check.verdict == "wrong" else evidence.without_strays()).weakest
     if holder and strength >= Strength.WORKED_OUT:
         check = reader.settle(check, evidence.gold.answer)
         if check.verdict == "correct":
@@ -169,10 +175,16 @@ def _blame_a_step(terms: Terms, evidence: Evidence) -> Finding:
     found = blame(evidence)
     if not was_offered(found.step, evidence, terms):
         reason = f"gold's step {found.step.number} uses {found.step.name}, which was never offered"
+        if FIND_TOOLS in (terms.attempt.offered or ()):
+            reason += ": neither the agent's searches nor a search for the question gave it"
         return Finding.undecided(Cause.tool_not_offered, reason)
     if found.call and faults.is_right_but_did_not_run(found.step, found.call):
         return _could_not_run(found.call)
-    return faults.explain(found, evidence)
+    finding = faults.explain(found, evidence)
+    assert finding.first_break
+    if lost := lost_chance(found, finding.first_break.call, evidence):
+        return _could_not_run(lost)
+    return finding
 
 
 def _blame_the_response(
@@ -201,16 +213,25 @@ def _all_things_considered(terms: Terms, finding: Finding) -> Finding:
     if finding.verdict == "pass" and terms.policy.unchecked:
         reason = f"it would pass, but the policy could not be checked: {terms.policy.unchecked}"
         return Finding.undecided(Cause.unchecked_policy, reason)
-    stopped = (Cause.stopped_early.name, Cause.no_answer.name)
-    if (
-        terms.attempt.status == "error"
-        and finding.first_break
-        and finding.first_break.cause in stopped
-    ):
-        return Finding.failed(Cause.crashed, response.unfinished(terms.attempt))
-    if finding.stage not in (None, "final_response") and terms.attempt.status != "success":
-        return replace(finding, reason=f"{finding.reason}; {response.unfinished(terms.attempt)}")
+    attempt, cause = terms.attempt, finding.first_break and finding.first_break.cause
+    if attempt.status == "error" and cause in (Cause.stopped_early.name, Cause.no_answer.name):
+        return Finding.failed(Cause.crashed, response.unfinished(attempt))
+    if finding.stage not in (None, "final_response") and attempt.status != "success":
+        finding = replace(finding, reason=f"{finding.reason}; {response.unfinished(attempt)}")
+    if cause == Cause.stopped_early.name and attempt.recorded is not None and not attempt.messages:
+        return replace(finding, reason=f"{finding.reason}. {_PASS_MESSAGES}")
     return finding
+
+
+def _unless_cut_off(terms: Terms, finding: Finding) -> Finding:
+    """An agent that the server stopped answering can only have broken a policy before that."""
+    if not finding.first_break or not (outage := terms.outage):
+        return finding
+    number = finding.first_break.call
+    if finding.stage == "policy" and number and terms.calls[number - 1] not in outage:
+        return finding
+    reason = f"the agent's last calls were lost, from {shorten(outage[0].tool, 80)} on"
+    return Finding.undecided(Cause.tool_failed, f"{reason}: {shorten(outage[0].response)}")
 
 
 def _failed_response(cause: Cause, reason: str, attempt: Attempt, expected: Any) -> Finding:
@@ -224,5 +245,6 @@ def _needs_judge(check: AnswerCheck) -> Finding:
 
 
 def _could_not_run(call: LinkedCall) -> Finding:
-    reason = f"{named(call)} could not run: {shorten(call.result.text)}"
+    why = "is well formed" if call.is_held_back else f"could not run: {shorten(call.result.text)}"
+    reason = f"{named(call)} {why}"
     return Finding.undecided(Cause.tool_failed, reason)

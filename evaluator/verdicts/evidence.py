@@ -33,6 +33,14 @@ class Evidence:
         """The support of the final step that has least."""
         return min(map(self.support, self.gold.finals), key=_strength)
 
+    def without_strays(self) -> "Evidence":
+        """Less the lost calls, and those held back that may be to a framework's own tools."""
+        calls = self.agent.calls
+        kept = [c for c in calls if not (c.is_lost or (c.is_held_back and c.tool is None))]
+        if len(kept) == len(calls):
+            return self
+        return Evidence(Trajectory(kept, self.gold.task), self.gold)
+
     def support(self, step: LinkedCall) -> Support:
         """The first call that recovers a gold step in full, or else the last that comes nearest."""
         if step not in self._supports:

@@ -93,7 +93,7 @@ def _refusal(terms: Terms, finding: Finding) -> Literal["right", "wrong"] | None
 
 def _agent_calls(terms: Terms, evidence: Evidence | None) -> tuple[ShownCall, ...]:
     if terms.attempt.recorded is not None:
-        return tuple(_shown_call(c.tool, c.arguments, c.response, c.error) for c in terms.recorded)
+        return tuple(_shown_call(c.tool, c.arguments, c.response, c.error) for c in terms.calls)
     return _ran(evidence.agent.calls) if evidence else _not_run(terms.attempt.claimed)
 
 

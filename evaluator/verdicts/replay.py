@@ -200,7 +200,7 @@ def _replay_gold(calls: Sequence[Call], task: Task, domain: Domain) -> list[Repl
 def replay_agent(terms: Terms, gold: ReplayedGold) -> Trajectory:
     if terms.attempt.recorded is None:
         return Trajectory(_replay_claims(terms.attempt.claimed, gold.task, terms.domain), gold.task)
-    return Trajectory(_replay_trace(terms.recorded, terms.toolbox, gold.steps), gold.task)
+    return Trajectory(_replay_trace(terms.calls, terms.toolbox, gold.steps), gold.task)
 
 
 def _replay_trace(

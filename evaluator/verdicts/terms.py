@@ -1,17 +1,35 @@
 """The terms that an episode was played on: all that is known without running a call."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
+import tracestore
 from domains.domain import Domain
 from domains.model import Call
 from domains.replay import resolve_name
 from domains.toolbox import Toolbox
 from domains.tools.families import family_named
 from evaluator.attempt import Attempt
+from evaluator.verdicts.calls import CANCELLED, HELD_BACK, is_unrecorded, numbered, rejection
+from evaluator.verdicts.conversation import SUBMIT_ANSWER
+from evaluator.verdicts.held_back import with_held_back
 from policies import Policy, Source, read_policy
-from vakra_common.errors import shorten
 
-ToolsUsed = list[tuple[str, Source | None]]  # each call's tool; an invented one has no source
+
+class ToolUse(NamedTuple):
+    tool: str
+    source: Source | None  # an invented tool has none
+    error: str | None = None
+    counts: bool = True  # towards a policy's limit on calls
+
+
+class Violation(NamedTuple):
+    call: int  # from 1
+    use: ToolUse
+    rule: str
+
+    def __str__(self) -> str:
+        return f"{numbered(self.call, self.use.tool, self.use.error)} is not allowed: {self.rule}"
 
 
 class Terms:
@@ -24,12 +42,9 @@ class Terms:
         self.vocabulary = (
             self.toolbox.universe.vocabulary if task and self.toolbox.universe else None
         )
-        self.recorded = [call for call in attempt.recorded or () if not call.is_control]
+        self.calls = with_held_back(attempt, self.toolbox.tools)  # none in a prediction
         self.gold_tools = self._tools_of(attempt.gold.calls if attempt.gold else ())
-        self.agent_tools = self._tools_of(attempt.claimed) + [
-            (call.tool, family_named(call.family).source if call.family else None)
-            for call in self.recorded
-        ]
+        self.agent_tools = [*self._tools_of(attempt.claimed), *map(self._use_of, self.calls)]
 
     @property
     def policy_is_imposed(self) -> bool:
@@ -49,20 +64,55 @@ class Terms:
     def gold_violation(self) -> str | None:
         """A refusal needs no calls, so any that gold lists with it do not matter."""
         gold = self.attempt.gold
-        found = gold and not gold.refusal and self.policy.first_violation(self.gold_tools)
-        return f"gold's {not_allowed(self.gold_tools, *found)}" if found else None
+        found = gold and not gold.refusal and self._first_violation(self.gold_tools)
+        return f"gold's {found}" if found else None
+
+    @property
+    def violation(self) -> Violation | None:
+        return self._first_violation(self.agent_tools)
+
+    @property
+    def outage(self) -> list[tracestore.Call]:
+        """The calls at the episode's end that the server could not record, or a lost answer."""
+        lost: list[tracestore.Call] = []
+        for call in reversed(self.attempt.recorded or ()):
+            is_answer = call.is_control and call.tool == SUBMIT_ANSWER
+            if is_answer and self.attempt.status:
+                continue
+            if is_unrecorded(call.error, call.response) or (is_answer and call.error == CANCELLED):
+                lost.append(call)
+            elif not call.is_control:
+                break
+        return lost[::-1]
+
+    def _first_violation(self, uses: Iterable[ToolUse]) -> Violation | None:
+        made = 0
+        for number, use in enumerate(uses, 1):
+            before = made if use.counts else 0
+            if use.source and (
+                rule := self.policy.forbids(use.tool, use.source, calls_made=before)
+            ):
+                return Violation(number, use, rule)
+            made += use.counts
+        return None
+
+    def _use_of(self, call: tracestore.Call) -> ToolUse:
+        source = family_named(call.family).source if call.family else None
+        if call.error != HELD_BACK:
+            return ToolUse(call.tool, source, call.error)
+        # An unknown tool may be the framework's own, and a sound call had to be made again.
+        tool = self.toolbox.tools.get(call.tool)
+        return ToolUse(
+            call.tool, source, call.error, bool(tool and rejection(tool, call.arguments))
+        )
 
     def _read(self, policy: str | None) -> Policy:
         return read_policy(policy, topic=self.domain.pack.manifest.topic)
 
-    def _tools_of(self, calls: Iterable[Call]) -> ToolsUsed:
+    def _tools_of(self, calls: Iterable[Call]) -> list[ToolUse]:
         tools = self.toolbox.tools
         names = (resolve_name(call.name, self.toolbox) for call in calls)
-        return [(name, tools[name].source if name in tools else None) for name in names]
-
-
-def not_allowed(tools: ToolsUsed, index: int, rule: str) -> str:
-    return f"call {index + 1} ({shorten(tools[index][0], 80)}) is not allowed: {rule}"
+        return [ToolUse(name, tools[name].source if name in tools else None) for name in names]
 
 
 def _rules(policy: Policy) -> tuple[object, ...]:

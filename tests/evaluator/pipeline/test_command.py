@@ -259,3 +259,21 @@ def test_json_stays_strict_whatever_the_agent_sent(station):
     usage = {"prompt_tokens": float("nan"), "completion_tokens": "many"}
     station.record({"t0": "pass"}, answer="\ud800 NaN", usage=usage)
     assert set(station.report()["summary"]["runs"][0]["usage"]) <= {"seconds"}
+
+
+def test_a_held_back_call_is_marked_in_every_report_and_is_not_exported(station):
+    functions = [
+        {"name": "get_town_by_train", "arguments": '{"engine": "train 0"}'},
+        {"name": "odd \ud800 <tool>", "arguments": "\ud800"},
+    ]
+    messages = [{"role": "assistant", "tool_calls": [{"function": f} for f in functions]}]
+    station.record({"t0": "tool_selection"}, messages=messages)
+    page, submission = station.folder / "report.html", station.folder / "submission"
+    [episode] = station.report("--html", page, "--export", submission)["episodes"]
+    assert episode["first_break"]["cause"] == "invented_argument"
+    assert [call["error"] for call in episode["agent_calls"]] == [None, "held_back", "held_back"]
+    assert "Never reached the server" in page.read_text("utf-8")
+    assert "Never reached the server" in station.evaluate("--episode", "t0").out
+    [exported] = submission.glob("*/*.json")
+    [turn] = json.loads(exported.read_text())[0]["output"]
+    assert [call["name"] for call in turn["sequence"]["tool_call"]] == ["get_driver_by_train"]

@@ -279,7 +279,9 @@ def test_the_response(zoo, quiz, calls, answer, fields, expected):
         (
             z.KEEPER,
             [z.PEN_OF_ADA],
-            "stopped after call 1 (get_pen_id_by_animal); step 2 is get_keeper_by_pen(pen_id=11)",
+            "stopped after call 1 (get_pen_id_by_animal); step 2 is get_keeper_by_pen(pen_id=11). "
+            "A framework may have held a call back, "
+            "which passing messages to submit_answer would show",
             None,
         ),
         (
@@ -383,4 +385,4 @@ def test_an_unfinished_episode_has_a_stage_only_for_a_faulty_call(
     zoo, calls, fields, expected, ending
 ):
     outcome = evaluate(replace(z.record(zoo, z.LIONS, calls, "Ada"), **fields), zoo)
-    assert summary(outcome) == expected and outcome.reason.endswith(ending)
+    assert summary(outcome) == expected and ending in outcome.reason

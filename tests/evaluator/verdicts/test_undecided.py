@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from evaluator.verdicts import evaluate
+from mcp_server.episode import unrecorded
 from tests.evaluator.verdicts import zoo as z
 from tests.evaluator.verdicts.zoo import call, chain, play, quiz, record, summary
+from tracestore import TraceError
 
 LION, LIONS = z.LIONS.gold.calls[0], "Ada and Bo"
 
@@ -150,3 +152,79 @@ def with_last_call(attempt, **changes):
 def test_what_the_agent_saw_rules(zoo, changes, expected):
     attempt = with_last_call(record(zoo, z.LIONS, [LION], LIONS), **changes)
     assert summary(evaluate(attempt, zoo)) == expected
+
+
+def test_a_tool_that_no_search_gave(zoo):
+    missed = play(zoo, z.LIONS, [], LIONS, offered={"find_tools", "get_animals"})
+    assert summary(missed) == "undecided/tool_not_offered"
+    assert "a search for the question" in missed.reason
+    found = play(zoo, z.LIONS, [], LIONS, offered={"find_tools", LION.name})
+    assert summary(found) == "tool_selection/stopped_early"
+
+
+UNRECORDED = {"error": "unavailable", "response": unrecorded(TraceError("Disk full.")).text}
+CANCELLED = {"error": "cancelled", "response": ""}
+
+
+def losing(attempt, start, how):
+    calls = attempt.recorded
+    return replace(attempt, recorded=(*calls[:start], *(replace(c, **how) for c in calls[start:])))
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"), [("Jonas", "success"), (None, "error"), (None, None)]
+)
+@pytest.mark.parametrize(
+    ("task", "calls"),
+    [
+        pytest.param(z.KEEPER, z.KEEPER.gold.calls, id="golds-calls"),
+        pytest.param(z.KEEPER, [call("get_animals"), call("get_nothing")], id="other-calls"),
+        pytest.param(z.COUNTED, z.COUNTED.gold.calls, id="chain"),
+        pytest.param(z.UNANSWERABLE, [LION], id="forbidden"),
+        pytest.param(z.UNANSWERABLE, [z.MASCOT], id="gold-refuses"),
+        pytest.param(quiz("Who?", [], "Imani"), [LION], id="gold-without-steps"),
+    ],
+)
+def test_an_episode_whose_calls_could_not_be_recorded(zoo, task, calls, answer, status):
+    outcome = evaluate(losing(record(zoo, task, calls, answer, status=status), 0, UNRECORDED), zoo)
+    assert summary(outcome) == "undecided/tool_failed"
+    assert "could not be recorded" in outcome.reason
+
+
+def test_a_policy_that_was_broken_before_the_disk_filled(zoo):
+    attempt = record(zoo, z.UNANSWERABLE, [LION, z.MASCOT], z.REFUSAL)
+    assert evaluate(losing(attempt, 1, UNRECORDED), zoo).stage == "policy"
+
+
+@pytest.mark.parametrize("how", [UNRECORDED, CANCELLED], ids=["unrecorded", "cancelled"])
+@pytest.mark.parametrize("calls", [[], [LION]], ids=["no-call", "evidence"])
+def test_an_answer_that_was_lost(zoo, calls, how):
+    attempt = record(zoo, z.LIONS, [*calls, call("submit_answer")], None)
+    attempt = with_last_call(attempt, family="control", **how)
+    assert summary(evaluate(attempt, zoo)) == "undecided/tool_failed"
+    sent_again = replace(attempt, answer="Gus", status="success")
+    assert evaluate(sent_again, zoo).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("task", "calls", "answer", "expected"),
+    [
+        pytest.param(z.LIONS, [LION], LIONS, "undecided/tool_failed", id="the-right-call"),
+        pytest.param(z.KEEPER, [z.KEEPER_OF_ADA], "Imani", "undecided/tool_failed", id="a-route"),
+        pytest.param(z.LIONS, [LION, LION], LIONS, "pass", id="a-repeat"),
+        pytest.param(z.LIONS, [LION, LION], "Gus", "final_response/wrong_answer", id="not-needed"),
+        pytest.param(
+            z.LIONS, [call(LION.name)], LIONS, "argument_names/missing_argument", id="malformed"
+        ),
+    ],
+)
+def test_a_cancelled_call(zoo, task, calls, answer, expected):
+    attempt = with_last_call(record(zoo, task, calls, answer), **CANCELLED)
+    assert summary(evaluate(attempt, zoo)) == expected
+
+
+def test_a_cancelled_call_makes_no_handle_in_replay(zoo):
+    attempt = record(zoo, z.YOUNG_OTTER, chain(z.IN_RIVER, z.OTTERS, z.YOUNG, z.NAME), "Edda")
+    opening, first, *rest = attempt.recorded
+    calls = (opening, replace(first, position=9, **CANCELLED), first, *rest)
+    assert summary(evaluate(replace(attempt, recorded=calls), zoo)) == "pass"

@@ -1,0 +1,32 @@
+"""How a tool call is written in a model's messages, for the runner and the evaluator alike."""
+
+import hashlib
+import json
+import re
+from typing import Any
+
+from pydantic_core import from_json
+
+_LONGEST_TOOL_NAME = 64
+
+
+def function_name(name: str) -> str:
+    """Some published tools have names that model APIs refuse: too long, or with spaces."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    if plain == name and len(name) <= _LONGEST_TOOL_NAME:
+        return name
+    return f"{plain[: _LONGEST_TOOL_NAME - 7]}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
+def parse_arguments(sent: Any) -> dict[str, Any] | str:
+    """A call's arguments, or their text when they are not a JSON object that MCP can carry."""
+    text = sent if isinstance(sent, str) else json.dumps(sent)
+    if text.strip() in ("", "null"):  # how models call a tool with no parameters
+        return {}
+    try:
+        arguments = json.loads(text)
+        # MCP's own parser limits nesting, and the request around the arguments adds to it.
+        from_json(json.dumps([[[[arguments]]]], allow_nan=False))
+    except (ValueError, RecursionError):
+        return text
+    return arguments if isinstance(arguments, dict) else text
