@@ -11,8 +11,8 @@ from runner.messages import (
     function_of,
     opening,
     parse_arguments,
+    sendable,
     with_functions,
-    with_valid_arguments,
 )
 from runner.model import ContextOverflow, Provider
 from runner.records import Run, RunSettings
@@ -20,9 +20,13 @@ from runner.server import Observation, RemoteEpisode
 from runner.strategies import STRATEGIES, Pause
 from vakra_common.excerpts import cut_middle
 from vakra_common.llm import Completion, Message
+from vakra_common.llm_rejected_calls import UNNAMED
+from vakra_common.llm_responses import ITEMS
 from vakra_common.replies import text_of
 
 FEWEST_CHARACTERS = 500
+# The server would answer that no tool has the stand-in name, which the model never wrote.
+_UNREADABLE = "The call could not be read. Call one tool, with one JSON object as its arguments."
 
 
 class AgentError(Exception):
@@ -40,6 +44,8 @@ class Agent:
         self._messages: list[Message] = []  # after the prompt, with every result whole
         self._characters = settings.max_characters
         self._counts: Counter[str] = Counter()
+        self._adjustments: set[str] = set()
+        self._call_ids: set[str] = set()
         self._model_seconds = self._tool_seconds = 0.0
 
     @property
@@ -48,6 +54,7 @@ class Agent:
             "model": self._run.model,
             "strategy": self._run.strategy,
             **self._counts,
+            **({"adjustments": sorted(self._adjustments)} if self._adjustments else {}),
             "model_seconds": round(self._model_seconds, 3),
             "tool_seconds": round(self._tool_seconds, 3),
         }
@@ -61,25 +68,26 @@ class Agent:
         """
         if not self._episode.task:
             return []
-        return [with_functions(m, self._with_tool_name) for m in self._conversation()]
+        chat = ({k: v for k, v in m.items() if k != ITEMS} for m in self._conversation())
+        return [with_functions(message, self._with_tool_name) for message in chat]
 
     async def answer(self) -> str:
         await self._open_table()
         steps: list[list[Observation]] = []
-        said = ""
         while len(steps) < self._settings.max_steps:
             if pause := STRATEGIES[self._run.strategy].pause(steps):
                 await self._think(pause)
             reply = await self._ask()
             self._messages.append(reply.message)
-            said = text_of(reply.message) or said
             if calls := reply.message.get("tool_calls"):
+                self._give_own_ids(calls)
                 steps.append([await self._act(call) for call in calls])
-            elif said:
+            elif reply.cut:
+                raise AgentError("The model reached its token limit before it ended its answer.")
+            elif said := text_of(reply.message):
                 return said
             else:
-                cause = "reached its token limit" if reply.cut else "ended its reply"
-                raise AgentError(f"The model {cause} without an answer.")
+                raise AgentError("The model ended its reply without an answer.")
         raise AgentError(f"No answer within the step limit of {self._settings.max_steps}.")
 
     async def _open_table(self) -> None:
@@ -108,7 +116,7 @@ class Agent:
         shown = [t for t in self._episode.tools if not (self._table and t.name == "get_data")]
         tools = [function_of(tool) for tool in shown] or None
         while True:
-            messages = [with_functions(m, with_valid_arguments) for m in self._conversation()]
+            messages = [with_functions(m, sendable) for m in self._conversation()]
             try:
                 reply = await self._provider.ask(self._run.model, messages, tools=tools, **fields)
             except ContextOverflow:
@@ -116,6 +124,7 @@ class Agent:
                     raise
             else:
                 self._counts.update(reply.usage)
+                self._adjustments |= reply.adjustments
                 self._model_seconds += reply.seconds
                 return reply
 
@@ -141,15 +150,21 @@ class Agent:
         tools = (tool.name for tool in self._episode.tools if function_name(tool.name) == name)
         return function | {"name": next(tools, name)}
 
+    def _give_own_ids(self, calls: list[dict[str, Any]]) -> None:
+        """Endpoints refuse a conversation in which a call has no id, or that of another."""
+        for call in calls:
+            given = call.get("id")
+            if not given or not isinstance(given, str) or given in self._call_ids:
+                call["id"] = uuid.uuid4().hex[:9]  # the one form that Mistral takes
+            self._call_ids.add(call["id"])
+
     async def _act(self, call: dict[str, Any]) -> Observation:
         function = self._with_tool_name(call["function"])
-        call["id"] = call.get("id") or uuid.uuid4().hex[:9]
         started = time.monotonic()
         observation = await self._episode.call(
             function["name"], parse_arguments(function.get("arguments"))
         )
         self._tool_seconds += time.monotonic() - started
-        self._messages.append(
-            {"role": "tool", "tool_call_id": call["id"], "content": observation.text}
-        )
+        result = _UNREADABLE if function["name"] == UNNAMED else observation.text
+        self._messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
         return observation

@@ -51,13 +51,14 @@ def with_functions(message: Message, change: Callable[[Function], Function]) -> 
     return message | {"tool_calls": changed} if changed else message
 
 
-def with_valid_arguments(function: Function) -> Function:
-    """Endpoints refuse a conversation with arguments that are not JSON.
+def sendable(function: Function) -> Function:
+    """Endpoints refuse a conversation with an odd name, or with arguments that are not JSON.
 
     The model's fault would then pass for the provider's.
     """
     arguments = parse_arguments(function.get("arguments"))
-    return function if arguments and isinstance(arguments, dict) else function | {"arguments": "{}"}
+    mended = {} if arguments and isinstance(arguments, dict) else {"arguments": "{}"}
+    return function | {"name": function_name(str(function.get("name")))} | mended
 
 
 def parse_arguments(sent: Any) -> dict[str, Any] | str:

@@ -8,15 +8,9 @@ import anyio
 
 from runner.records import RunError, RunSettings
 from vakra_common.errors import InputError
-from vakra_common.llm import (
-    KEY_VARIABLE,
-    AsyncModelClient,
-    Completion,
-    FailureKind,
-    Message,
-    ModelError,
-    read_key,
-)
+from vakra_common.llm import KEY_VARIABLE, AsyncModelClient, Completion, Message, read_key
+from vakra_common.llm_failures import FailureKind, ModelError
+from vakra_common.llm_truncation import LARGER_CONTEXT
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _FATAL_ADVICE: dict[FailureKind, str] = {
@@ -84,14 +78,21 @@ class Provider:
                 )
             case "not_a_completion":
                 return ProviderError(f"The endpoint's reply is not a chat completion: {error}")
+            case "interrupted":
+                return ProviderError(f"The provider broke off the model's reply: {error}.")
+            case "flagged":
+                return ProviderError(f"The provider's moderation refused this episode: {error}")
             case "too_long":
-                return ContextOverflow(
-                    f"{answered} Lower --shortlist, or enlarge the model's context."
+                return ContextOverflow(f"{answered} {LARGER_CONTEXT}, or lower --shortlist.")
+            case "truncated":
+                return ProviderError(
+                    f"The model endpoint cut the prompt short: {error}. "
+                    f"{LARGER_CONTEXT}, or lower --shortlist.",
+                    fatal=True,
                 )
             case "no_temperature":
                 return ProviderError(
-                    f"{answered} If the model takes no temperature, "
-                    """add --params '{"temperature": null}'."""
+                    f"{answered} If the model takes no temperature, leave it out of --params."
                 )
             case kind if kind in _FATAL_ADVICE:
                 return ProviderError(f"{answered} {_FATAL_ADVICE[kind]}", fatal=True)

@@ -14,7 +14,9 @@ from evaluator.judge import prompts
 from evaluator.judge.prompts import Ruling, read_ruling
 from vakra_common.errors import shorten
 from vakra_common.files import cache_folder, write_whole
-from vakra_common.llm import KEY_VARIABLE, ModelClient, ModelError
+from vakra_common.llm import KEY_VARIABLE, ModelClient
+from vakra_common.llm_failures import ModelError
+from vakra_common.llm_truncation import LARGER_CONTEXT
 from vakra_common.replies import text_of
 
 _MOST_CHARACTERS = 48_000
@@ -122,6 +124,8 @@ def _explain(error: ModelError) -> str:
         "timeout": "the judge timed out",
         "unreachable": "the judge could not be reached at its URL",
         "not_a_completion": "the judge's URL did not answer with a chat completion",
+        "interrupted": f"the judge's provider broke off its chat completion: {said}",
+        "truncated": f"the judge's endpoint cut the prompt short: {said}. {LARGER_CONTEXT}",
         "too_long": f"the input is too large for the judge: {said}",
         "wrong_key": f"the judge answered {said} (its key is read from {KEY_VARIABLE})",
     }.get(error.kind, f"the judge answered {said}")

@@ -44,7 +44,7 @@ class ScriptedModel(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.requests, self.keys = [], []
+        self.requests, self.keys, self.paths, self.headers = [], [], [], []
         self.script = lambda request: says("nothing")
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -74,6 +74,8 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.requests.append(request)
         self.server.keys.append(self.headers["authorization"])
+        self.server.paths.append(self.path)
+        self.server.headers.append(self.headers)
         response = self.server.script(request)
         if response is HANG_UP:
             return

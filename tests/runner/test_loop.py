@@ -5,7 +5,9 @@ import re
 import time
 
 import pytest
+from mcp_types import Tool
 
+from runner.messages import function_of
 from tests.runner.museum import AWKWARD_NAME, DOCUMENTS_ONLY, curator, tool_calls
 from tests.runner.scripted import calls, fails, reply, says, tool_call
 from vakra_common.replies import HOW_TO_ANSWER
@@ -182,6 +184,31 @@ def test_a_tool_with_no_parameters_however_it_is_called(run, model):
     assert len(set(ids)) == 6
 
 
+def test_calls_with_one_id_get_their_own(run, model):
+    twins = [tool_call("get_year", {"name": name}) for name in ("Vase 0", "Vase 1")]
+    model.play(reply({"tool_calls": twins}), LOOK_UP, says("1990"))
+    run("year-0")
+    messages = model.requests[-1]["messages"]
+    ids = [call["id"] for message in messages for call in message.get("tool_calls", ())]
+    results = {m["tool_call_id"]: m["content"] for m in messages if m["role"] == "tool"}
+    assert [json.loads(results[id])["values"] for id in ids] == [[1990], [1991], [1990]]
+    assert len(set(ids)) == 3
+
+
+def test_an_invented_name_that_apis_refuse_is_traced_as_it_is_and_not_sent_back(run, model):
+    model.play(calls("get_year<|channel|>commentary", {}), says("1990"))
+    [trace] = run("year-0").traces
+    [sent_back] = model.requests[1]["messages"][1]["tool_calls"]
+    assert re.fullmatch(r"[\w-]{1,64}", sent_back["function"]["name"])
+    assert [call.tool for call in tool_calls(trace)] == ["get_year<|channel|>commentary"]
+
+
+def test_a_tools_references_are_inlined():
+    schema = {"properties": {"way": {"$ref": "#/$defs/Way"}}, "$defs": {"Way": {"enum": ["up"]}}}
+    function = function_of(Tool(name="sort", input_schema={"type": "object", **schema}))["function"]
+    assert function["parameters"] == {"type": "object", "properties": {"way": {"enum": ["up"]}}}
+
+
 def test_a_tool_name_that_apis_refuse_gets_a_stand_in(run, model):
     model.play(lambda request: calls(tool_names(request)[-1], {}), says("40"))
     [trace] = run("year-0").traces
@@ -216,13 +243,15 @@ def slow_look_up(request):
         pytest.param(slow_look_up, ["--time-limit", "2"], "time limit of 2 s", id="time"),
         pytest.param(says(""), [], "ended its reply", id="empty"),
         pytest.param(reply({"content": "<think>It is"}, "length"), [], "token limit", id="tokens"),
+        pytest.param(reply({"content": "It is 1990, or"}, "length"), [], "token limit", id="cut"),
     ],
 )
 def test_no_answer_is_the_models_failure(run, model, response, options, error):
-    model.play(LOOK_UP, response)
+    announced = {"content": "Let me check.", "tool_calls": [tool_call("get_year", {"name": "V"})]}
+    model.play(reply(announced), response)
     finished = run("year-0", *options)
     [trace] = finished.traces
-    assert (finished.status, trace.answer.status) == (0, "error")
+    assert (finished.status, trace.answer.status, trace.answer.answer) == (0, "error", "")
     assert error in trace.answer.error
     assert tool_calls(trace)
 

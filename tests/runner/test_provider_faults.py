@@ -2,8 +2,9 @@ import socket
 
 import pytest
 
+from tests.runner import providers
 from tests.runner.museum import curator, tool_calls, verdicts
-from tests.runner.scripted import HANG_UP, Response, calls, fails, says
+from tests.runner.scripted import HANG_UP, Response, calls, fails, reply, says
 
 KEY = "sk-not-a-real-key-0123456789"
 LOOK_UP = calls("get_year", {"name": "Vase 0"})
@@ -24,7 +25,12 @@ def test_429_and_5xx_are_retried(run, model):
         pytest.param(fails(400, "exceeds the available context size"), "--shortlist", id="context"),
         pytest.param(Response("<html>Sign in</html>"), "not a chat completion", id="html"),
         pytest.param(Response({"choices": []}), "not a chat completion", id="no-choices"),
-        pytest.param(Response({"error": "Overloaded"}), "Overloaded", id="error-with-200"),
+        pytest.param(
+            providers.error_with_200(502, "Overloaded"), "Overloaded", id="error-with-200"
+        ),
+        pytest.param(reply({"content": "19"}, "network_error"), "network_error", id="broken-off"),
+        pytest.param(reply({"content": ""}, "content_filter"), "content_filter", id="filtered"),
+        pytest.param(providers.MODERATION, "moderation refused this episode", id="moderation"),
         pytest.param(None, "No reply from the model within 1 s", id="silence"),
     ],
 )
@@ -52,6 +58,7 @@ def test_a_providers_failure_is_undecided_until_the_run_resumes(run, model, serv
     ("response", "episodes", "advice"),
     [
         pytest.param(fails(401), 1, "Check OPENAI_API_KEY", id="wrong-key"),
+        pytest.param(fails(403, "No access to it."), 1, "may use this model", id="forbidden"),
         pytest.param(fails(404), 1, "Check --model", id="wrong-model"),
         pytest.param(fails(429, "insufficient_quota"), 1, "credit", id="no-credit"),
         pytest.param(fails(400, "Unsupported: temperature"), 5, "--params", id="no-temperature"),

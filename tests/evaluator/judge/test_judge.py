@@ -8,6 +8,8 @@ import pytest
 
 from evaluator.judge import Judge, JudgeError, Ruling
 from tests.evaluator.judge.scripted import HANG, fails, rules, says, scripted_endpoint
+from tests.runner import providers
+from tests.runner.scripted import ScriptedModel, reply
 from vakra_common.errors import InputError
 
 CASE = {"question": "Which club won?", "answer": "The Amsterdam side", "gold": [["Ajax"]]}
@@ -234,3 +236,39 @@ def test_rulings_that_the_first_release_cached_are_still_found(cache, monkeypatc
 def test_the_sdk_is_not_imported_until_there_is_a_judge():
     code = "import evaluator.judge, sys; sys.exit('openai' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.fixture
+def model():
+    scripted = ScriptedModel()
+    yield scripted
+    scripted.close()
+
+
+def test_a_reasoning_model_on_azure_rules_with_no_temperature(model, capsys):
+    ruling = providers.responds(providers.reasoning(1), providers.output_text(YES))
+    model.script = providers.reasoning_model(ruling, refusal=providers.RESPONSES_ONLY["azure"])
+    judge = Judge(model.url.replace("/v1", "/openai/deployments/d?api-version=1"), "m")
+    assert judge.correct(**CASE).holds
+    assert judge.refuses(question="Who?", answer="Nobody knows.").holds
+    assert model.paths == [
+        "/openai/deployments/d/chat/completions?api-version=1",
+        *["/openai/responses?api-version=1"] * 3,
+    ]
+    assert model.requests[-1]["text"]["format"]["name"] == "ruling"
+    assert capsys.readouterr().err.count("m refuses a temperature of 0") == 1
+
+
+@pytest.mark.parametrize(
+    "first", [providers.error_with_200(502), providers.groq_rejects('{"name": "python"}')]
+)
+def test_a_passing_fault_of_a_hosted_judge_is_asked_again(model, first):
+    model.play(first, reply({"content": YES}))
+    assert Judge(model.url, "m").correct(**CASE).holds
+
+
+def test_a_ruling_on_a_prompt_that_was_cut_is_not_used(model, cache):
+    model.play(providers.with_usage(reply({"content": YES}), {"prompt_tokens": 4096}))
+    with pytest.raises(JudgeError, match="OLLAMA_CONTEXT_LENGTH"):
+        Judge(model.url, "m").correct(**CASE | {"answer": "word " * 9000})
+    assert not cache.exists()
