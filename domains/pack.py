@@ -67,7 +67,10 @@ class Pack:
     The file stays open: replacing the pack on disk does not change what a running server sees.
     """
 
-    def __init__(self, folder: Path, file: str = PACK_FILE) -> None:
+    def __init__(
+        self, folder: Path, file: str = PACK_FILE, successor: "Pack | None" = None
+    ) -> None:
+        self._successor = successor
         self.folder = folder.resolve()
         self.path = self.folder / file
         self._lock = threading.Lock()
@@ -95,14 +98,17 @@ class Pack:
 
     @property
     def database_path(self) -> Path | None:
-        return self.folder / self.manifest.database if self.manifest.database else None
+        """A replaced pack whose database has moved finds it where its successor does."""
+        path = self.folder / self.manifest.database if self.manifest.database else None
+        has_moved = not (path and path.is_file())
+        return self._successor.database_path if self._successor and has_moved else path
 
     def version(self, fingerprint: str | None) -> "Pack":
         """The replaced pack with this fingerprint if it was kept, or else this one."""
         if not fingerprint or fingerprint == self.fingerprint or not fingerprint.isalnum():
             return self
         file = kept_file(fingerprint)
-        return Pack(self.folder, file) if (self.folder / file).is_file() else self
+        return Pack(self.folder, file, self) if (self.folder / file).is_file() else self
 
     @cached_property
     def endpoints(self) -> tuple[Endpoint, ...]:

@@ -16,6 +16,7 @@ from evaluator.report.wording import alarms, percent, title
 from tracestore import Entry
 from vakra_common.cli import DataOption, JsonOption, new_app, run_command
 from vakra_common.errors import InputError, counted, printable, shorten, warn
+from vakra_common.scratch import scratch_folder
 from vakra_common.tasks import Shard
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ def evaluate(
     judge = _judge(judge_url, judge_model, judge_all=judge_all)
     if html:
         _check_page_path(html)
-    with Results() as results:
+    with scratch_folder(), Results() as results:
         plan = make_plan(options, results)
         if fail_under is not None:
             _check_gate(fail_under, options, plan)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,7 @@ from pydantic import TypeAdapter
 from evaluator.outcome import Outcome
 from vakra_common.errors import InputError
 from vakra_common.files import encoding_of, read_text
+from vakra_common.scratch import FREE_TEMP
 from vakra_common.tasks import TaskKey
 
 FORMAT_VERSION = 1
@@ -88,12 +90,16 @@ class Results:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._file.close()
+        with suppress(OSError):  # what a full disk did not take is not needed any more
+            self._file.close()
 
     def add(self, episode: ScoredEpisode) -> None:
         """An episode that is added twice counts once."""
-        offset = self._file.seek(0, os.SEEK_END)
-        self._file.write(f"{episode.text}\n".encode())
+        try:
+            offset = self._file.seek(0, os.SEEK_END)
+            self._file.write(f"{episode.text}\n".encode())
+        except OSError as error:
+            raise InputError(f"Cannot keep the results: {error.strerror}. {FREE_TEMP}") from error
         self._stored[_key(episode.outcome)] = _StoredEpisode(
             episode.outcome, episode.started_at or "", offset
         )

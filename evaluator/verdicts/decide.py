@@ -17,11 +17,19 @@ from evaluator.verdicts.calls import LinkedCall, named, quote, shown
 from evaluator.verdicts.conversation import FIND_TOOLS
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.presentation import present
-from evaluator.verdicts.replay import BrokenGold, GoldCache, ReplayDiffers, replay_agent
+from evaluator.verdicts.replay import (
+    BrokenGold,
+    GoldCache,
+    ReplayDiffers,
+    UnusableFile,
+    replay_agent,
+    unusable_file,
+)
 from evaluator.verdicts.response import Reader
 from evaluator.verdicts.strength import Strength
 from evaluator.verdicts.terms import Terms
 from vakra_common.errors import shorten
+from vakra_common.scratch import FREE_TEMP
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge
@@ -58,10 +66,16 @@ def evaluate(
         finding = Finding.undecided(Cause.broken_gold, str(error))
     except ReplayDiffers as error:
         finding = Finding.undecided(Cause.replay_differs, str(error))
+    except UnusableFile as error:
+        finding = Finding.undecided(Cause.bad_input, str(error))
+    except OSError as error:  # a replay writes nothing but temporary files
+        finding = Finding.undecided(Cause.bad_input, f"{error}. {FREE_TEMP}")
     except JudgeError as error:
         finding = Finding.undecided(Cause.judge_failed, f"the judge failed: {error}")
     except ToolError as error:  # from reading a table, outside any call
-        finding = Finding.undecided(Cause.tool_failed, f"a result could not be read: {error}")
+        problem = unusable_file(str(error))
+        cause = Cause.bad_input if problem else Cause.tool_failed
+        finding = Finding.undecided(cause, f"a result could not be read: {problem or error}")
     return present(terms, finding, reader, gold, evidence)
 
 

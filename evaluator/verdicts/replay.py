@@ -1,6 +1,7 @@
 """Run gold's calls and the agent's again."""
 
 import json
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -21,10 +22,17 @@ from evaluator.verdicts.calls import HANDLE_ARGUMENTS, LinkedCall, Trajectory, l
 from evaluator.verdicts.rows import Grid, grid_of, stream
 from evaluator.verdicts.terms import Terms
 from vakra_common.errors import shorten
+from vakra_common.scratch import FREE_TEMP
 
 _MOST_KEPT = 32  # each can keep a universe's temporary copy open
 _LARGEST_KEPT_ROWS = 1_000
 _NO_PASSAGES = Result(json.dumps({"results": []}), {"results": []})
+
+# How the tools say that the database, or the folder for its temporary copies, cannot be used.
+_UNUSABLE_FILE = re.compile(
+    r"database of .* is missing|unable to open database|not a database|disk image is malformed"
+    r"|database is locked|disk is full|disk I/O error|TMPDIR"
+)
 
 _OPENING = Call(name="get_data", arguments={}, label="starting_table_var")
 
@@ -33,8 +41,26 @@ class BrokenGold(Exception):
     """Gold's steps fail, or do not give gold's answer."""
 
 
+class UnusableFile(Exception):
+    """The database or the temporary folder lets no replay run here."""
+
+
 class ReplayDiffers(Exception):
     """One of the agent's calls no longer gives what it saw."""
+
+
+def unusable_file(failure: str) -> str | None:
+    """The cause and the fix, if a failure is due to this machine's files and so to no call."""
+    if not _UNUSABLE_FILE.search(failure):
+        return None
+    lacks_fix = re.search("disk is full|disk I/O", failure) and "TMPDIR" not in failure
+    return f"{failure}. {FREE_TEMP}" if lacks_fix else failure
+
+
+def _checked(result: Result) -> Result:
+    if result.error == "unavailable" and (problem := unusable_file(result.text)):
+        raise UnusableFile(problem)
+    return result
 
 
 class ReplayedGold:
@@ -67,6 +93,8 @@ class ReplayedGold:
         may_be_worked_out = not domain.published and not isinstance(gold.answer, list)
         if self.finals and (gold.sql or (problem and may_be_worked_out)):
             problem = answer_problem(domain, task, gold, self.steps)  # the compiler's own check
+        if problem and (unusable := unusable_file(problem)):
+            raise UnusableFile(unusable)
         if problem:
             raise BrokenGold(
                 f"gold's steps do not give its answer. {problem} "
@@ -191,7 +219,7 @@ def _replay_gold(calls: Sequence[Call], task: Task, domain: Domain) -> list[Repl
     replayed = iter(replay(toolbox, others))
     steps = [search or next(replayed) for search in searches]
     for number, step in enumerate(steps, 1):
-        if step.result.error or step.tool is None:
+        if _checked(step.result).error or step.tool is None:
             cause = shorten(step.result.text) if step.tool else "there is no such tool"
             raise BrokenGold(f"gold's step {number} ({step.name}) fails: {cause}")
     return steps
@@ -226,6 +254,8 @@ def _replay_claims(calls: Sequence[Call], task: Task, domain: Domain) -> list[Li
 
     def run(*opening: Call) -> list[LinkedCall]:
         steps = replay(Toolbox.for_task(domain, task), [*opening, *calls])
+        for step in steps:
+            _checked(step.result)
         return link(steps, start=1 - len(opening))
 
     if _lacks_opening(calls, task):
@@ -265,7 +295,7 @@ def _run_again(call: tracestore.Call, toolbox: Toolbox) -> Result | None:
         value = decode_text(call.response)
         is_search = isinstance(value, dict) and isinstance(value.get("results"), list)
         return Result(call.response, value) if is_search or family.gives != "passages" else None
-    result = toolbox.call(call.tool, call.arguments)
+    result = _checked(toolbox.call(call.tool, call.arguments))
     if result.error:
         return None
     agrees = result.text == call.response or cell(result.value) == cell(decode_text(call.response))
