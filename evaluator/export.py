@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import tracestore
-from domains.catalog import open_domain
+from domains.catalog import domain_names, find_pack, open_domain
 from domains.domain import Domain
 from domains.model import Each, Fields, Task, WholeRow
-from domains.pack import PACK_FILE
+from domains.pack import BUILT_IN, PACK_FILE
 from domains.published.corrections import corrected_behaviour
 from domains.published.records.files import CAPABILITY_FOLDERS
 from domains.sqlite.table import Table
 from domains.toolbox import Toolbox
 from domains.values import as_text, decode_text
 from tracestore import Entry, Trace, load_traces
-from vakra_common.errors import InputError
+from vakra_common.errors import InputError, counted, shorten
 from vakra_common.files import write_whole
 
 OFFICIAL_WINDOW = 20  # the official scorer looks at no more calls than this
@@ -44,6 +44,8 @@ def export(entries: Sequence[Entry], folder: Path, data: Path | None = None) -> 
         ]
         path = folder / CAPABILITY_FOLDERS[capability or 0] / f"{name}.json"
         contents[path] = json.dumps(records, indent=2) + "\n"
+    if chosen[0].episode.split == "test":
+        notes += _unfinished_tasks(chosen, data)
     notes += (f"{path} was replaced." for path in contents if path.exists())
     for path, text in contents.items():
         write_whole(path, [text], fix="Give --export another folder.")
@@ -73,6 +75,23 @@ def _one_episode_a_task(entries: Sequence[Entry]) -> tuple[list[Entry], list[str
     if outside := len(entries) - len(in_tasks):
         notes.append(f"Episodes outside any task were left out: {outside}.")
     return sorted(first.values(), key=lambda entry: entry.episode.started_at), notes
+
+
+def _unfinished_tasks(chosen: Sequence[Entry], data: Path | None) -> list[str]:
+    """The leaderboard divides by every test task, and the benchmark's validator misses a gap."""
+    episodes = (entry.episode for entry in chosen if entry.finished)
+    finished = {(e.domain, e.capability, e.task_id) for e in episodes}
+    packs = (find_pack(name, data) for name in domain_names(data) if name != BUILT_IN)
+    domains = [
+        key.domain
+        for pack in packs
+        if pack and pack.manifest.dialect == "published"
+        for key in pack.task_keys()
+        if key.split == "test" and (key.domain, key.capability, key.id) not in finished
+    ]
+    where = shorten(", ".join(dict.fromkeys(domains)))
+    note = f"{counted(len(domains), 'test task')} will score 0 for want of a finished episode"
+    return [f"{note}, in {where}. Resume the run, and export again."] if domains else []
 
 
 def _record(trace: Trace, domain: Domain, notes: list[str]) -> Submitted:

@@ -180,3 +180,13 @@ def test_a_task_that_a_later_import_dropped_is_exported_from_its_own_pack(play, 
     write_pack(folder, domain.pack.manifest)
     notes = export(list_episodes([tmp_path / "traces"]).entries, tmp_path / "out", folder.parent)
     assert "its domain has changed" in notes[0] and notes[-1].endswith(": 1.")
+
+
+def test_test_tasks_with_no_finished_episode_are_counted(play, exported):
+    play("u-slot", 1, status="provider_error")
+    assert exported()[1] == [
+        "1 test task will score 0 for want of a finished episode, in zoo. "
+        "Resume the run, and export again."
+    ]
+    play("u-slot", 1)
+    assert not any("score 0" in note for note in exported()[1])

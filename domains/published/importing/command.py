@@ -22,7 +22,10 @@ _LICENCE = (
 def import_command(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[DOMAIN]...", help="Default: all, with no data downloaded."),
+        typer.Argument(
+            metavar="[DOMAIN]...",
+            help="Names, or 'all'. Default: every domain's tools, with no data.",
+        ),
     ] = None,
     repo: Annotated[
         Path | None,

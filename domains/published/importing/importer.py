@@ -31,7 +31,7 @@ _DOWNLOADS = ".published"
 
 @dataclass(frozen=True)
 class ImportOptions:
-    names: Sequence[str]  # none: every domain
+    names: Sequence[str]  # "all": every domain; none: the same, with nothing downloaded
     repo: Path | None
     dataset: Path | None
     databases: Path | None
@@ -72,7 +72,7 @@ def run_import(options: ImportOptions) -> Iterator[ImportedDomain]:
     with FileLock(home / "import.lock"):
         names, define = _definitions(options, home)
         downloads = home / "dataset"
-        failures = _download(options, downloads)
+        failures = _download(options, names, downloads)
         dataset = options.dataset or downloads
         index = (
             dataset / INDEX_FOLDER
@@ -125,7 +125,7 @@ def _check(options: ImportOptions) -> None:
 def _definitions(
     options: ImportOptions, home: Path
 ) -> tuple[list[str], Callable[[str], Definition]]:
-    names = list(dict.fromkeys(options.names))
+    names = [] if "all" in options.names else list(dict.fromkeys(options.names))
     if options.repo is None:
         packs = {name: is_imported(pack_folder(name, options.data)) for name in names or TOPICS}
         if all(packs.values()):
@@ -166,7 +166,7 @@ def _needs_hub(options: ImportOptions) -> bool:
     return bool(options.names) and not (options.dataset or options.databases)
 
 
-def _download(options: ImportOptions, downloads: Path) -> list[str]:
+def _download(options: ImportOptions, names: list[str], downloads: Path) -> list[str]:
     """A failed download is returned, not raised: the tools can be imported without it."""
     folders = (downloads, options.dataset)
     needs_index = options.index and not any(f and (f / INDEX_FOLDER).is_dir() for f in folders)
@@ -177,7 +177,7 @@ def _download(options: ImportOptions, downloads: Path) -> list[str]:
     try:
         hub = Hub(downloads)
         if _needs_hub(options):
-            hub.download_domains(options.names)
+            hub.download_domains(names)
         if needs_index:
             hub.download_index()
     except InputError as error:

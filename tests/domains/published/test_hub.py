@@ -1,13 +1,9 @@
-"""The real download code, against a loopback server that speaks the hub's protocol."""
+"""The real download code, against a loopback hub."""
 
-import hashlib
-import json
 import os
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from contextlib import closing
 
 import pytest
 
@@ -15,75 +11,24 @@ from domains.catalog import open_domain
 from domains.pack import Pack
 from domains.toolbox import Toolbox
 from tests.domains.published import zoo
+from tests.domains.published.loopback_hub import (
+    CHUNK,
+    DATABASE,
+    GATED,
+    INDEX,
+    MAIN,
+    TOKEN,
+    LoopbackHub,
+)
 
-REVISION = "c" * 40
-API = "/api/datasets/ibm-research/VAKRA"
-FILES = f"/datasets/ibm-research/VAKRA/resolve/{REVISION}/"
-DATABASE = "databases/zoo/zoo.sqlite"
-INDEX = "indexed_documents/chroma.sqlite3"
-CHUNK = 10 << 20  # the client writes to disk in pieces of this size
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        hub, path = self.server, unquote(urlsplit(self.path).path)
-        name = path.removeprefix(FILES)
-        if path == API:
-            self.reply(200, json.dumps({"id": "ibm-research/VAKRA", "sha": REVISION}).encode())
-        elif path == f"{API}/tree/{REVISION}":
-            self.reply(200, json.dumps([listed(*file) for file in hub.files.items()]).encode())
-        elif name not in hub.files:
-            self.reply(404)
-        elif name.startswith("test/") and self.headers["Authorization"] != "Bearer granted":
-            self.reply(401, headers={"X-Error-Code": "GatedRepo"})
-        else:
-            self.send_file(name)
-
-    def send_file(self, name):
-        hub = self.server
-        content = hub.files[name][::-1] if name == hub.damaged else hub.files[name]
-        start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-"))
-        hub.sent.append((name, start))
-        if name == hub.cut and start:
-            return self.reply(404)
-        headers = {"Content-Range": f"bytes {start}-{len(content) - 1}/{len(content)}"}
-        stop = CHUNK + 1 if name == hub.cut else None
-        return self.reply(206 if start else 200, content[start:], headers if start else {}, stop)
-
-    def reply(self, status, body=b"", headers=None, stop=None):
-        self.send_response(status)
-        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body[:stop])
-
-    def log_message(self, *arguments):
-        pass
-
-
-def listed(path, content):
-    oid = hashlib.sha1(b"blob %d\0%s" % (len(content), content)).hexdigest()
-    entry = {"type": "file", "path": path, "size": len(content), "oid": oid}
-    large = {"oid": hashlib.sha256(content).hexdigest(), "size": len(content), "pointerSize": 130}
-    return entry if path.endswith(".json") else {**entry, "lfs": large}
+TEST_FILE = zoo.dataset_path("test", 1, "input")
+ACCESS_FORM = "https://github.com/IBM/vakra/issues/new?template=gated_test_access.yml"
 
 
 @pytest.fixture
 def hub(tmp_path):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.files = {
-        **{zoo.dataset_path(*place): json.dumps(x).encode() for place, x in zoo.DATASET.items()},
-        DATABASE: (zoo.write_databases(tmp_path / "source") / "zoo/zoo.sqlite").read_bytes(),
-        "databases/zoo_2/zoo_2.sqlite": b"another domain",
-        "train/capability_2_dashboard_apis/input/zoo_2.json": b"[]",
-        "databases/../../../zoo.sqlite": b"outside the folder",
-        INDEX: b"0123456789" * (CHUNK // 9),
-    }
-    server.sent, server.cut, server.damaged = [], None, None
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    yield server
-    server.shutdown()
-    server.server_close()
+    with closing(LoopbackHub(tmp_path / "source")) as server:
+        yield server
 
 
 @pytest.fixture
@@ -92,7 +37,7 @@ def run(hub, tmp_path):
     environment = {
         "PATH": os.environ["PATH"],
         "HOME": str(tmp_path),
-        "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+        "HF_ENDPOINT": hub.url,
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "TQDM_POSITION": "-1",  # shows progress although stderr is no terminal
         "VAKRA_DATA": str(tmp_path / "data"),
@@ -111,16 +56,42 @@ def test_only_the_named_domain_comes_and_the_gated_split_can_follow(hub, run, tm
     assert done.returncode == 0, done.stderr
     train = {zoo.dataset_path(*place) for place in zoo.DATASET if place[0] == "train"}
     assert {name for name, _ in hub.sent} == {DATABASE, *train}
-    assert "zoo: 8 files, " in done.stderr
+    assert "zoo: 7 files, " in done.stderr
     assert "100%" in done.stderr
-    assert "The test split is gated" in done.stderr
+    assert "You gave no token" in done.stderr
+    assert all(way in done.stderr for way in (GATED, ACCESS_FORM, "hf auth login", "HF_TOKEN"))
     assert "tasks: 4 train" in done.stdout
 
-    assert "gated" not in run(HF_TOKEN="granted").stderr
-    assert hub.sent == [(zoo.dataset_path("test", 1, "input"), 0)]
+    assert "gated" not in run(HF_TOKEN=TOKEN).stderr
+    assert hub.sent == [(TEST_FILE, 0)]
     domain = open_domain("zoo", (tmp_path / "data").rename(tmp_path / "moved"))
     assert domain.pack.count("tasks") == 5
     assert Toolbox(domain, 2).call("get_pen", {"name": "Cy"}).value == {"k": 2}
+
+
+@pytest.mark.parametrize(
+    ("dataset", "path"),
+    [
+        pytest.param(GATED, TEST_FILE.removeprefix("test/"), id="without-the-splits-folder"),
+        pytest.param(MAIN, TEST_FILE, id="in-the-main-dataset"),
+    ],
+)
+def test_the_test_split_is_found_wherever_it_is(hub, run, dataset, path):
+    content = hub.datasets.pop(GATED)[TEST_FILE]
+    hub.datasets.setdefault(dataset, {})[path] = content
+    assert ACCESS_FORM in run().stderr
+    done = run(HF_TOKEN=TOKEN)
+    assert (done.returncode, "warning" in done.stderr) == (0, False)
+    assert "1 test" in done.stdout
+
+
+@pytest.mark.parametrize("is_private", [False, True])
+def test_a_token_with_no_access_still_brings_the_rest(hub, run, is_private):
+    hub.is_private = is_private
+    done = run(HF_TOKEN="of-a-newcomer")
+    assert (done.returncode, "tasks: 4 train" in done.stdout) == (0, True)
+    assert "Your token has no access" in done.stderr
+    assert ACCESS_FORM in done.stderr
 
 
 def test_a_broken_download_resumes_where_it_stopped(hub, run, tmp_path):
@@ -136,7 +107,7 @@ def test_a_broken_download_resumes_where_it_stopped(hub, run, tmp_path):
     assert run("--index").returncode == 0
     [(name, start)] = hub.sent
     assert (name, start >= CHUNK) == (INDEX, True)
-    assert (index / "chroma.sqlite3").read_bytes() == hub.files[INDEX]
+    assert (index / "chroma.sqlite3").read_bytes() == hub.datasets[MAIN][INDEX]
 
 
 def test_a_damaged_download_is_not_used_and_the_tools_still_come(hub, run, tmp_path):
