@@ -10,11 +10,11 @@ from typing import Annotated, Any
 import anyio
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-from typer import Option
+from typer import Context, Option
 
 from runner.agent import FEWEST_CHARACTERS
 from runner.model import choose_base_url
-from runner.records import EndedEpisode, RunError, RunSettings
+from runner.records import EndedEpisode, OwnAgent, Run, RunError, RunSettings
 from runner.sweep import Sweep, Tally, installed_domains, name_runs, plan, run_episodes
 from vakra_common.cli import DataOption, check_url, evaluate_command, new_app, run_command
 from vakra_common.errors import InputError, one_line, printable
@@ -24,6 +24,10 @@ from vakra_common.tasks import Shard
 app = new_app()
 
 _OWN_FIELDS = ("model", "messages", "tools", "stream")
+_FINISHED_WITH_NO_ANSWER = (
+    "An episode with no answer is finished. To play it again after a fix, give a new --run NAME."
+)
+_BASELINE_OPTIONS = ("base_url", "strategy", "max_steps", "max_characters", "retries", "params")
 
 
 def _option(metavar: str, text: str, *names: str, **limits: Any) -> Any:
@@ -32,8 +36,21 @@ def _option(metavar: str, text: str, *names: str, **limits: Any) -> Any:
 
 @app.command()
 def run(
+    context: Context,
     domain: Annotated[list[str], _option("D", "A domain, several with commas, or 'all'.")],
-    model: Annotated[list[str], _option("M", "The model's name at the endpoint, or several.")],
+    model: Annotated[
+        list[str] | None, _option("M", "The model's name at the endpoint, or several.")
+    ] = None,
+    agent: Annotated[
+        str | None,
+        _option("FILE.py:FUNCTION", "Play your own function, or MODULE:FUNCTION, not a --model."),
+    ] = None,
+    agent_command: Annotated[
+        str | None,
+        _option(
+            "COMMAND", "Play any program: prompt on stdin, tools at VAKRA_URL, answer on stdout."
+        ),
+    ] = None,
     base_url: Annotated[
         str | None, _option("URL", "An OpenAI-compatible endpoint. Default: OPENAI_BASE_URL.")
     ] = None,
@@ -52,7 +69,8 @@ def run(
         Path | None, _option("DIR", "Folder for traces. Default: VAKRA_TRACES, or 'traces'.")
     ] = None,
     name: Annotated[
-        str | None, _option("NAME", "The run's name. Default: <model>-<strategy>.", "--run")
+        str | None,
+        _option("NAME", "The run's name. Default: <model>-<strategy>, or the agent's.", "--run"),
     ] = None,
     shortlist: Annotated[int, _option("N", "Tools shown for a task; 0 for all.", min=0)] = 128,
     max_steps: Annotated[int, _option("N", "Model steps in an episode.", min=1)] = 20,
@@ -72,16 +90,28 @@ def run(
         str | None, _option("ADDRESS", "Run and evaluate on this Dask cluster.")
     ] = None,
 ) -> int:
-    """Run a model on a domain's tasks and record its traces. The same command resumes a run.
+    """Play a domain's tasks with a model or your own agent. The same command resumes a run.
 
     The key, if the endpoint needs one, is read from OPENAI_API_KEY.
 
     \b
-    Example:
+    Examples:
+      vakra-run --domain european_football --agent my_agent.py:solve
       vakra-run --domain european_football --model qwen3 --base-url http://localhost:11434/v1
     """
+    if [bool(model), agent is not None, agent_command is not None].count(True) != 1:
+        raise InputError("Say who plays, with exactly one of --model, --agent and --agent-command.")
+    own = None
+    if not model:
+        _refuse_baseline_options(context)
+        own = (
+            OwnAgent.of_function(agent or "")
+            if agent_command is None
+            else OwnAgent.of_command(agent_command)
+        )
     settings = RunSettings(
-        base_url=check_url("--base-url", choose_base_url(base_url)),
+        agent=own,
+        base_url="" if own else check_url("--base-url", choose_base_url(base_url)),
         params=_params(params),
         retries=retries,
         max_steps=max_steps,
@@ -99,8 +129,11 @@ def run(
             "A running server has its own data and traces. "
             "With --server, name the domains, and leave out --data, --traces and --scheduler."
         )
+    strategies = _names("--strategy", strategy or ["react"])
     sweep = Sweep(
-        runs=name_runs(_names("--model", model), _names("--strategy", strategy or ["react"]), name),
+        runs=[Run(name or own.name)]
+        if own
+        else name_runs(_names("--model", model or []), strategies, name),
         domains=installed_domains(settings.data) if domains == ["all"] else domains,
         capability=capability,
         tasks=tasks,
@@ -110,6 +143,16 @@ def run(
     )
     finished = _run_there(sweep, settings, scheduler) if scheduler else _run_here(sweep, settings)
     return 0 if finished else 1
+
+
+def _refuse_baseline_options(context: Context) -> None:
+    for option in _BASELINE_OPTIONS:
+        source = context.get_parameter_source(option)
+        if source and source.name != "DEFAULT":
+            raise InputError(
+                f"--{option.replace('_', '-')} is only for --model. "
+                "Leave it out: your own agent makes its own requests to its model."
+            )
 
 
 def _run_here(sweep: Sweep, settings: RunSettings) -> bool:
@@ -167,7 +210,7 @@ def _progress(pending: int, done: int) -> Iterator[Tally]:
     def show(result: EndedEpisode) -> None:
         bar.advance(row)
         # A log file gets no bar, so it gets every episode.
-        if result.status == "provider_error" or not console.is_terminal:
+        if result.error or not console.is_terminal:
             episode, position = result.episode, f"{done + len(tally.results)}/{pending + done}"
             outcome = result.error or "answered"
             line = f"[{position}] {episode.run.name} {episode.task.id}: {outcome}"
@@ -200,6 +243,7 @@ def _summary(results: list[EndedEpisode], pending: int, done: int) -> str:
     return (
         f"Episodes: {parts}."
         + (f" Tokens: {tokens:,}." if tokens else "")
+        + (f"\n{_FINISHED_WITH_NO_ANSWER}" if statuses["error"] else "")
         + (f"\nRun the same command again for the other {left:,}." if left else "")
     )
 

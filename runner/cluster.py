@@ -10,9 +10,9 @@ from typing import Any
 
 import anyio
 
-from runner.records import EndedEpisode, PlannedEpisode, RunError, RunSettings, by_domain
+from runner.records import EndedEpisode, PlannedEpisode, RunError, RunSettings, by_domain, file_name
 from runner.server import output_of, own_command
-from runner.sweep import Sweep, Tally, file_name, run_episodes
+from runner.sweep import Sweep, Tally, run_episodes
 from vakra_common.errors import InputError, one_line
 from vakra_common.files import draft_of
 from vakra_common.tasks import selected_names

@@ -18,12 +18,18 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import Implementation, RequestParamsMeta, TextContent, Tool
 
-from runner.records import PlannedEpisode, RunError, RunSettings, Status
-from vakra_common.errors import InputError, one_line
-from vakra_common.llm import KEY_VARIABLE
+from runner.records import PlannedEpisode, RunError, RunSettings, ServerLost, Status
+from vakra_common.errors import InputError, one_line, warn
+from vakra_common.excerpts import cut_middle
+from vakra_common.llm import KEY_VARIABLE, Message
+from vakra_common.raw_calls import RAW_ARGUMENTS
 from vakra_common.tasks import TaskKey
 
 CONTROL_TOOLS = frozenset({"list_tasks", "start_task", "submit_answer"})
+# Together these stay within the server's limits on arguments and on a message.
+LONGEST_ANSWER = 300_000  # characters
+MESSAGES_BYTES = 2_000_000
+_SHORTEST_MESSAGE = 100  # characters
 
 Meta = dict[str, Any]
 
@@ -51,6 +57,7 @@ def output_of(command: list[str]) -> str:
 async def connect(domain: str, settings: RunSettings) -> AsyncIterator[Client]:
     """Start a server for the domain, or reach the one that the settings name."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+        failure_type = RunError
         try:
             async with AsyncExitStack() as stack:
                 if settings.server:
@@ -66,11 +73,10 @@ async def connect(domain: str, settings: RunSettings) -> AsyncIterator[Client]:
                 client = Client(transport, client_info=info, validate_tool_results=False)
                 await stack.enter_async_context(client)
                 _require_domain(client, domain)
+                failure_type = ServerLost
                 yield client
         except Exception as group:
-            error: BaseException = group
-            while isinstance(error, BaseExceptionGroup):
-                error = error.exceptions[0]
+            error = first_of(group)
             if not isinstance(error, MCPError | httpx2.HTTPError):
                 raise error from error.__cause__
             log.seek(0)
@@ -79,7 +85,14 @@ async def connect(domain: str, settings: RunSettings) -> AsyncIterator[Client]:
             stderr = log.read()
             last_words = one_line(stderr.strip().rpartition("\n")[2])
             failure = f"The MCP server failed: {cause}. {advice or last_words}".strip()
-            raise RunError(_complaint(stderr) or failure) from None
+            raise failure_type(_complaint(stderr) or failure) from None
+
+
+def first_of(error: BaseException) -> BaseException:
+    """Tasks that run side by side fail as a group."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
 
 
 def _require_domain(client: Client, domain: str) -> None:
@@ -109,8 +122,10 @@ def _complaint(stderr: str) -> str:
     return one_line(f"\n{stderr}".partition("\nerror: ")[2], 1000)
 
 
-async def list_tasks(client: Client, domain: str, run: str) -> dict[TaskKey, set[int]]:
-    """Every task, with the trials of it that the run has finished."""
+async def list_tasks(
+    client: Client, domain: str, run: str
+) -> tuple[dict[TaskKey, set[int]], list[dict[str, Any]]]:
+    """Every task, with the trials of it that the run has finished; and who played those."""
     tasks: dict[TaskKey, set[int]] = {}
     arguments: dict[str, Any] = {}
     while True:
@@ -119,7 +134,7 @@ async def list_tasks(client: Client, domain: str, run: str) -> dict[TaskKey, set
             key = TaskKey(domain, task["task_id"], task["capability"], task["split"])
             tasks[key] = set(task["trials_done"])
         if not page.get("next_cursor"):
-            return tasks
+            return tasks, page.get("played_by", [])
         arguments = {"cursor": page["next_cursor"]}
 
 
@@ -144,45 +159,86 @@ class RemoteEpisode:
         arguments = {"task_id": task.id, "capability": task.capability, "trial": episode.trial}
         split = {"split": task.split} if task.split else {}
         self.task = await _control(self._client, "start_task", arguments | split, meta)
-        if unfit := _why_unfit(self.task):
-            # Left unanswered, the episode would count against a model that never saw it.
-            await self.submit("", "provider_error", unfit, {})
-            raise InputError(unfit)
         cursor = None
         while True:
             page = await self._client.list_tools(cursor=cursor, meta=_typed(self._meta))
             self.tools += (tool for tool in page.tools if tool.name not in CONTROL_TOOLS)
             if not (cursor := page.next_cursor):
-                return
+                break
+        if unfit := _why_unfit(self.task, self.tools):
+            # Left unanswered, the episode would count against a model that never saw it.
+            await self.submit("", "provider_error", unfit, {}, [])
+            raise InputError(unfit)
 
     async def call(self, name: str, arguments: dict[str, Any] | str) -> Observation:
         """Make the model's call. Text stands for arguments that could not be parsed."""
         if name in CONTROL_TOOLS:
             name = f"{name} (not offered)"  # recorded as the unknown tool that it is to the model
         if isinstance(arguments, str):
-            meta = self._meta | {"vakra/raw_arguments": arguments}
+            meta = self._meta | {RAW_ARGUMENTS: arguments}
             return await _call(self._client, name, {}, meta)
         return await _call(self._client, name, arguments, self._meta)
 
     async def submit(
-        self, answer: str, status: Status, error: str | None, usage: dict[str, Any]
+        self,
+        answer: Any,
+        status: Status,
+        error: str | None,
+        usage: dict[str, Any],
+        messages: list[Message],
     ) -> str:
         """End the episode. Returns the server's command for evaluating its run."""
-        arguments = {"answer": answer, "status": status, "usage": usage}
-        failure = {"error": error} if error else {}
-        receipt = await _control(self._client, "submit_answer", arguments | failure, self._meta)
+        arguments = {"answer": _as_text(answer), "status": status, "usage": usage}
+        arguments = _sendable(arguments | {"error": error})
+        if conversation := _shortened(messages):
+            whole = arguments | {"messages": conversation}
+            reply = await _call(self._client, "submit_answer", whole, self._meta)
+            if not reply.failed:
+                return str(json.loads(reply.text)["evaluate"])
+            warn(f"An episode is recorded without its messages: {one_line(reply.text)}")
+        receipt = await _control(self._client, "submit_answer", arguments, self._meta)
         return str(receipt["evaluate"])
 
 
-def _why_unfit(task: dict[str, Any]) -> str | None:
+def _as_text(answer: Any) -> str:
+    """As text, which has no limit on its depth or its number of values."""
+    text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+    return cut_middle(text, LONGEST_ANSWER)
+
+
+def _shortened(messages: list[Message]) -> list[Message]:
+    """Cut what was said and the results until they fit. The calls stay whole, to be attributed."""
+
+    def cut(content: Any) -> Any:
+        text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+        return content if len(text) <= room else cut_middle(text, room)
+
+    room, kept = MESSAGES_BYTES, messages
+    while len(json.dumps(kept)) > MESSAGES_BYTES and (room := room // 2) >= _SHORTEST_MESSAGE:
+        kept = [
+            m | {"content": cut(m.get("content"))} if isinstance(m, dict) else m for m in messages
+        ]
+    return list(_sendable(kept))
+
+
+def _sendable(value: Any) -> Any:
+    """Python's text can hold a lone surrogate, and its numbers NaN. MCP's JSON can hold neither."""
+    encoded = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+    return json.loads(encoded, parse_constant=str)
+
+
+def _why_unfit(task: dict[str, Any], tools: list[Tool]) -> str | None:
     """Why the server that sent this task cannot be used."""
     if "prompt" not in task:
         return (
             "--server is an older vakra-mcp, whose start_task sends no prompt. "
             "Upgrade and restart it, or leave out --server."
         )
-    if "tools" in task:
-        return "The server hides its tools behind call_tool. Start it without --compact."
+    if {tool.name for tool in tools} - {"find_tools"} == {"call_tool"}:
+        return (
+            "The server hides its tools behind call_tool. "
+            "Start it without --compact or --tool-search."
+        )
     return None
 
 

@@ -1,13 +1,13 @@
 """Turn models x strategies x tasks x trials into episodes, and run them in this process."""
 
 import json
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import aclosing
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import product, zip_longest
 from pathlib import Path
+from typing import Any, Protocol
 
 import anyio
 from mcp import Client
@@ -20,15 +20,19 @@ from runner.records import (
     Run,
     RunError,
     RunSettings,
+    ServerLost,
     Status,
     by_domain,
+    file_name,
 )
-from runner.server import RemoteEpisode, connect, list_tasks, output_of, own_command
+from runner.server import RemoteEpisode, connect, first_of, list_tasks, output_of, own_command
 from runner.strategies import STRATEGIES
-from vakra_common.errors import InputError
+from vakra_common.errors import InputError, one_line, warn
+from vakra_common.llm import Message
 from vakra_common.tasks import Shard, TaskKey, select_tasks
 
 MOST_FAILURES_IN_A_ROW = 5
+_TRIES_AT_AN_EPISODE = 2
 _FAREWELL_SECONDS = 2
 
 
@@ -64,10 +68,6 @@ def name_runs(models: Sequence[str], strategies: Sequence[str], name: str | None
     return runs
 
 
-def file_name(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_.]+", "-", name).strip("-._")
-
-
 def installed_domains(data: Path | None) -> list[str]:
     listing = json.loads(output_of(own_command("domains", data, "list", "--json")))
     return [domain["name"] for domain in listing]
@@ -79,7 +79,9 @@ async def plan(sweep: Sweep, settings: RunSettings) -> tuple[list[PlannedEpisode
     for domain in sweep.domains:
         async with connect(domain, settings) as client:
             for run in sweep.runs:
-                finished[run] |= await list_tasks(client, domain, run.name)
+                trials, played_by = await list_tasks(client, domain, run.name)
+                _require_same_setup(run, run.setup(settings), played_by)
+                finished[run] |= trials
     tasks = _choose(list(finished[sweep.runs[0]]), sweep)
     episodes = [
         PlannedEpisode(run, task, trial)
@@ -92,6 +94,21 @@ async def plan(sweep: Sweep, settings: RunSettings) -> tuple[list[PlannedEpisode
     start = max((index for index, is_done in enumerate(done) if is_done), default=0)
     order = [*range(start, len(episodes)), *range(start)]
     return [episodes[index] for index in order if not done[index]], sum(done)
+
+
+def _require_same_setup(run: Run, now: dict[str, Any], earlier: list[dict[str, Any]]) -> None:
+    for then in earlier:
+        # Episodes of older releases name no params. Those of the baseline name no agent.
+        for field in ("agent", *(field for field in now if field in then)):
+            before, after = (json.dumps(setup.get(field), sort_keys=True) for setup in (then, now))
+            if before != after:
+                was, given = (
+                    f"{field} {v}" if v != "null" else "the baseline" for v in (before, after)
+                )
+                raise InputError(
+                    f"Run {run.name!r} has episodes played with {one_line(was)}, and this command "
+                    f"has {one_line(given)}. Go on with the same, or give a new --run NAME."
+                )
 
 
 def _choose(tasks: list[TaskKey], sweep: Sweep) -> list[TaskKey]:
@@ -135,36 +152,103 @@ class Tally:
         self._show(result)
 
 
+class Player(Protocol):
+    """The baseline or the user's own agent, at work on one episode."""
+
+    @property
+    def usage(self) -> dict[str, Any]: ...
+
+    @property
+    def messages(self) -> list[Message]: ...
+
+    async def answer(self) -> Any: ...
+
+
+Players = Callable[[Run, RemoteEpisode], AbstractAsyncContextManager[Player]]
+
+
+@asynccontextmanager
+async def _open_players(settings: RunSettings) -> AsyncIterator[Players]:
+    if settings.agent:
+        from runner.own_agent import open_workers  # the baseline needs no web server
+
+        async with open_workers(settings.agent, settings.time_limit) as workers:
+            yield lambda run, remote: workers.player(remote)
+    else:
+        provider = Provider(settings)
+        async with aclosing(provider.client):
+            await provider.require_reachable()
+            yield lambda run, remote: nullcontext(Agent(run, remote, provider, settings))
+
+
 async def run_episodes(
     episodes: Sequence[PlannedEpisode], settings: RunSettings, tally: Tally
 ) -> None:
     """Several at a time, until they end or the provider does."""
-    provider = Provider(settings)
+    try:
+        async with _open_players(settings) as players:
+            for domain, share in by_domain(episodes).items():
+                await _run_domain(domain, share, players, settings, tally)
+    except ExceptionGroup as group:
+        raise first_of(group) from None
+
+
+async def _run_domain(
+    domain: str,
+    episodes: list[PlannedEpisode],
+    players: Players,
+    settings: RunSettings,
+    tally: Tally,
+) -> None:
+    """A server that dies is started again, and the episodes that it cut off are played again."""
+    left = dict.fromkeys(episodes)
+    starts: Counter[PlannedEpisode] = Counter()
+    loss = ""
 
     async def work(client: Client, queue: Iterator[PlannedEpisode]) -> None:
         for episode in queue:
-            tally.add(await _run_episode(episode, client, provider, settings))
+            starts[episode] += 1
+            # It may be this episode's own call that brings the server down.
+            given_up = loss if starts[episode] > _TRIES_AT_AN_EPISODE else None
+            remote = RemoteEpisode(client)
+            async with players(episode.run, remote) as player:
+                ended = await _run_episode(episode, remote, player, settings, given_up)
+            del left[episode]
+            tally.add(ended)
 
-    async with aclosing(provider.client):
-        await provider.require_reachable()
-        for domain, share in by_domain(episodes).items():
-            queue = iter(share)
+    while left:
+        queue = iter(list(left))
+        try:
             async with connect(domain, settings) as client, anyio.create_task_group() as group:
                 for _ in range(settings.concurrency):
                     group.start_soon(work, client, queue)
+        except ServerLost as error:
+            if any(starts[episode] > _TRIES_AT_AN_EPISODE for episode in left):
+                raise
+            loss = str(error)
+            warn(f"{loss} Connecting again.")
 
 
 async def _run_episode(
-    episode: PlannedEpisode, client: Client, provider: Provider, settings: RunSettings
+    episode: PlannedEpisode,
+    remote: RemoteEpisode,
+    player: Player,
+    settings: RunSettings,
+    given_up: str | None,
 ) -> EndedEpisode:
-    remote = RemoteEpisode(client)
-    agent = Agent(episode.run, remote, provider, settings)
     enforce_policy = STRATEGIES[episode.run.strategy].enforce_policy
     status: Status = "success"
     answer, error, fatal = "", None, False
+
+    async def submit(status: Status, error: str | None) -> str:
+        usage = player.usage | episode.run.setup(settings)
+        return await remote.submit(answer, status, error, usage, player.messages)
+
     try:
         await remote.start(episode, shortlist=settings.shortlist, enforce_policy=enforce_policy)
-        answer = await agent.answer()
+        if given_up:
+            raise ProviderError(given_up)
+        answer = await player.answer()
     except AgentError as failure:
         status, error = "error", str(failure)
     except ProviderError as failure:
@@ -173,9 +257,9 @@ async def _run_episode(
         # Left unanswered, the episode would count against the model until the run is resumed.
         if remote.task:
             with anyio.move_on_after(_FAREWELL_SECONDS, shield=True):
-                await remote.submit("", "provider_error", "The run was stopped.", agent.usage)
+                await submit("provider_error", "The run was stopped.")
         raise
-    usage = agent.usage
-    evaluate = await remote.submit(answer, status, error, usage)
-    tokens = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+    evaluate = await submit(status, error)
+    counts = (player.usage.get(name) for name in ("prompt_tokens", "completion_tokens"))
+    tokens = sum(count for count in counts if isinstance(count, int))
     return EndedEpisode(episode, status, error, tokens, fatal, evaluate)
