@@ -6,8 +6,10 @@ from vakra_common.errors import InputError
 
 __all__ = ["InputError"]  # released under this name
 
-# Only the first three are the caller's mistake; "limit" may be, and "unavailable" never is.
-ErrorKind = Literal["unknown_tool", "argument_names", "argument_values", "limit", "unavailable"]
+# Only the first three are the caller's mistake; "limit" may be, and the last two never are.
+ErrorKind = Literal[
+    "unknown_tool", "argument_names", "argument_values", "limit", "unavailable", "cancelled"
+]
 
 
 class NewerFormat(InputError):

@@ -39,8 +39,8 @@ class Limits:
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Every query inside shares one deadline."""
-    token = _deadline.set(time.monotonic() + seconds)
+    """Every query inside shares one deadline, which is never past that of an outer limit."""
+    token = _deadline.set(min(time.monotonic() + seconds, _deadline.get() or math.inf))
     try:
         yield
     finally:

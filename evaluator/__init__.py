@@ -8,10 +8,11 @@ if TYPE_CHECKING:
     from domains.domain import Domain
     from evaluator.outcome import Outcome
     from evaluator.verdicts.replay import GoldCache
+    from tracestore.watcher import Finder
 
 __all__ = ["score_episode"]
 
-_OPEN_DOMAINS = 8
+_OPEN_DOMAINS = _WATCHED_FOLDERS = 8
 
 
 def score_episode(
@@ -29,11 +30,11 @@ def score_episode(
     """
     # Imported here, so that importing any part of this package stays cheap.
     from evaluator.verdicts import attempt_from_trace, evaluate
-    from tracestore import TraceError, list_episodes, load_traces
+    from tracestore import TraceError, load_traces
     from vakra_common.errors import InputError, shorten
     from vakra_common.files import data_folder
 
-    listing = list_episodes([Path(traces).expanduser()], verify=False, episode_id=episode_id)
+    listing = _finder(Path(traces).expanduser().absolute()).find(episode_id)
     if not listing.entries:
         advice = listing.problems or ["Use the episode_id that submit_answer returned."]
         raise InputError(f"No episode {shorten(episode_id)!r} in {traces}. {advice[0]}")
@@ -44,6 +45,13 @@ def score_episode(
     folder = data_folder(Path(data) if data else None)
     domain, cache = _open(trace.episode.domain, folder, trace.episode.pack_fingerprint)
     return evaluate(attempt_from_trace(trace, domain.pack), domain, cache=cache)
+
+
+@lru_cache(_WATCHED_FOLDERS)
+def _finder(traces: Path) -> "Finder":
+    from tracestore.watcher import Finder
+
+    return Finder(traces)
 
 
 @lru_cache(_OPEN_DOMAINS)

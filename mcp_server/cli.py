@@ -3,6 +3,7 @@
 import gc
 import os
 import stat
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -60,6 +61,13 @@ def serve(
             help="List only the control tools and call_tool; start_task returns the task's tools.",
         ),
     ] = False,
+    tool_search: Annotated[
+        bool,
+        typer.Option(
+            "--tool-search",
+            help="List only the control tools, find_tools and call_tool. Best for coding clients.",
+        ),
+    ] = False,
     policy: Annotated[
         str | None, _option("A policy that replaces each task's own.", "TEXT|FILE")
     ] = None,
@@ -83,8 +91,8 @@ def serve(
 
     Example: vakra-mcp --domain european_football
     """
-    if bare and compact:
-        raise InputError("--bare lists no control tools and --compact little else. Choose one.")
+    if bare + compact + tool_search > 1:
+        raise InputError("--bare, --compact and --tool-search each set the tool list. Choose one.")
     published = os.environ if bare else {}
     databases = published.get("MCP_DB_ROOT")
     settings = Settings(
@@ -96,6 +104,7 @@ def serve(
         bare=bare,
         shortlist=shortlist,
         compact=compact,
+        tool_search=tool_search,
         policy=None if policy is None else policy_text(policy),
         policy_mode=policy_mode,
         databases=Path(databases).expanduser().resolve() if databases else None,
@@ -123,7 +132,8 @@ def _serve_stdio(name: str, settings: Settings, writer: TraceWriter) -> None:
     from mcp_server.sessions import Sessions
     from mcp_server.stdio import serve_stdio
 
-    serve_stdio(DomainServer(Sessions(served)))
+    with closing(Sessions(served)) as sessions:
+        serve_stdio(DomainServer(sessions))
 
 
 def _read_capability(text: str | None) -> int | None:

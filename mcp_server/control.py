@@ -1,149 +1,28 @@
-"""The control tools: what a client is told of them, and what they do. None reads gold."""
+"""What the control tools do. None reads gold."""
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 from domains.errors import ToolError
-from domains.tools.tool import Schema, Signature
+from domains.tools.tool import Tool
 from mcp_server.briefing import briefing
-from mcp_server.episode import Caller, IncomingCall, LiveEpisode, Reply, or_failure
+from mcp_server.control_tools import FIND_TOOLS, START_TASK, SUBMIT_ANSWER, control_tools
+from mcp_server.episode import Caller, IncomingCall, LiveEpisode, Reply, described, or_failure
 from mcp_server.progress import Assignment
+from mcp_server.search import search, within_reach
 from mcp_server.served import ServedDomain
 from mcp_server.settings import check_run_name, is_run_name
-from tracestore import Answer
+from mcp_server.short_replies import as_many_as_fit
+from tracestore import Answer, TraceError
 from vakra_common.errors import InputError, shorten
-from vakra_common.replies import HOW_TO_ANSWER
 
 PAGE_SIZE = 100
 
 Fields = Mapping[str, Any]
 
 _ANSWERED = "The last task has its answer, which cannot be changed."
-_INSTRUCTIONS = """\
-This server sets questions that are answered with its tools.
-1. Call start_task. With no task_id you get the next unfinished task; list_tasks shows them all.
-2. Follow the prompt that it returns, which has the question, earlier turns and the policy to obey.
-3. Find the answer with the tools, not from memory. They change with each task.{how}
-4. Give your answer to submit_answer. {how_to_answer}\
-"""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ControlTool(Signature):
-    read_only: bool = False
-    takes_any: str | None = None  # an argument that may be any JSON, whatever type is listed
-
-    def check(self, arguments: Any) -> dict[str, Any]:
-        if isinstance(arguments, dict):  # some clients send null for every optional argument
-            arguments = {k: v for k, v in arguments.items() if v is not None or k in self.required}
-        return self._lenient.check(arguments)
-
-    @cached_property
-    def _lenient(self) -> Signature:
-        properties = {k: {} if k == self.takes_any else v for k, v in self.parameters.items()}
-        return Signature(self.name, self.description, {**self.schema, "properties": properties})
-
-
-def _arguments(*required: str, **properties: Schema) -> Schema:
-    return {"type": "object", "properties": properties, "required": list(required)}
-
-
-def _argument(type: str, description: str, **constraints: Any) -> Schema:
-    return {"type": type, "description": description, **constraints}
-
-
-_CAPABILITY = _argument(
-    "integer",
-    "Only this capability: 1 API chaining, 2 tool selection, 3 multi-hop, 4 multi-source.",
-    minimum=1,
-    maximum=4,
-)
-
-LIST_TASKS = ControlTool(
-    "list_tasks",
-    "List the tasks, a page at a time, and whether each is done.",
-    _arguments(
-        capability=_CAPABILITY, cursor=_argument("string", "The next_cursor of the previous page.")
-    ),
-    read_only=True,
-)
-START_TASK = ControlTool(
-    "start_task",
-    "Begin a task; call this first. Returns a prompt to follow, with the question, earlier turns "
-    "and policy, and the tools become the task's own. Call submit_answer before starting another "
-    "task: an unanswered one counts as failed.",
-    _arguments(
-        task_id=_argument("string", "Leave out for the next unfinished task."),
-        trial=_argument(
-            "integer",
-            "For harnesses: number this attempt. It replaces an unanswered one with that number.",
-            minimum=0,
-            maximum=1_000_000_000,
-        ),
-        capability=_CAPABILITY,
-        split=_argument("string", "Only this split, such as train or test."),
-    ),
-)
-SUBMIT_ANSWER = ControlTool(
-    "submit_answer",
-    f"Give the final answer to the task that is open, and end it. {HOW_TO_ANSWER}",
-    _arguments(
-        "answer",
-        answer=_argument("string", "Your answer, with its last line."),
-        status=_argument(
-            "string",
-            "For harnesses: error if the agent failed, provider_error if its model's API did.",
-            enum=["success", "error", "provider_error"],
-        ),
-        error=_argument("string", "For harnesses: what went wrong."),
-        usage=_argument("object", "For harnesses: token counts and the like."),
-        messages=_argument(
-            "array",
-            "For harnesses: the conversation, in OpenAI's chat format.",
-            items={"type": "object"},
-        ),
-    ),
-    takes_any="answer",
-)
-CALL_TOOL = ControlTool(
-    "call_tool",
-    "Call one of the tools that start_task returned.",
-    _arguments(
-        "name",
-        name=_argument("string", "The tool's name."),
-        arguments=_argument("object", "Its arguments, as its inputSchema describes them."),
-    ),
-    read_only=True,
-)
-
-CONTROL_TOOLS = {tool.name: tool for tool in (LIST_TASKS, START_TASK, SUBMIT_ANSWER)}
-
-
-def instructions(*, compact: bool) -> str:
-    how = " start_task returns them; run one with call_tool." if compact else ""
-    return _INSTRUCTIONS.format(how=how, how_to_answer=HOW_TO_ANSWER)
-
-
-def unwrap(call: IncomingCall) -> IncomingCall:
-    """A call through call_tool is run and recorded as the call that it carries."""
-    if call.tool != CALL_TOOL.name or call.fault:
-        return call
-    outer = call.arguments
-    if not (isinstance(outer, dict) and isinstance(outer.get("name"), str)):
-        try:
-            CALL_TOOL.check(outer)
-        except ToolError as error:
-            return replace(call, fault=error)
-    inner = outer.get("arguments")  # for the inner tool to judge
-    call = replace(call, tool=outer["name"], arguments={} if inner is None else inner)
-    if misplaced := {k: v for k, v in outer.items() if k not in CALL_TOOL.parameters}:
-        message = f"call_tool takes only name and arguments, and got {shorten(repr(misplaced))}."
-        hint = "Put the tool's own arguments inside 'arguments'."
-        return replace(call, fault=ToolError("argument_names", message, hint))
-    return call
 
 
 class Control:
@@ -156,7 +35,8 @@ class Control:
         self._caller = caller
         self._inside: LiveEpisode | None = None  # of a task
         self._outside: LiveEpisode | None = None
-        self._starts_inside = served.only_task
+        self._starts_inside = None if caller.is_browsing else served.only_task
+        self.tools = control_tools(served.settings)
         self._has_answered = False
 
     @property
@@ -171,25 +51,56 @@ class Control:
 
     def leave(self) -> None:
         """End the episode as it stands, so that its task can be handed out again."""
+        if self._inside:
+            self._inside.abandon()
+        self._end_episode()
+
+    def _end_episode(self) -> None:
         if self._inside and self._inside.is_taken and self._inside.assignment:
             self._progress.give_back(self._inside.assignment)
         self._inside = self._outside = self._starts_inside = None
 
     def call(self, call: IncomingCall, held: Sequence[str] | None) -> Reply:
+        messages = None
+        if call.tool == SUBMIT_ANSWER.name:
+            call, messages = _without_messages(call)
+
         def run(call: IncomingCall) -> Reply:
             if call.fault:
                 raise call.fault
-            arguments = CONTROL_TOOLS[call.tool].check(call.arguments)
+            arguments = self.tools[call.tool].check(call.arguments)
             if call.tool == START_TASK.name:
                 return self._start_task(call, arguments)
             if call.tool == SUBMIT_ANSWER.name:
-                return self._submit_answer(call, arguments, held)
+                return self._submit_answer(call, arguments | {"messages": messages}, held)
+            if call.tool == FIND_TOOLS.name:
+                return self._find_tools(arguments["query"])
             return self._list_tasks(call, arguments)
 
-        reply = or_failure(run, call)
-        if not reply.tools_changed:  # starting and submitting have written theirs
-            self._episode_for_looking(call).write_call(call, reply, "control")
+        try:
+            reply = or_failure(run, call)
+            if not reply.tools_changed:  # starting and submitting have written theirs
+                self._episode_of(call).write_call(call, reply, "control")
+        except TraceError as error:
+            self._episode_of(call).lose_call(call, error, "control")
+            raise
         return reply
+
+    def _find_tools(self, query: str) -> Reply:
+        episode = self.current_episode()
+        try:
+            found = search(episode.listed_tools(), query)
+            self._offer_what_a_search_gives(episode, found)
+        except InputError as error:  # the embedding model is missing
+            raise ToolError("unavailable", str(error)) from error
+        return _json_reply(as_many_as_fit([described(tool) for tool in found]))
+
+    def _offer_what_a_search_gives(self, episode: LiveEpisode, found: Sequence[Tool] = ()) -> None:
+        """Missing one of these tools is the agent's fault, whether or not it searched for it."""
+        task = episode.assignment and self._served.pack.task(episode.assignment.task)
+        reach = within_reach(episode.listed_tools(), task) if task else []
+        for tools in filter(None, (reach, found)):
+            episode.write_offer([*self.tools, *(tool.name for tool in tools)])
 
     def _list_tasks(self, call: IncomingCall, arguments: Fields) -> Reply:
         run = self._run_name(call)
@@ -200,9 +111,8 @@ class Control:
                 f"There is no page {shorten(cursor)!r}. Pass the last page's next_cursor, or none."
             )
         end = int(cursor) + PAGE_SIZE
-        page = []
-        for key in keys[int(cursor) : end]:
-            trials = self._progress.finished_trials(run, key)
+        page, on_page = [], keys[int(cursor) : end]
+        for key, trials in zip(on_page, self._progress.finished_trials(run, on_page), strict=True):
             page.append(
                 {
                     "task_id": key.id,
@@ -218,6 +128,7 @@ class Control:
                 "tasks": page,
                 "total": len(keys),
                 "next_cursor": str(end) if end < len(keys) else None,
+                "played_by": self._progress.played_by(run),
             }
         )
 
@@ -232,7 +143,12 @@ class Control:
                 episode = self._inside
             episode.listed_tools()  # a shortlist that cannot be made fails now, not later
             task = self._served.pack.task(assignment.task)
-            fields = briefing(task, episode, history_in_prompt=history_in_prompt)
+            searches = self._settings.tool_search
+            fields = briefing(
+                task, episode, history_in_prompt=history_in_prompt, tool_search=searches
+            )
+            if searches:
+                self._offer_what_a_search_gives(episode)
             if self._settings.compact:
                 fields["tools"] = episode.offer_in_reply()
             reply = _json_reply(fields, tools_changed=True)
@@ -240,7 +156,9 @@ class Control:
         except BaseException:
             self._progress.give_back(assignment)
             raise
-        self.leave()
+        if self._inside and self._inside is not episode:
+            self._inside.abandon()
+        self._end_episode()
         self._inside, episode.is_taken = episode, True
         return reply
 
@@ -254,9 +172,9 @@ class Control:
         keys = self._served.tasks(capability, split)
         if not keys:
             raise InputError("This server has no such tasks. list_tasks shows those that it has.")
-        if assignment := self._progress.take_next(run, keys, trial):
+        if assignment := self._progress.take_next(self._progress.unfinished(run, keys, trial)):
             return assignment
-        if waiting := set(self._progress.open_tasks(run)).intersection(keys):
+        if waiting := self._progress.unfinished(run, keys, trial):
             raise InputError(
                 f"No task is left to hand out: {len(waiting)} are open and await submit_answer. "
                 "To start one again, give its task_id, which list_tasks shows."
@@ -283,14 +201,14 @@ class Control:
         }
         reply = _json_reply(receipt, tools_changed=True)
         episode.write_call(call, reply, "control", answer=answer, held=held)
-        if answer.status != "provider_error":
-            self._progress.finish(episode.assignment)
-        self.leave()
+        self._end_episode()
         self._has_answered = True
         return reply
 
-    def _episode_for_looking(self, call: IncomingCall) -> LiveEpisode:
+    def _episode_of(self, call: IncomingCall) -> LiveEpisode:
         """Looking around must not count as an attempt at the task that a server starts inside."""
+        if call.tool == FIND_TOOLS.name:
+            return self.current_episode()
         if self._inside and self._inside.calls_written:
             return self._inside
         run = call.meta.get("vakra/run")
@@ -305,6 +223,14 @@ class Control:
     def _run_name(self, call: IncomingCall) -> str:
         name = call.meta.get("vakra/run")
         return self._settings.run if name is None else check_run_name(name)
+
+
+def _without_messages(call: IncomingCall) -> tuple[IncomingCall, list[dict[str, Any]] | None]:
+    """A conversation is stored once, with the answer, and may pass the limits on arguments."""
+    match call.arguments:
+        case {"messages": list(messages), **others} if all(isinstance(m, dict) for m in messages):
+            return replace(call, arguments=others), messages
+    return call, None  # any other `messages` is refused like any bad argument
 
 
 def _episode_options(meta: Fields) -> dict[str, Any]:

@@ -3,26 +3,31 @@
 import hashlib
 import json
 import logging
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 from domains.errors import ToolError
-from domains.limits import check_argument_size
+from domains.limits import check_argument_size, time_limit
 from domains.toolbox import Toolbox
 from domains.tools.tool import Tool
 from mcp_server.progress import Assignment
-from mcp_server.served import CONTROL_NAMES, ServedDomain, shortlist
+from mcp_server.search import shortlist
+from mcp_server.served import CONTROL_NAMES, ServedDomain
 from mcp_server.settings import PolicyMode
 from tracestore import Answer, Call, Episode, TraceError
 from tracestore.records import now
 from vakra_common.errors import InputError, nearest, shorten
+from vakra_common.schemas import inline_refs
 
 logger = logging.getLogger(__name__)
 
-_LOST_CALLS_KEPT = 20
+QUICK_SECONDS = 0.002  # a call that takes no longer is not worth a thread
+_LOST_ARGUMENT_CHARACTERS = 2_000  # they wait in memory, for as long as the disk is full
 _NEW_SESSIONS = (
     "If your client opens a new session for each call, add ?episode=NAME to the server's URL."
 )
@@ -50,6 +55,7 @@ class Caller:
     session: str | None = None  # MCP's own id, over HTTP
     client: str | None = None
     over_http: bool = False
+    is_browsing: bool = False  # a person at /docs, who has named no episode
 
     @property
     def key(self) -> tuple[str, str]:
@@ -60,6 +66,8 @@ class Caller:
         """The key that the same client's requests have when they carry no _meta."""
         if self.url_name:
             return ("name", self.url_name)
+        if self.is_browsing:
+            return ("docs", "")
         return ("session", self.session) if self.session else ("default", "")
 
     @property
@@ -78,6 +86,7 @@ class IncomingCall:
     arguments: Any  # as sent, so not always an object
     meta: Mapping[str, Any] = field(default_factory=dict)
     fault: ToolError | None = None  # why it cannot be run, when that is known on arrival
+    in_a_hurry: bool = False  # raise NotQuick, and record nothing, if it takes over QUICK_SECONDS
     started_at: str = field(default_factory=now)
     clock: float = field(default_factory=time.perf_counter)
 
@@ -92,6 +101,10 @@ class Reply:
     @classmethod
     def failure(cls, error: ToolError) -> Self:
         return cls(error.with_hint, error.kind)
+
+
+class NotQuick(Exception):
+    """A call in a hurry was stopped, and must be made again."""
 
 
 class LiveEpisode:
@@ -135,7 +148,7 @@ class LiveEpisode:
         self._has_offer = False
         self._has_handles = False
         self._tool_calls = 0  # control calls never count against a policy
-        self._lost: list[Call] = []
+        self._lost_a_call = False
 
     @cached_property
     def toolbox(self) -> Toolbox:
@@ -165,14 +178,30 @@ class LiveEpisode:
         if tool:
             family = tool.family
             violation = self.policy.forbids(tool.name, tool.source, calls_made=self._tool_calls)
-        self._tool_calls += 1
         if violation and self.record.policy_mode == "enforce":
             reply = Reply(f"The call to {call.tool} was refused: {violation}.", "refused")
         else:
+            reply = self._run_and_time(call, tool)
+        self._tool_calls += 1
+        try:
+            if reply.tools_changed and self._served.settings.compact:
+                reply = replace(reply, note=json.dumps({"tools": self.offer_in_reply()}))
+            self.write_call(call, reply, family, violation=violation, held=held)
+        except TraceError as error:
+            self.lose_call(call, error, family, violation)
+            raise
+        return reply
+
+    def _run_and_time(self, call: IncomingCall, tool: Tool | None) -> Reply:
+        quick_tools, started = self._served.quick_tools, time.thread_time()
+        with time_limit(QUICK_SECONDS if call.in_a_hurry else math.inf):
             reply = or_failure(self._run, call)
-        if reply.tools_changed and self._served.settings.compact:
-            reply = replace(reply, note=json.dumps({"tools": self.offer_in_reply()}))
-        self.write_call(call, reply, family, violation=violation, held=held)
+        if reply.error == "limit" or time.thread_time() - started > QUICK_SECONDS:
+            quick_tools.discard(call.tool)
+        elif tool and tool.endpoint and not reply.error:  # it changes nothing, so it can run twice
+            quick_tools.add(call.tool)
+        if call.in_a_hurry and reply.error == "limit":
+            raise NotQuick
         return reply
 
     def _run(self, call: IncomingCall) -> Reply:
@@ -200,9 +229,7 @@ class LiveEpisode:
         """The tools as `--compact` sends them."""
         tools = self.listed_tools()
         self.write_offer([*CONTROL_NAMES, *(tool.name for tool in tools)])
-        return [
-            {"name": t.name, "description": t.description, "inputSchema": t.schema} for t in tools
-        ]
+        return [described(tool) for tool in tools]
 
     def write_offer(self, names: Sequence[str]) -> None:
         self._served.writer.write_offer(self.record.id, names)
@@ -218,38 +245,59 @@ class LiveEpisode:
         answer: Answer | None = None,
         held: Sequence[str] | None = None,
     ) -> None:
-        """Commit a call. If that fails it is kept, as a failure, to go with the next one.
+        """Commit a call.
 
         `held` is the client's last tool list: if it has not asked since the episode began, it is
         working from that one.
         """
+        if held is not None and not self._has_offer:
+            self.write_offer(held)
+        records = self._records(call, reply, family, violation)
+        self._served.writer.write(*records, *([answer] if answer else []))
+        self.calls_written += 1
 
-        def as_call(response: str, error: str | None) -> Call:
-            return Call(
-                episode_id=self.record.id,
-                position=self.calls_written + len(self._lost),
-                tool=shorten(call.tool),
-                family=family,
-                arguments=_storable(call.arguments) if error else call.arguments,
-                response=response,
-                error=error,
-                violation=violation,
-                started_at=call.started_at,
-                duration_ms=round((time.perf_counter() - call.clock) * 1000, 3),
+    def lose_call(
+        self, call: IncomingCall, why: TraceError, family: str | None, violation: str | None = None
+    ) -> None:
+        """A call that could not be committed is recorded as a failure, once the disk allows."""
+        if len(json.dumps(_storable(call.arguments))) > _LOST_ARGUMENT_CHARACTERS:
+            call = replace(call, arguments="[not stored] The disk was full.")
+        self._served.writer.write_later(*self._records(call, unrecorded(why), family, violation))
+        self.calls_written += 1
+        self._lost_a_call = True
+
+    def _records(
+        self, call: IncomingCall, reply: Reply, family: str | None, violation: str | None
+    ) -> list[Episode | Call]:
+        recorded = Call(
+            episode_id=self.record.id,
+            position=self.calls_written,
+            tool=shorten(call.tool),
+            family=family,
+            arguments=_storable(call.arguments) if reply.error else call.arguments,
+            response=reply.text,
+            error=reply.error,
+            violation=violation,
+            started_at=call.started_at,
+            duration_ms=round((time.perf_counter() - call.clock) * 1000, 3),
+        )
+        return [recorded] if self.calls_written else [self.record, recorded]
+
+    def abandon(self) -> None:
+        """It ends with no answer. After a lost call, that may not be the agent's doing."""
+        if self._lost_a_call and self.assignment:
+            why = "A call could not be recorded, and the episode ended with no answer."
+            self._served.writer.write_later(
+                Answer(episode_id=self.record.id, answer="", status="provider_error", error=why)
             )
+            with suppress(TraceError):
+                self._served.writer.write()
 
-        calls = [*self._lost, as_call(reply.text, reply.error)]
-        opening = [] if self.calls_written else [self.record]
-        try:
-            if held is not None and not self._has_offer:
-                self.write_offer(held)
-            self._served.writer.write(*opening, *calls, *([answer] if answer else []))
-        except TraceError as error:
-            if len(self._lost) < _LOST_CALLS_KEPT:
-                self._lost.append(as_call(unrecorded(error).text, "unavailable"))
-            raise
-        self.calls_written += len(calls)
-        self._lost.clear()
+
+def described(tool: Tool) -> dict[str, Any]:
+    """As a reply shows a tool that is not listed."""
+    schema = inline_refs(tool.schema)
+    return {"name": tool.name, "description": tool.description, "inputSchema": schema}
 
 
 def or_failure(run: Callable[[IncomingCall], Reply], call: IncomingCall) -> Reply:

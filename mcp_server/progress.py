@@ -1,14 +1,18 @@
-"""Which tasks a run has finished, and which to hand out next."""
+"""Which tasks a run has finished, and which to hand out next, among all servers of the run."""
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tracestore import list_episodes
+from mcp_server.claims import Claims
+from tracestore.records import FINISHED, unwritable
+from tracestore.watcher import Watcher
 from vakra_common.errors import warn
 from vakra_common.tasks import TaskKey
+
+_MOST_PLAYERS = 10  # a harness may put something new in each episode's usage
 
 
 class Assignment(NamedTuple):
@@ -18,79 +22,105 @@ class Assignment(NamedTuple):
 
 
 class Progress:
-    """One domain's. Safe to share between threads."""
+    """One domain's. Safe to share between threads.
+
+    The traces say what is finished. There may be thousands, so they are read only when asked.
+    """
 
     def __init__(self, domain: str, traces: Path) -> None:
         self._domain = domain
         self._traces = traces
-        self._lock = threading.Lock()
+        self._watcher = Watcher(traces)
         self._reading = threading.Lock()
-        self._has_read = False
         self._finished: defaultdict[tuple[str, TaskKey], set[int | None]] = defaultdict(set)
+        self._players: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+        # The rest has a lock of its own, so that giving a task back never waits for the disk.
+        self._lock = threading.Lock()
+        self._claims = Claims(traces / f".{domain}.claims")
         self._handed_out: set[tuple[str, TaskKey]] = set()
         self._open: Counter[Assignment] = Counter()
 
-    def finished_trials(self, run: str, task: TaskKey) -> frozenset[int | None]:
-        """None stands for any number of unnumbered trials."""
-        self._read_earlier_traces()
-        with self._lock:
-            return frozenset(self._finished.get((run, task), ()))
+    def finished_trials(self, run: str, tasks: Iterable[TaskKey]) -> list[set[int | None]]:
+        """For each task. None stands for any number of unnumbered trials."""
+        with self._reading:
+            self._read_news()
+            return [set(self._finished.get((run, task), ())) for task in tasks]
+
+    def played_by(self, run: str) -> list[dict[str, Any]]:
+        """Who finished the run's episodes, in any domain, as their usage says."""
+        with self._reading:
+            self._read_news()
+            return list(self._players.get(run, ()))
+
+    def unfinished(self, run: str, tasks: Iterable[TaskKey], trial: int | None) -> list[Assignment]:
+        with self._reading:
+            self._read_news()
+            assignments = (Assignment(run, task, trial) for task in tasks)
+            return [assignment for assignment in assignments if not self._is_finished(assignment)]
 
     def take(self, assignment: Assignment) -> Assignment:
+        """Whether or not someone else is working on it."""
         with self._lock:
-            return self._take(assignment)
+            self._claim(assignment)
+            self._note_taken(assignment)
+        return assignment
 
-    def take_next(self, run: str, tasks: Iterable[TaskKey], trial: int | None) -> Assignment | None:
-        """The first unfinished task that nobody is working on. Abandoned ones come last."""
-        self._read_earlier_traces()
-        with self._lock:
-            abandoned = None
-            for task in tasks:
-                finished = self._finished.get((run, task), ())
-                assignment = Assignment(run, task, trial)
-                if (finished if trial is None else trial in finished) or assignment in self._open:
+    def take_next(self, unfinished: Sequence[Assignment]) -> Assignment | None:
+        """The first that nobody is working on. Abandoned ones come last."""
+        for assignment in sorted(unfinished, key=self._was_abandoned):
+            with self._lock:
+                if assignment in self._open or not self._claim(assignment):
                     continue
-                if trial is None and (run, task) in self._handed_out:
-                    abandoned = abandoned or assignment
-                else:
-                    return self._take(assignment)
-            return abandoned and self._take(abandoned)
-
-    def open_tasks(self, run: str) -> list[TaskKey]:
-        with self._lock:
-            return [assignment.task for assignment in self._open if assignment.run == run]
-
-    def finish(self, assignment: Assignment) -> None:
-        with self._lock:
-            self._finished[assignment.run, assignment.task].add(assignment.trial)
+                self._note_taken(assignment)
+            # Another server may have finished it, and dropped its claim, since we last read.
+            if self.unfinished(assignment.run, [assignment.task], assignment.trial):
+                return assignment
+            self.give_back(assignment)
+        return None
 
     def give_back(self, assignment: Assignment) -> None:
         with self._lock:
             self._open[assignment] -= 1
             if not self._open[assignment]:
                 del self._open[assignment]
+                self._claims.drop(assignment)
 
-    def _take(self, assignment: Assignment) -> Assignment:
+    def close(self) -> None:
+        with self._lock:
+            self._claims.close()
+
+    def _claim(self, assignment: Assignment) -> bool:
+        try:
+            return self._claims.claim(assignment)
+        except OSError as error:
+            raise unwritable(self._traces, error.strerror) from error
+
+    def _note_taken(self, assignment: Assignment) -> None:
         self._open[assignment] += 1
         self._handed_out.add((assignment.run, assignment.task))
-        return assignment
 
-    def _read_earlier_traces(self) -> None:
-        """Once, and only when asked: a folder may hold thousands of files."""
-        with self._reading:
-            if self._has_read:
-                return
-            listing = list_episodes([self._traces], verify=False)
-            for problem in listing.problems:
-                warn(problem)
-            for entry in listing.entries:
-                episode = entry.episode
-                if entry.finished and episode.domain == self._domain:
-                    key = TaskKey(
-                        episode.domain,
-                        episode.task_id or "",
-                        episode.capability or 0,
-                        episode.split,
-                    )
-                    self.finish(Assignment(episode.run, key, episode.trial))
-            self._has_read = True
+    def _was_abandoned(self, assignment: Assignment) -> bool:
+        return assignment.trial is None and (assignment.run, assignment.task) in self._handed_out
+
+    def _is_finished(self, assignment: Assignment) -> bool:
+        trials = self._finished.get((assignment.run, assignment.task), ())
+        return bool(trials) if assignment.trial is None else assignment.trial in trials
+
+    def _read_news(self) -> None:
+        for _, episode, status, usage in self._watcher.look():
+            if status not in FINISHED:
+                continue
+            if episode.domain == self._domain:
+                task_id, capability = episode.task_id or "", episode.capability or 0
+                key = TaskKey(episode.domain, task_id, capability, episode.split)
+                self._finished[episode.run, key].add(episode.trial)
+            player, players = _player(usage or {}), self._players[episode.run]
+            if player and player not in players and len(players) < _MOST_PLAYERS:
+                players.append(player)
+        while self._watcher.problems:
+            warn(self._watcher.problems.pop())
+
+
+def _player(usage: dict[str, Any]) -> dict[str, Any]:
+    fields = ("agent",) if "agent" in usage else ("model", "strategy", "params")
+    return {field: usage[field] for field in fields if field in usage}

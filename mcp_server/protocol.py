@@ -1,13 +1,10 @@
 """Speak MCP: translate between the SDK's requests and the sessions."""
 
-import json
-from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 from weakref import WeakValueDictionary
 
 import mcp_types as types
-from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
@@ -16,18 +13,17 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from domains.errors import ToolError
 from domains.tools.tool import Signature
-from mcp_server.control import ControlTool, instructions
+from mcp_server.control_tools import ControlTool, instructions
 from mcp_server.episode import Caller, IncomingCall, episode_name
 from mcp_server.sessions import Key, Sessions
 from mcp_server.unreadable import UNREADABLE
 from tracestore import TraceError
 from vakra_common.errors import InputError, shorten
-
-Context = ServerRequestContext[Any, Any]
+from vakra_common.raw_calls import Context, admit_malformed_calls, arguments_as_sent
+from vakra_common.schemas import inline_refs
 
 TOOLS_CHANGED = "vakra.tools_changed"  # in an HTTP request's scope: tell the client in the reply
 
-_RAW_ARGUMENTS = "vakra/raw_arguments"
 _READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _RECORDS = types.ToolAnnotations(
     read_only_hint=False, destructive_hint=False, open_world_hint=False
@@ -47,7 +43,7 @@ class DomainServer(Server[Any]):
     def __init__(self, sessions: Sessions) -> None:
         served = sessions.served
         bare = served.settings.bare
-        self._how_to_solve = instructions(compact=served.settings.compact)
+        self._how_to_solve = instructions(served.settings)
         super().__init__(
             f"vakra-{served.name}",
             version=version("vakra-mcp"),
@@ -60,7 +56,7 @@ class DomainServer(Server[Any]):
             # Without this, the SDK lists every tool before each stateless HTTP call.
             get_tool_input_schema=lambda name: None,
         )
-        self.middleware = [_admit_malformed_calls]
+        self.middleware = [admit_malformed_calls]
         self._sessions = sessions
         self._listeners: WeakValueDictionary[Key, InMemorySubscriptionBus] = WeakValueDictionary()
 
@@ -72,14 +68,15 @@ class DomainServer(Server[Any]):
             tools = await self._sessions.list_tools(_caller(ctx))
         except (InputError, TraceError) as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
-        return types.ListToolsResult(tools=[_as_mcp_tool(tool) for tool in tools])
+        bare = self._sessions.served.settings.bare
+        return types.ListToolsResult(tools=[_as_mcp_tool(tool, bare) for tool in tools])
 
     async def _call_tool(
         self, ctx: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         caller = _caller(ctx)
         reply = await self._sessions.call(caller, _incoming_call(ctx, params))
-        if reply.tools_changed and not self._sessions.served.settings.compact:
+        if reply.tools_changed and not self._sessions.served.settings.has_fixed_list:
             await self._announce_tools(ctx, caller)
         texts = [reply.text, reply.note] if reply.note else [reply.text]
         return types.CallToolResult(
@@ -131,32 +128,15 @@ def _incoming_call(ctx: Context, params: types.CallToolRequestParams) -> Incomin
     match meta.get(UNREADABLE):
         case ["limit" | "argument_values" as kind, str(why), str(began)]:
             return IncomingCall(params.name, began, meta, ToolError(kind, why))
-    return IncomingCall(params.name, meta.get(_RAW_ARGUMENTS, params.arguments or {}), meta)
+    return IncomingCall(params.name, arguments_as_sent(ctx, params), meta)
 
 
-async def _admit_malformed_calls(ctx: Context, call_next: CallNext) -> HandlerResult:
-    """The SDK would refuse these before any handler ran, and attribution needs them recorded."""
-    if ctx.method == "tools/call":
-        params = dict(ctx.params or {})
-        name, arguments = params.get("name"), params.get("arguments")
-        if not isinstance(name, str):
-            params["name"] = "" if name is None else json.dumps(name)
-        if ctx.meta is None:
-            params.pop("_meta", None)  # absent or malformed
-        if params != ctx.params:
-            ctx = replace(ctx, params=params)
-        if not isinstance(arguments, dict | None):
-            ctx = replace(ctx, params={**params, "arguments": {}})
-            ctx = ctx.with_meta({_RAW_ARGUMENTS: arguments})
-    return await call_next(ctx)
-
-
-def _as_mcp_tool(tool: Signature) -> types.Tool:
+def _as_mcp_tool(tool: Signature, as_published: bool) -> types.Tool:
     writes = isinstance(tool, ControlTool) and not tool.read_only
     return types.Tool(
         name=tool.name,
         description=tool.description,
-        input_schema=tool.schema,
+        input_schema=tool.schema if as_published else inline_refs(tool.schema),
         annotations=_RECORDS if writes else _READS,
     )
 

@@ -1,25 +1,20 @@
-"""What all of a served domain's episodes share: its tasks, its policies, its shortlists."""
+"""What all of a served domain's episodes share: its tasks, its policies and its progress."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from domains.catalog import open_pack
 from domains.domain import Domain
 from domains.pack import find_task_key, narrow_keys
 from domains.toolbox import Toolbox
 from domains.tools.tool import Tool
-from domains.tools.vocabularies import TABLE_TOOL_NAMES
 from mcp_server.progress import Progress
+from mcp_server.search import shortlist
 from mcp_server.settings import Settings
 from policies import Policy, read_policy
 from tracestore import TraceWriter
 from vakra_common.errors import InputError, did_you_mean, shorten, warn
 from vakra_common.tasks import TaskKey, select_tasks
-
-if TYPE_CHECKING:
-    from domains.embedding import Vectors
 
 CONTROL_NAMES = ("list_tasks", "start_task", "submit_answer")  # these hide a domain's own tools
 
@@ -38,6 +33,7 @@ class ServedDomain:
         self._database = elsewhere or self.pack.database_path
         self.domain = Domain(self.pack, database=self._database)
         self.progress = Progress(name, settings.traces)
+        self.quick_tools: set[str] = set()  # those whose last call took next to no time
         selected = select_tasks(self.pack.task_keys(), settings.tasks)
         self._tasks = narrow_keys(selected, settings.capability)
         if settings.tasks and not self._tasks:
@@ -102,40 +98,3 @@ def open_served_domain(name: str, settings: Settings, writer: TraceWriter) -> Se
     for warning in served.warnings():
         warn(warning)
     return served
-
-
-def shortlist(tools: Sequence[Tool], question: str | None, size: int, *, taken: int) -> list[Tool]:
-    """For model APIs that take only so many tools: at most `size - taken`, nearest first.
-
-    With no question, the first ones.
-    """
-    kept = [tool for tool in tools if _always_stays(tool)]
-    others = [tool for tool in tools if not _always_stays(tool)]
-    room = size - taken - len(kept)
-    if room >= len(others):
-        return list(tools)
-    if room < 0:
-        raise InputError(
-            f"A shortlist of {size} is too short: {size - room} tools always stay "
-            "(the control tools, the retrievers and get_data). Ask for more."
-        )
-    if question is not None:
-        from domains.embedding import embed
-
-        [target] = embed([question])  # unit vectors, so their product is the cosine
-        others.sort(key=lambda tool: -float(_vector(f"{tool.name}: {tool.description}") @ target))
-    # Getters repeat a question's words, and on a wide table would crowd out the filters and sorts.
-    if sum(tool.name in TABLE_TOOL_NAMES for tool in others) <= room // 2:
-        others.sort(key=lambda tool: tool.name not in TABLE_TOOL_NAMES)
-    return kept + others[:room]
-
-
-def _always_stays(tool: Tool) -> bool:
-    return tool.gives == "passages" or tool.name == "get_data"  # no chain starts without it
-
-
-@lru_cache(maxsize=16_384)
-def _vector(text: str) -> "Vectors":
-    from domains.embedding import embed
-
-    return embed([text]).ravel()

@@ -1,16 +1,20 @@
-"""Find each caller's session, run its calls in order off the event loop, and release idle ones."""
+"""Find each caller's session, run its calls in order, and release the idle ones."""
 
 import threading
 import time
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 import anyio
 
+from domains.errors import ToolError
 from domains.tools.tool import Signature
-from mcp_server.control import CALL_TOOL, CONTROL_TOOLS, Control, unwrap
-from mcp_server.episode import Caller, IncomingCall, Reply, unrecorded
+from mcp_server.control import Control
+from mcp_server.control_tools import CALL_TOOL, unwrap
+from mcp_server.episode import Caller, IncomingCall, NotQuick, Reply, unrecorded
 from mcp_server.served import ServedDomain
 from tracestore import TraceError
 from vakra_common.errors import warn
@@ -19,6 +23,8 @@ IDLE_SECONDS = 3600.0
 MAX_OPEN_EPISODES = 4096
 _MAX_RESTING = 1024
 _THREADS = 256  # this many slow queries must run at once before any other call waits
+
+_CANCELLED = ToolError("cancelled", "The client cancelled the call before it ran.")
 
 T = TypeVar("T")
 Key = tuple[str, str]
@@ -34,18 +40,44 @@ class Session:
         # The rest is how `Sessions` keeps its requests in order.
         self.queue = anyio.Lock(fast_acquire=True)
         # A cancelled request leaves the queue while its thread is still at work.
-        self.working = threading.Lock()
+        self._working = threading.Lock()
+        self._chores: deque[Callable[[], object]] = deque()
         self.requests = 0
         self.used_at = 0.0
+        self.is_released = False
 
     @property
     def in_use(self) -> bool:
-        return self.requests > 0 or self.working.locked()
+        return self.requests > 0 or self._working.locked()
+
+    def work(self, job: Callable[[], T]) -> T:
+        try:
+            with self._working:
+                return job()
+        finally:
+            self._do_chores()
+
+    def when_free(self, chore: Callable[[], object]) -> None:
+        """Do it now, or leave it to the thread that is at work. This never waits."""
+        self._chores.append(chore)
+        self._do_chores()
+
+    def _do_chores(self) -> None:
+        while self._chores and self._working.acquire(blocking=False):
+            try:
+                self.finish_chores()
+            finally:
+                self._working.release()
+
+    def finish_chores(self) -> None:
+        while self._chores:
+            self._chores.popleft()()
 
     def list_tools(self) -> list[Signature]:
         episode = self.control.current_episode()
-        control: list[Signature] = [] if self._settings.bare else [*CONTROL_TOOLS.values()]
-        tools = [*control, *([CALL_TOOL] if self._settings.compact else episode.listed_tools())]
+        control: list[Signature] = [] if self._settings.bare else [*self.control.tools.values()]
+        fixed = self._settings.has_fixed_list
+        tools = [*control, *([CALL_TOOL] if fixed else episode.listed_tools())]
         names = tuple(tool.name for tool in tools)
         if episode.calls_written:
             episode.write_offer(names)
@@ -55,9 +87,8 @@ class Session:
     def call(self, call: IncomingCall, sent_before: tuple[str, ...] | None = None) -> Reply:
         """Run and record any call. `sent_before` is the list that its connection was last sent."""
         held = self.sent or sent_before
-        call = unwrap(call) if self._settings.compact else call
         try:
-            if call.tool in CONTROL_TOOLS or (call.fault and call.tool == CALL_TOOL.name):
+            if call.tool in self.control.tools or (call.fault and call.tool == CALL_TOOL.name):
                 return self.control.call(call, held)
             return self.control.current_episode().call(call, held)
         except TraceError as error:
@@ -77,38 +108,82 @@ class Sessions:
         self._resting: OrderedDict[Key, Session] = OrderedDict()
 
     async def list_tools(self, caller: Caller) -> list[Signature]:
-        return await self._run(caller, Session.list_tools)
+        session = self._session_of(caller)
+        return await self._in_thread(caller.key, session, session.list_tools)
 
     async def call(self, caller: Caller, call: IncomingCall) -> Reply:
-        connection = self._open.get(caller.connection) or self._resting.get(caller.connection)
+        connection = self._find(caller.connection)
         sent = connection.sent if connection else None
-        return await self._run(caller, lambda session: session.call(call, sent))
+        session = self._session_of(caller)
+        call = unwrap(call) if self.served.settings.has_fixed_list else call
+        # Handing a call to a thread costs more than most lookups, so those run here if they can.
+        if (
+            call.tool in self.served.quick_tools
+            and self.holds_episode(caller.key)
+            and not session.in_use
+        ):
+            with suppress(NotQuick):
+                return session.call(replace(call, in_a_hurry=True), sent)
+        return await self._in_thread(
+            caller.key,
+            session,
+            lambda: session.call(call, sent),
+            if_cancelled=lambda: session.call(replace(call, fault=_CANCELLED), sent),
+        )
+
+    def holds_episode(self, key: Key) -> bool:
+        return key in self._open
 
     def release(self, key: Key) -> None:
-        session = self._open.get(key) or self._resting.get(key)
-        if session and not session.in_use:
-            self._remove(key)
+        if session := self._remove(key):
+            session.is_released = True
+            session.when_free(session.control.leave)
+
+    def close(self) -> None:
+        """The server is stopping, and waits for no slow query."""
+        for session in (*self._open.values(), *self._resting.values()):
+            session.finish_chores()
             session.control.leave()
+        self.served.progress.close()
 
-    async def _run(self, caller: Caller, work: Callable[[Session], T]) -> T:
+    def _session_of(self, caller: Caller) -> Session:
         self._release_idle()
-        key = caller.key
-        session = self._remove(key) or Session(self.served, caller)
+        session = self._find(caller.key) or Session(self.served, caller)
+        self._file(caller.key, session)
+        return session
 
-        def in_thread() -> T:
-            with session.working:
-                return work(session)
+    async def _in_thread(
+        self,
+        key: Key,
+        session: Session,
+        job: Callable[[], T],
+        if_cancelled: Callable[[], object] = lambda: None,
+    ) -> T:
+        turn = threading.Lock()  # the job's thread or its cancellation takes it, never both
+
+        def unless_cancelled() -> T:
+            if not turn.acquire(blocking=False):
+                raise _CANCELLED  # no one is waiting for it
+            return job()
 
         session.requests += 1
         self._file(key, session)
         try:
             async with session.queue:
                 return await anyio.to_thread.run_sync(
-                    in_thread, abandon_on_cancel=True, limiter=self._threads
+                    session.work, unless_cancelled, abandon_on_cancel=True, limiter=self._threads
                 )
         finally:
+            if turn.acquire(blocking=False):
+                session.when_free(if_cancelled)
             session.requests -= 1
-            self._file(key, session)
+            if not session.is_released:
+                self._file(key, session)
+            elif not session.requests:  # a call that was waiting may have started a task
+                session.when_free(session.control.leave)
+
+    def _find(self, key: Key) -> Session | None:
+        return self._open.get(key) or self._resting.get(key)
 
     def _remove(self, key: Key) -> Session | None:
         return self._open.pop(key, None) or self._resting.pop(key, None)

@@ -27,9 +27,15 @@ class Settings:
     bare: bool = False
     shortlist: int | None = None
     compact: bool = False
+    tool_search: bool = False
     policy: str | None = None  # replaces each task's own
     policy_mode: PolicyMode = "observe"
     databases: Path | None = None  # <databases>/<domain>/<domain>.sqlite replaces the pack's
+
+    @property
+    def has_fixed_list(self) -> bool:
+        """Whether a task's tools are behind call_tool, so that the list never changes."""
+        return self.compact or self.tool_search
 
     def evaluate_command(self, run: str) -> str:
         """A command that works from any folder and in any shell, whatever its PATH."""

@@ -1,6 +1,7 @@
 """Read trace files, also while servers write them, and never change them."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -9,9 +10,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from tracestore.records import Answer, Call, Episode, Status, Trace, TraceError
+from tracestore.records import FINISHED, Answer, Call, Episode, Status, Trace, TraceError
 from tracestore.schema import APPLICATION_ID, FORMAT_VERSION, JSON_COLUMNS, SUFFIX
 from vakra_common.errors import one_line
+
+LOG = "-wal"  # ends the name of the log that lies beside a file while its writer is at work
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,7 @@ class Entry:
 
     @property
     def finished(self) -> bool:
-        """A provider's failure leaves the task still to do."""
-        return self.status in ("success", "error")
+        return self.status in FINISHED
 
 
 @dataclass(frozen=True)
@@ -62,28 +64,32 @@ def list_episodes(
 def load_traces(entries: Iterable[Entry]) -> Iterator[Trace]:
     """Read episodes one at a time. Neighbours in the same file share a connection."""
     for path, neighbours in groupby(entries, key=lambda entry: entry.path):
-        with _open(path) as connection:
+        with open_trace_file(path) as connection:
             for entry in neighbours:
                 yield _load(connection, entry.episode)
+
+
+def is_trace_file(name: str) -> bool:
+    # Names starting with "._" are metadata that macOS adds to copies.
+    return name.endswith(SUFFIX) and not name.startswith("._")
 
 
 def _trace_files(paths: Iterable[Path]) -> list[Path]:
     files: list[Path] = []
     for path in paths:
         if path.is_dir():
-            # Names starting with "._" are metadata that macOS adds to copies.
-            files += sorted(f for f in path.rglob(f"*{SUFFIX}") if not f.name.startswith("._"))
+            files += sorted(file for file in path.rglob("*") if is_trace_file(file.name))
         else:
             files.append(path)
     return list(dict.fromkeys(file.resolve() for file in files))
 
 
 def _list_file(path: Path, verify: bool, episode_id: str | None) -> list[Entry]:
-    with _open(path) as connection:
+    with open_trace_file(path) as connection:
         if verify:
             _verify(connection)
         where, values = ("1", []) if episode_id is None else ("episodes.id = ?", [episode_id])
-        rows = _select(
+        rows = select(
             connection,
             "SELECT episodes.*, status,"
             " (SELECT count(*) FROM calls WHERE calls.episode_id = episodes.id) AS calls"
@@ -104,7 +110,7 @@ def _verify(connection: sqlite3.Connection) -> None:
         columns = connection.execute("SELECT name FROM pragma_table_info(?)", [table])
         if (column,) in columns.fetchall():  # an older format has fewer
             # Python has the last word: it reads an agent's NaN, which SQLite calls invalid.
-            _select(connection, f"SELECT {column} FROM {table} WHERE NOT json_valid({column})")
+            select(connection, f"SELECT {column} FROM {table} WHERE NOT json_valid({column})")
 
 
 def _without_replaced(entries: list[Entry]) -> list[Entry]:
@@ -123,7 +129,7 @@ def _without_replaced(entries: list[Entry]) -> list[Entry]:
 def _load(connection: sqlite3.Connection, episode: Episode) -> Trace:
     def of_episode(columns: str, source: str, order: str = "NULL") -> list[dict[str, Any]]:
         sql = f"SELECT {columns} FROM {source} WHERE episode_id = ? ORDER BY {order}"
-        return _select(connection, sql, episode.id)
+        return select(connection, sql, episode.id)
 
     # The answer is read first: on a live file, the calls that led to it are then all there.
     answers = of_episode("*", "answers")
@@ -137,7 +143,7 @@ def _load(connection: sqlite3.Connection, episode: Episode) -> Trace:
     )
 
 
-def _select(connection: sqlite3.Connection, sql: str, *values: object) -> list[dict[str, Any]]:
+def select(connection: sqlite3.Connection, sql: str, *values: object) -> list[dict[str, Any]]:
     cursor = connection.execute(sql, values)
     names = [column[0] for column in cursor.description]
     return [
@@ -147,19 +153,31 @@ def _select(connection: sqlite3.Connection, sql: str, *values: object) -> list[d
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[sqlite3.Connection]:
-    # With no log beside it the writer is gone, and "immutable" keeps SQLite from making one.
-    mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
+def open_trace_file(path: Path) -> Iterator[sqlite3.Connection]:
     if not path.is_file():
         raise TraceError(
             f"{path} does not exist. Give the folder that the server's --traces names."
         )
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
+        with closing(_connect(path)) as connection:
             _check_format(connection, path)
             yield connection
     except (sqlite3.Error, ValueError, TypeError) as error:
         raise TraceError(f"{path} is damaged ({error}). Restore it or move it away.") from error
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    uri = path.absolute().as_uri()
+    if not path.with_name(path.name + LOG).exists():
+        # The writer is gone, and "immutable" keeps SQLite from making a log.
+        return sqlite3.connect(f"{uri}?immutable=1", uri=True)
+    if path.with_name(f"{path.name}-shm").exists() or os.access(path.parent, os.W_OK):
+        return sqlite3.connect(f"{uri}?mode=ro", uri=True)
+    # A copy of a killed server's files, where the log's index cannot be made. So no one is writing,
+    # and with no locks SQLite keeps the index in memory.
+    connection = sqlite3.connect(f"{uri}?mode=ro&vfs=unix-none", uri=True)
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return connection
 
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:

@@ -3,14 +3,23 @@
 import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal
 
 # "error" is the agent's own failure; "provider_error" is its model endpoint's.
 Status = Literal["success", "error", "provider_error"]
+FINISHED = ("success", "error")  # a provider's failure leaves the task still to do
 
 
 class TraceError(Exception):
     """A trace cannot be written or read."""
+
+
+def unwritable(folder: Path, cause: object) -> TraceError:
+    return TraceError(
+        f"Cannot write traces in {folder}: {cause}. "
+        "Free some space, or choose a writable folder with --traces."
+    )
 
 
 def new_id() -> str:

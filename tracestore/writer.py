@@ -10,8 +10,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from tracestore.records import Answer, Call, Episode, TraceError, new_id
+from tracestore.records import Answer, Call, Episode, TraceError, new_id, unwritable
 from tracestore.schema import JSON_COLUMNS, SUFFIX, create_trace_file
+from vakra_common.errors import counted, warn
+
+_Row = tuple[str, str, dict[str, Any]]  # how to insert, the table, and the values
 
 _TABLE_OF = {Episode: "episodes", Call: "calls", Answer: "answers"}
 
@@ -23,6 +26,7 @@ class TraceWriter:
         self.path = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{new_id()[:12]}{SUFFIX}"
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
+        self._owed: list[_Row] = []
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
@@ -30,11 +34,16 @@ class TraceWriter:
         except FileExistsError as error:
             raise TraceError(f"{folder} is a file. Give --traces a folder.") from error
         except OSError as error:
-            raise self._unwritable(error.strerror) from error
+            raise unwritable(folder, error.strerror) from error
 
     def write(self, *records: Episode | Call | Answer) -> None:
         """Commit all of the records or none."""
         self._commit([("INSERT", _TABLE_OF[type(record)], vars(record)) for record in records])
+
+    def write_later(self, *records: Episode | Call | Answer) -> None:
+        """Keep records that cannot be written now. They go with the next write, or on closing."""
+        with self._lock:
+            self._owed += (("INSERT OR IGNORE", _TABLE_OF[type(r)], vars(r)) for r in records)
 
     def write_offer(self, episode_id: str, tools: Iterable[str]) -> None:
         """Record a tool list that the episode's client was sent."""
@@ -49,6 +58,12 @@ class TraceWriter:
 
     def close(self) -> None:
         """Closing checkpoints the log into the file, which can then be copied alone."""
+        try:
+            if self._owed:
+                self.write()
+        except TraceError as error:
+            lost = counted(len(self._owed), "record")
+            warn(f"{lost} of failed calls never reached the trace. {error}")
         with self._lock:
             if self._connection:
                 self._connection.close()
@@ -60,17 +75,19 @@ class TraceWriter:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _commit(self, rows: list[tuple[str, str, dict[str, Any]]]) -> None:
+    def _commit(self, rows: list[_Row]) -> None:
         try:
-            with self._lock, self._connect() as connection:
-                for verb, table, row in rows:
-                    places = ", ".join("?" * len(row))
-                    connection.execute(
-                        f"{verb} INTO {table} ({', '.join(row)}) VALUES ({places})",
-                        [_encode(column, value) for column, value in row.items()],
-                    )
+            with self._lock:
+                with self._connect() as connection:
+                    for verb, table, row in (*self._owed, *rows):
+                        places = ", ".join("?" * len(row))
+                        connection.execute(
+                            f"{verb} INTO {table} ({', '.join(row)}) VALUES ({places})",
+                            [_encode(column, value) for column, value in row.items()],
+                        )
+                self._owed.clear()
         except (OSError, sqlite3.OperationalError) as error:
-            raise self._unwritable(error) from error
+            raise unwritable(self.path.parent, error) from error
 
     def _connect(self) -> sqlite3.Connection:
         # SQLite would go on writing to a deleted file, and every later call would be lost.
@@ -83,12 +100,6 @@ class TraceWriter:
             # In WAL mode this survives a killed process, and spares each call an fsync.
             self._connection.execute("PRAGMA synchronous = NORMAL")
         return self._connection
-
-    def _unwritable(self, cause: object) -> TraceError:
-        return TraceError(
-            f"Cannot write traces in {self.path.parent}: {cause}. "
-            "Free some space, or choose a writable folder with --traces."
-        )
 
 
 def _encode(column: str, value: Any) -> Any:

@@ -12,32 +12,23 @@ from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp_types import PARSE_ERROR
-from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
-from starlette.types import Message as Event
 from starlette.types import Receive, Scope, Send
 
 from domains.catalog import domain_names
-from mcp_server.episode import Caller
+from mcp_server.http.mcp import McpEndpoint
 from mcp_server.http.rest import RestRoutes
-from mcp_server.protocol import TOOLS_CHANGED, DomainServer
 from mcp_server.served import ServedDomain, open_served_domain
-from mcp_server.sessions import IDLE_SECONDS, Sessions
+from mcp_server.sessions import Sessions
 from mcp_server.settings import Settings
-from mcp_server.unreadable import MAX_MESSAGE_BYTES, IncomingMessage, UnreadableMessage
 from tracestore import TraceWriter
 from vakra_common.errors import InputError, did_you_mean, shorten
-
-_NOTIFICATION = b'{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'
 
 
 @dataclass(frozen=True)
 class _Mounted:
     sessions: Sessions
-    transport: StreamableHTTPSessionManager
+    mcp: McpEndpoint
     rest: RestRoutes
 
 
@@ -60,6 +51,8 @@ class Domains:
         async with anyio.create_task_group() as self._group:
             yield
             self._group.cancel_scope.cancel()
+        for mounted in self._mounted.values():
+            mounted.sessions.close()
 
     async def of(self, request: Request) -> _Mounted:
         name = request.path_params.get("domain") or (self.only and self.only.name)
@@ -84,32 +77,24 @@ class Domains:
             rest = await anyio.to_thread.run_sync(RestRoutes, sessions)
         except InputError as error:
             raise HTTPException(503, str(error)) from error
-        transport = StreamableHTTPSessionManager(
-            DomainServer(sessions),
-            json_response=True,  # an event stream for every reply would cost more than the call
-            session_idle_timeout=IDLE_SECONDS,
-            max_request_body_size=MAX_MESSAGE_BYTES,
-        )
+        mcp = McpEndpoint(sessions)
 
         async def keep_running(task_status: TaskStatus[None]) -> None:
-            async with transport.run():
+            async with mcp.transport.run():
                 task_status.started()
                 await anyio.sleep_forever()
 
         await self._group.start(keep_running)
-        return _Mounted(sessions, transport, rest)
+        return _Mounted(sessions, mcp, rest)
 
 
-class _McpEndpoint:
+class _McpRoute:
     def __init__(self, domains: Domains) -> None:
         self._domains = domains
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        mounted = await self._domains.of(request)
-        await _exchange(mounted.transport, request, send)
-        if request.method == "DELETE" and (session := request.headers.get("mcp-session-id")):
-            mounted.sessions.release(Caller(session=session).key)
+        await (await self._domains.of(request)).mcp.answer(request, send)
 
 
 def build_app(domains: Domains, *, has_token: bool) -> FastAPI:
@@ -147,7 +132,7 @@ def build_app(domains: Domains, *, has_token: bool) -> FastAPI:
         return JSONResponse({"error": message}, error.status_code, error.headers)
 
     for prefix in ("", "/{domain}"):
-        app.add_route(f"{prefix}/mcp", _McpEndpoint(domains))  # type: ignore[arg-type]
+        app.add_route(f"{prefix}/mcp", _McpRoute(domains))  # type: ignore[arg-type]
         app.add_route(f"{prefix}/openapi.json", openapi)
         app.add_route(f"{prefix}/docs", docs)
     app.add_route("/v1/{domain}/{path:path}", call)
@@ -166,57 +151,3 @@ def _docs_page(domain: str) -> Response:
         swagger_css_url="/_static/swagger-ui.css",
         swagger_favicon_url="/_static/favicon.png",
     )
-
-
-async def _exchange(transport: StreamableHTTPSessionManager, request: Request, send: Send) -> None:
-    """Pass one request to the SDK's Streamable HTTP transport."""
-    scope, receive = request.scope, request.receive
-    try:
-        if request.method == "POST":
-            receive = await _read_body(request)
-    except ClientDisconnect:
-        return
-    except UnreadableMessage as error:
-        fault = {"code": PARSE_ERROR, "message": str(error)}
-        refusal = JSONResponse({"jsonrpc": "2.0", "id": None, "error": fault}, 400)
-        await refusal(scope, receive, send)
-        return
-    await transport.handle_request(scope, receive, _with_notification(request, send))
-
-
-async def _read_body(request: Request) -> Receive:
-    """Give the SDK a body that it can parse, whatever the size or depth of the arguments."""
-    message = IncomingMessage()
-    async for piece in request.stream():
-        message.add(piece)
-    _, body = message.read()
-    MutableHeaders(scope=request.scope)["content-length"] = str(len(body))
-    waiting: list[Event] = [{"type": "http.request", "body": body}]
-
-    async def receive() -> Event:
-        return waiting.pop() if waiting else await request.receive()
-
-    return receive
-
-
-def _with_notification(request: Request, send: Send) -> Send:
-    """Turn the reply to a call that changed the tools into a stream that says so first.
-
-    The session's own stream will not do: a client need not open one, or may be slow to.
-    """
-
-    async def send_event(event: Event) -> None:
-        changed = request.scope.get(TOOLS_CHANGED)
-        if changed and "text/event-stream" in request.headers.get("accept", ""):
-            if event["type"] == "http.response.start":
-                headers = MutableHeaders(scope=event)
-                headers["content-type"] = "text/event-stream"
-                del headers["content-length"]
-            else:
-                frames = (
-                    b"event: message\ndata: %b\n\n" % m for m in (_NOTIFICATION, event["body"])
-                )
-                event["body"] = b"".join(frames)
-        await send(event)
-
-    return send_event

@@ -15,6 +15,13 @@ from mcp_server.sessions import Sessions
 from vakra_common.errors import nearest, shorten
 
 _EPISODE_HEADER = "Vakra-Episode"
+_EPISODE_FIELD = {
+    "name": _EPISODE_HEADER,
+    "in": "header",
+    "required": False,
+    "description": "The episode to join. Without it, calls from /docs share one of their own.",
+    "schema": {"type": "string"},
+}
 # Less than a replay would read, which also takes JSON and a list of one.
 _SPELLINGS = {"boolean": r"true|false|[01]", "integer": r"[-+.\d_e]+", "number": r"[-+.\d_e]+"}
 _STATUS = {
@@ -49,6 +56,7 @@ class RestRoutes:
             url_name=episode_name(http.headers.get(_EPISODE_HEADER) or in_url),
             client=shorten(http.headers.get("user-agent", "")) or None,
             over_http=True,
+            is_browsing=http.headers.get("referer", "").partition("?")[0].endswith("/docs"),
         )
         arguments = {name: _typed(text, types.get(name)) for name, text in query.items()}
         if endpoint:
@@ -105,6 +113,7 @@ def _operation(endpoint: Endpoint, domain: str) -> dict[str, Any]:
         }
         for parameter in endpoint.parameters
     ]
+    parameters.append(_EPISODE_FIELD)
     result = {"description": "The tool's result.", "content": {"application/json": {"schema": {}}}}
     return {
         "operationId": endpoint.name,

@@ -1,4 +1,4 @@
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 import pytest
 from mcp import Client
@@ -39,8 +39,9 @@ def serve(zoo, traces):
     async def connect(domain="zoo", *, mode="auto", message_handler=None, data=zoo, **options):
         with TraceWriter(traces) as writer:
             served = ServedDomain(domain, Settings(data=data, traces=traces, **options), writer)
-            server = DomainServer(Sessions(served))
-            async with Client(server, mode=mode, message_handler=message_handler) as client:
-                yield Agent(client)
+            with closing(Sessions(served)) as sessions:
+                server = DomainServer(sessions)
+                async with Client(server, mode=mode, message_handler=message_handler) as client:
+                    yield Agent(client)
 
     return connect

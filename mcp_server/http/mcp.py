@@ -1,0 +1,141 @@
+"""One domain's MCP endpoint: the SDK's Streamable HTTP transport, and what we add around it."""
+
+from collections import OrderedDict
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp_types import PARSE_ERROR
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
+from starlette.types import Message as Event
+from starlette.types import Receive, Send
+
+from mcp_server.episode import Caller
+from mcp_server.protocol import TOOLS_CHANGED, DomainServer
+from mcp_server.sessions import IDLE_SECONDS, MAX_OPEN_EPISODES, Sessions
+from mcp_server.unreadable import MAX_MESSAGE_BYTES, IncomingMessage, UnreadableMessage
+
+MAX_SESSIONS = MAX_OPEN_EPISODES + 512  # so that there is always an idle one to release
+
+_SESSION = "mcp-session-id"
+_NOTIFICATION = b'{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'
+
+
+class McpEndpoint:
+    def __init__(self, sessions: Sessions) -> None:
+        self._sessions = sessions
+        self.transport = StreamableHTTPSessionManager(
+            DomainServer(sessions),
+            json_response=True,  # an event stream for every reply would cost more than the call
+            session_idle_timeout=IDLE_SECONDS,
+            max_request_body_size=MAX_MESSAGE_BYTES,
+        )
+        # The SDK's sessions, least recently used first, with the calls that each is waiting for.
+        # Many clients never close theirs, and the SDK would refuse new ones once it is full.
+        self._waiting: OrderedDict[str, int] = OrderedDict()
+
+    async def answer(self, request: Request, send: Send) -> None:
+        session = request.headers.get(_SESSION)
+        if session is None:
+            await self._exchange(request, self._noting_new_session(send))
+            await self._release_oldest(request)
+        elif request.method == "POST" and session in self._waiting:
+            self._count(session, 1)
+            try:
+                await self._exchange(request, send)
+            finally:
+                self._count(session, -1)
+        else:
+            await self._exchange(request, send)
+            if request.method == "DELETE":
+                self._forget(session)
+
+    async def _exchange(self, request: Request, send: Send) -> None:
+        scope, receive = request.scope, request.receive
+        try:
+            if request.method == "POST":
+                receive = await _read_body(request)
+        except ClientDisconnect:
+            return
+        except UnreadableMessage as error:
+            fault = {"code": PARSE_ERROR, "message": str(error)}
+            refusal = JSONResponse({"jsonrpc": "2.0", "id": None, "error": fault}, 400)
+            await refusal(scope, receive, send)
+            return
+        await self.transport.handle_request(scope, receive, _with_notification(request, send))
+
+    def _noting_new_session(self, send: Send) -> Send:
+        async def send_event(event: Event) -> None:
+            if event.get("status") == 200 and (session := Headers(scope=event).get(_SESSION)):
+                self._waiting[session] = 0
+            await send(event)
+
+        return send_event
+
+    def _count(self, session: str, change: int) -> None:
+        if session in self._waiting:
+            self._waiting[session] += change
+            self._waiting.move_to_end(session)
+
+    def _forget(self, session: str) -> None:
+        self._waiting.pop(session, None)
+        self._sessions.release(Caller(session=session).key)
+
+    async def _release_oldest(self, request: Request) -> None:
+        """End idle sessions as their clients should have. One in an episode is passed over."""
+
+        async def nothing() -> Event:
+            return {"type": "http.request"}
+
+        async def discard(event: Event) -> None:
+            pass
+
+        for _ in range(len(self._waiting)):
+            if len(self._waiting) <= MAX_SESSIONS:
+                return
+            session, calls = next(iter(self._waiting.items()))
+            if calls or self._sessions.holds_episode(Caller(session=session).key):
+                self._waiting.move_to_end(session)
+                continue
+            self._forget(session)
+            headers = [(_SESSION.encode(), session.encode())]
+            scope = {**request.scope, "method": "DELETE", "headers": headers}
+            await self.transport.handle_request(scope, nothing, discard)
+
+
+async def _read_body(request: Request) -> Receive:
+    """Give the SDK a body that it can parse, whatever the size or depth of the arguments."""
+    message = IncomingMessage()
+    async for piece in request.stream():
+        message.add(piece)
+    _, body = message.read()
+    MutableHeaders(scope=request.scope)["content-length"] = str(len(body))
+    waiting: list[Event] = [{"type": "http.request", "body": body}]
+
+    async def receive() -> Event:
+        return waiting.pop() if waiting else await request.receive()
+
+    return receive
+
+
+def _with_notification(request: Request, send: Send) -> Send:
+    """Turn the reply to a call that changed the tools into a stream that says so first.
+
+    The session's own stream will not do: a client need not open one, or may be slow to.
+    """
+
+    async def send_event(event: Event) -> None:
+        changed = request.scope.get(TOOLS_CHANGED)
+        if changed and "text/event-stream" in request.headers.get("accept", ""):
+            if event["type"] == "http.response.start":
+                headers = MutableHeaders(scope=event)
+                headers["content-type"] = "text/event-stream"
+                del headers["content-length"]
+            else:
+                frames = (
+                    b"event: message\ndata: %b\n\n" % m for m in (_NOTIFICATION, event["body"])
+                )
+                event["body"] = b"".join(frames)
+        await send(event)
+
+    return send_event

@@ -1,0 +1,82 @@
+"""Choose tools by what a text asks for: a shortlist, and the search of find_tools."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from domains.model import Task
+from domains.tools.tool import Tool
+from domains.tools.vocabularies import TABLE_TOOL_NAMES
+from vakra_common.errors import InputError
+
+if TYPE_CHECKING:
+    from domains.embedding import Vectors
+
+TOOLS_FOUND = 20
+
+
+def shortlist(tools: Sequence[Tool], question: str | None, size: int, *, taken: int) -> list[Tool]:
+    """For model APIs that take only so many tools: at most `size - taken`, nearest first.
+
+    With no question, the first ones.
+    """
+    kept = [tool for tool in tools if _always_stays(tool)]
+    others = [tool for tool in tools if not _always_stays(tool)]
+    room = size - taken - len(kept)
+    if room >= len(others):
+        return list(tools)
+    if room < 0:
+        raise InputError(
+            f"A shortlist of {size} is too short: {size - room} tools always stay "
+            "(the control tools, the retrievers and get_data). Ask for more."
+        )
+    if question is not None:
+        others = _nearest_first(others, question)
+    # Getters repeat a question's words, and on a wide table would crowd out the filters and sorts.
+    if sum(tool.name in TABLE_TOOL_NAMES for tool in others) <= room // 2:
+        others.sort(key=lambda tool: tool.name not in TABLE_TOOL_NAMES)
+    return kept + others[:room]
+
+
+def search(tools: Sequence[Tool], query: str) -> list[Tool]:
+    """The tools that the query names, then those whose names hold its words, then the nearest."""
+    names, words = (
+        set(re.findall(r"[\w-]+", query.lower())) | {query.strip().lower()},
+        _words(query),
+    )
+    found = _nearest_first(tools, query)
+    found.sort(key=lambda tool: (tool.name.lower() not in names, not words <= _words(tool.name)))
+    return found[:TOOLS_FOUND]
+
+
+def within_reach(tools: Sequence[Tool], task: Task) -> list[Tool]:
+    """What a fair search gives: one for the question, an earlier one, or a kind of tool.
+
+    The kinds are those that the prompt tells of: table operations and document retrievers.
+    """
+    questions = [task.question, *(turn.question for turn in task.history[-1:])]
+    found = {tool for question in questions for tool in search(tools, question)}
+    return [t for t in tools if t in found or _always_stays(t) or t.name in TABLE_TOOL_NAMES]
+
+
+def _nearest_first(tools: Sequence[Tool], text: str) -> list[Tool]:
+    from domains.embedding import embed
+
+    [target] = embed([text])  # unit vectors, so their product is the cosine
+    return sorted(tools, key=lambda t: -float(_vector(f"{t.name}: {t.description}") @ target))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))
+
+
+def _always_stays(tool: Tool) -> bool:
+    return tool.gives == "passages" or tool.name == "get_data"  # no chain starts without it
+
+
+@lru_cache(maxsize=16_384)
+def _vector(text: str) -> "Vectors":
+    from domains.embedding import embed
+
+    return embed([text]).ravel()
