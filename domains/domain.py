@@ -1,4 +1,4 @@
-"""An opened pack: what all of a domain's episodes can share, because none of it changes."""
+"""An opened pack: what all of a domain's episodes can share, because no episode changes it."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -34,7 +34,7 @@ class Domain:
         self._database = _Once(lambda: _open_database(pack, database or pack.database_path))
         self._index = _Once(lambda: _open_index(pack))
         self._universe = lru_cache(_OPEN_UNIVERSES)(
-            lambda universe: _Once(lambda: open_universe(self.database, universe))
+            lambda universe, version: _Once(lambda: open_universe(self.database, universe))
         )
 
     @property
@@ -53,7 +53,8 @@ class Domain:
 
     def universe_table(self, universe: Universe) -> Table:
         # Many universes are the same join under another id.
-        return self._universe(universe.model_copy(update={"id": "", "vocabulary": "slot"})).get()
+        join = universe.model_copy(update={"id": "", "vocabulary": "slot"})
+        return self._universe(join, self.database.version()).get()
 
 
 class _Once(Generic[T]):

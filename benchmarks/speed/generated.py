@@ -22,6 +22,40 @@ INSERT INTO sales SELECT
     iif(i % 4, NULL, 'gift')
 FROM n;
 """
+_ORDERS = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE customers (
+    id INTEGER PRIMARY KEY, name TEXT, region TEXT, segment TEXT, email TEXT, since DATE,
+    credit REAL, age INTEGER
+);
+CREATE TABLE orders (
+    id INTEGER PRIMARY KEY, customer INTEGER, store INTEGER, price REAL, channel TEXT, sold_on TEXT
+);
+WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5003)
+INSERT INTO customers SELECT
+    i, 'customer ' || i, 'region ' || (i * 17 % 11), iif(i % 3, 'retail', 'trade'),
+    'customer' || i || '@example.com', date('2010-01-01', '+' || (i % 3650) || ' days'),
+    (i % 977) / 2.0, nullif(i % 70, 0)
+FROM n;
+WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows})
+INSERT INTO orders SELECT
+    i, 1 + i * 101 % 5003, i * 7 % 11, (i * 7919 % 100003) / 100.0, iif(i % 3, 'shop', 'web'),
+    date('2015-01-01', '+' || (i * 37 % 3650) || ' days')
+FROM n;
+"""
+
+
+def orders_domain(data: Path, name: str, database: Path, rows: int) -> None:
+    """A database of orders and their customers, and a pack whose one universe joins the two."""
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript(_ORDERS.format(rows=rows))
+    universe = Universe(
+        id="orders",
+        vocabulary="slot",
+        sources=tuple(Source(table=t, alias=t, prefix=t) for t in ("orders", "customers")),
+        joins=(("orders.customer", "customers.id"),),
+    )
+    write_pack(data / name, Manifest(name=name, database=str(database)), universes=[universe])
 
 
 def sales_database(path: Path, rows: int) -> Path:

@@ -1,11 +1,12 @@
-"""Run SQL on a database that must never change."""
+"""Run SQL on a database that we never change, though its owner may."""
 
 import os
 import re
 import sqlite3
+import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import lru_cache
@@ -18,9 +19,14 @@ from domains.limits import current_deadline
 Values = Sequence[Any] | Mapping[str, Any]
 
 _STEPS_BETWEEN_CLOCK_CHECKS = 200_000  # each check takes the GIL
+_STEPS_BEFORE_A_NEAR_DEADLINE = 5_000
 _IDLE_CONNECTIONS = 4
+_LONGEST_WAIT_SECONDS = 5
 _LONGEST_VALUE = 64 << 20
-_READING_PRAGMAS = {"data_version", "foreign_key_list", "table_info", "table_list", "table_xinfo"}
+_READING_PRAGMAS = {
+    *("busy_timeout", "data_version", "foreign_key_list"),
+    *("table_info", "table_list", "table_xinfo"),
+}
 _FORBIDDEN = {sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_TRANSACTION, sqlite3.SQLITE_SAVEPOINT}
 _LIMIT_MESSAGES = ("too big", "too large", "too many", "stack overflow", "out of memory")
 
@@ -30,17 +36,48 @@ def quote(identifier: str) -> str:
     return f"`{escaped}`"  # SQLite would read an unknown "name" as a string
 
 
+class NoRoom(ToolError):
+    def __init__(self, cause: Exception) -> None:
+        super().__init__(
+            "unavailable",
+            f"The temporary folder has no room ({cause}). "
+            "Free some space there, or set TMPDIR to a larger folder.",
+        )
+
+
+class _Connections:
+    """Those made on one state of a file. They would go on reading a file that was replaced."""
+
+    def __init__(self, state: Hashable) -> None:
+        self.state = state
+        self.idle: list[sqlite3.Connection] = []
+        self.watching: list[sqlite3.Connection] = []  # one, for `version`
+        self.close = weakref.finalize(self, _close_all, self.idle, self.watching)
+
+
 class Database:
     """Each query has a connection to itself, so a slow one holds up no other thread."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, copy: Path | None = None) -> None:
+        """`copy` is a second file, whose tables are `copy.<name>`."""
         self.path = path.resolve()
-        self._idle: list[sqlite3.Connection] = []
-        weakref.finalize(self, _close_all, self._idle)
+        self._copy = copy
+        self._connections = _Connections(None)
+        self._watch_lock = threading.Lock()
 
     @property
     def uri(self) -> str:
         return f"{self.path.as_uri()}?{'immutable=1' if self._cannot_lock() else 'mode=ro'}"
+
+    def version(self) -> Hashable:
+        """It changes when anyone commits to the database, or replaces its file."""
+        with self._watch_lock, as_tool_errors():
+            connections = self._current_connections()
+            if not connections.watching:  # SQLite counts commits for each connection apart
+                connections.watching.append(self._connect())
+            [connection] = connections.watching
+            stop_at_deadline(connection)
+            return connections.state, *connection.execute("PRAGMA data_version").fetchall()
 
     def rows(self, sql: str, values: Values = ()) -> list[Any]:
         with self.cursor(sql, values) as cursor:
@@ -50,24 +87,43 @@ class Database:
     def cursor(self, sql: str, values: Values = ()) -> Iterator[sqlite3.Cursor]:
         """Stream a query's rows. Any failure, the time limit included, is a ToolError."""
         with as_tool_errors():
+            connections = self._current_connections()
             try:
-                connection = self._idle.pop()
+                connection = connections.idle.pop()
             except IndexError:
                 connection = self._connect()
             try:
-                connection.set_progress_handler(*deadline_check())
+                stop_at_deadline(connection)
                 with closing(connection.execute(sql, values)) as cursor:
                     yield cursor
             finally:
-                if len(self._idle) < _IDLE_CONNECTIONS:
-                    self._idle.append(connection)
+                if len(connections.idle) < _IDLE_CONNECTIONS:
+                    connections.idle.append(connection)
                 else:
                     connection.close()
+
+    def close(self) -> None:
+        """For when no query is running. A later one connects again."""
+        self._connections.close()
+        self._connections = _Connections(None)
+
+    def _current_connections(self) -> _Connections:
+        try:
+            status = self.path.stat()
+        except OSError as error:
+            message = f"Cannot read the database {self.path}: {error.strerror}. Put it back."
+            raise ToolError("unavailable", message) from error
+        connections, state = self._connections, (status.st_ino, status.st_mtime_ns)
+        if connections.state != state:
+            connections = self._connections = _Connections(state)
+        return connections
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
             self.uri, uri=True, check_same_thread=False, isolation_level=None
         )
+        if self._copy:
+            connection.execute("ATTACH ? AS copy", [f"{self._copy.as_uri()}?immutable=1"])
         connection.text_factory = lambda raw: raw.decode(errors="replace")
         connection.execute("PRAGMA query_only = ON")
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
@@ -85,7 +141,16 @@ class Database:
 def deadline_check() -> tuple[Callable[[], bool], int]:
     """Arguments for `set_progress_handler` that stop a query at the current deadline."""
     deadline = current_deadline()
-    return lambda: time.monotonic() > deadline, _STEPS_BETWEEN_CLOCK_CHECKS
+    is_near = deadline - time.monotonic() < 0.1
+    steps = _STEPS_BEFORE_A_NEAR_DEADLINE if is_near else _STEPS_BETWEEN_CLOCK_CHECKS
+    return lambda: time.monotonic() > deadline, steps
+
+
+def stop_at_deadline(connection: sqlite3.Connection) -> None:
+    """For the next query, whether it is running or waiting for a writer's lock."""
+    connection.set_progress_handler(*deadline_check())
+    seconds = min(int(current_deadline() - time.monotonic()), _LONGEST_WAIT_SECONDS)
+    connection.execute(f"PRAGMA busy_timeout = {seconds * 1000}")
 
 
 @contextmanager
@@ -99,6 +164,9 @@ def as_tool_errors() -> Iterator[None]:
         if str(error) == "interrupted":
             message = "The call was stopped at its time limit. Ask for less at a time."
             raise ToolError("limit", message) from error
+        # All that a query writes is temporary. Errors from Python's own checks have no name.
+        if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+            raise NoRoom(error) from error
         at_limit = any(words in str(error) for words in _LIMIT_MESSAGES)
         raise ToolError("limit" if at_limit else "unavailable", f"SQL error: {error}") from error
 
@@ -113,9 +181,10 @@ def _authorize(action: int, first: str | None, second: str | None, *context: str
     return sqlite3.SQLITE_DENY if denied else sqlite3.SQLITE_OK
 
 
-def _close_all(connections: list[sqlite3.Connection]) -> None:
-    for connection in connections:
-        connection.close()
+def _close_all(*lists: list[sqlite3.Connection]) -> None:
+    for connections in lists:
+        while connections:
+            connections.pop().close()
 
 
 def _contains(value: object, lowered: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from domains.errors import ToolError
 from domains.limits import MAX_PLAN_STEPS
+from domains.sqlite.copies import Copy
 from domains.sqlite.database import Database
 
 # "real" holds floats and nulls, "text" holds no numbers, and "mixed" is not known to be either.
@@ -29,7 +30,7 @@ class SortKey(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    database: Database
+    database: Database | Copy
     source: str
     columns: Mapping[str, Column]
     order: tuple[SortKey, ...]  # total, so row order is defined at every step
@@ -63,7 +64,8 @@ class Table:
     def one(self, selected: str, tail: str = "") -> Any:
         """The first row of a query over this table, or None."""
         sql = self._with_stages(f"{self._select(selected)} {tail} LIMIT 1")
-        return next(iter(self.database.rows(sql, self.values)), None)
+        with self.database.cursor(sql, self.values) as cursor:
+            return cursor.fetchone()
 
     def any_row(self, condition: str) -> bool:
         return replace(self, where=(*self.where, condition)).one("1") is not None
@@ -159,20 +161,23 @@ class Table:
         return f"WITH {stages} {sql}" if stages else sql
 
 
-def settle(table: Table) -> Table:
+def settle(table: Table, origins: Mapping[str, Column] | None = None) -> Table:
     """Give each mixed column the kind that its values have. Other columns cost nothing.
 
-    As in the benchmark, a declared type proves nothing.
+    As in the benchmark, a declared type proves nothing. `origins` are settled columns that hold
+    every value of their namesakes, and perhaps others.
     """
     unknown = {name: column.sql for name, column in table.columns.items() if column.kind == "mixed"}
     if not unknown:
         return table
-    found = _storage_classes(table, unknown)
+    found = _storage_classes(table, unknown, origins or {})
     settled = {name: _column(sql, found[name]) for name, sql in unknown.items()}
     return table.with_columns({**table.columns, **settled})
 
 
-def _storage_classes(table: Table, columns: dict[str, str]) -> dict[str, set[str]]:
+def _storage_classes(
+    table: Table, columns: dict[str, str], origins: Mapping[str, Column]
+) -> dict[str, set[str]]:
     """Guess from a sample, then look for rows that disagree: usually one scan for all columns."""
     found: dict[str, set[str]] = {name: set() for name in columns}
     typeofs = {name: f"typeof({sql})" for name, sql in columns.items()}
@@ -182,9 +187,22 @@ def _storage_classes(table: Table, columns: dict[str, str]) -> dict[str, set[str
         for row in surprises:
             for name, storage_class in zip(columns, row, strict=True):
                 found[name].add(storage_class)
-        differs = " OR ".join(_outside(columns[name], seen) for name, seen in found.items())
-        surprises = set(classes.filtered(differs).rows(limit=_SAMPLE_ROWS))
+        differs = [
+            _outside(columns[name], seen)
+            for name, seen in found.items()
+            # If a few rows give the kind that the whole origin has, so do any between the two.
+            if name not in origins or origins[name].kind != _column("", seen).kind
+        ]
+        surprises = set(classes.filtered(_any_of(differs)).rows(limit=_SAMPLE_ROWS))
     return found
+
+
+def _any_of(conditions: Sequence[str]) -> str:
+    """In halves, because SQLite refuses a chain of 1,000 ORs as too deep."""
+    if len(conditions) < 2:
+        return conditions[0] if conditions else "0"
+    half = len(conditions) // 2
+    return f"({_any_of(conditions[:half])} OR {_any_of(conditions[half:])})"
 
 
 def _outside(sql: str, seen: set[str]) -> str:

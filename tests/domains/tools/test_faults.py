@@ -45,7 +45,11 @@ def nested(depth):
     [
         pytest.param("runaway", {}, "limit", "time limit", id="runaway-query"),
         pytest.param(
-            "get_data", {"tool_universe_id": "endless"}, "limit", "time limit", id="runaway-view"
+            "get_data",
+            {"tool_universe_id": "endless"},
+            "unavailable",
+            "VAKRA_TIME_LIMIT",
+            id="runaway-view",
         ),
         pytest.param("vast_cell", {}, "limit", "too big", id="vast-cell"),
         pytest.param("by_name", {"name": "x" * 2_000_000}, "limit", "too large", id="long-text"),

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from domains.model import Source, Universe
 from domains.sqlite.operations import AGGREGATIONS, CONDITIONS
 from domains.toolbox import Toolbox
 from tests.domains.tools import reference
@@ -22,6 +23,16 @@ COLUMNS = {
     "loose": ANYTHING,
 }
 LIMITS = st.sampled_from([-1, -1, 0, 2, 5])
+UNIVERSES = [
+    whole_table("u", "t"),
+    whole_table("u", "v"),
+    Universe(
+        id="u",
+        vocabulary="slot",
+        sources=[Source(table="t", alias="a"), Source(table="every", alias="b")],
+        joins=[("a.rowid", "b.place")],
+    ),
+]
 
 
 def literal(value):
@@ -76,18 +87,24 @@ def arguments_for(name, table):
     }[name]
 
 
-@settings(max_examples=150)
-@given(st.lists(st.tuples(*COLUMNS.values()), min_size=1, max_size=8), st.booleans(), st.data())
-def test_a_random_chain_equals_the_plain_reference(rows, through_view, choices):
+@settings(max_examples=200)
+@given(
+    st.lists(st.tuples(*COLUMNS.values()), min_size=1, max_size=8),
+    st.sampled_from(UNIVERSES),
+    st.data(),
+)
+def test_a_random_chain_equals_the_plain_reference(rows, universe, choices):
     values = ", ".join(f"({', '.join(map(literal, row))})" for row in rows)
     script = f"""
         CREATE TABLE t ({", ".join(COLUMNS)}); INSERT INTO t VALUES {values};
         CREATE VIEW v AS SELECT * FROM t;
+        CREATE TABLE every (place INTEGER); INSERT INTO every SELECT rowid FROM t;
     """
     names = [column.split()[0] for column in COLUMNS]
     start = reference.typed(dict(zip(names, map(list, zip(*rows, strict=True)), strict=True)))
+    if universe.joins:
+        start["place"] = list(range(1, len(rows) + 1))
     with tempfile.TemporaryDirectory() as folder:
-        universe = whole_table("u", "v" if through_view else "t")
         toolbox = Toolbox(make_domain(Path(folder), script, universes=[universe]), 1)
         tables = {toolbox.call("get_data", {}).value["handle"]: start}
         for _ in range(8):
