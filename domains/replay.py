@@ -118,6 +118,8 @@ def _relies_on_harness(toolbox: Toolbox, calls: Sequence[Call]) -> bool:
                 number = int(handle[1]) if handle else 0
                 if not retrieved or number == retrieved + 1:
                     return True
+        if coerce(arguments.get("reset_handles"), {"type": "boolean"}) is True:
+            break  # no later handle can be the harness's
         retrieved += handle_prefix(resolve_name(call.name, toolbox)) == "retrieved"
     return False
 
@@ -132,7 +134,7 @@ def _prepare(tool: Tool, given: dict[str, Any], labelled: dict[str, Result]) -> 
                 continue
             name = _current_argument(name, tool, given)
         value = _follow_reference(tool, name, value, labelled)
-        arguments[name] = coerce(value, tool.parameters.get(name, {}))
+        arguments[name] = coerce(value, tool.accepted.get(name, {}))
     return arguments
 
 

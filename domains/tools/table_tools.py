@@ -2,8 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from domains.errors import invalid_value
@@ -57,6 +57,7 @@ class Operation:
     title: str  # of the published schema
     arguments: tuple[Argument, ...]
     run: Callable[[Workspace, Arguments], Output]
+    unlisted: Mapping[str, Schema] = field(default_factory=dict)  # see `Signature`
 
 
 def _input(workspace: Workspace, arguments: Arguments, *, key_optional: bool = False) -> Table:
@@ -69,7 +70,8 @@ def _input(workspace: Workspace, arguments: Arguments, *, key_optional: bool = F
 
 
 def _get_data(workspace: Workspace, arguments: Arguments) -> Output:
-    return workspace.get_data(arguments["tool_universe_id"])
+    reset = bool(arguments.get("reset_handles"))
+    return workspace.get_data(arguments["tool_universe_id"], reset_handles=reset)
 
 
 def _filter(workspace: Workspace, arguments: Arguments) -> Output:
@@ -215,6 +217,8 @@ GET_DATA = Operation(
         ),
     ),
     _get_data,
+    # A later revision of the benchmark's harness sends it, and the listed schema is pinned.
+    unlisted={"reset_handles": any_of("boolean", "null")},
 )
 FILTER = Operation(
     "filter",

@@ -29,7 +29,12 @@ class Signature:
     _: KW_ONLY
     # What the name settles: select_data_like has {"condition": "like"}.
     fixed: Mapping[str, Any] = field(default_factory=dict)
+    unlisted: Mapping[str, Schema] = field(default_factory=dict)  # taken, but not in `schema`
     ignores_unknown: bool = False
+
+    @cached_property
+    def accepted(self) -> dict[str, Schema]:
+        return {**self.parameters, **self.unlisted}
 
     @property
     def parameters(self) -> dict[str, Schema]:
@@ -45,7 +50,7 @@ class Signature:
         if not self._validator.is_valid(arguments):
             raise self._explain(arguments)
         complete = {}
-        for name, schema in self.parameters.items():
+        for name, schema in self.accepted.items():
             if name in arguments:
                 value = arguments[name]
                 is_integer = schema.get("type") == "integer"  # JSON Schema lets 7.0 pass
@@ -59,14 +64,14 @@ class Signature:
         from jsonschema import Draft202012Validator
 
         closed = {} if self.ignores_unknown else {"additionalProperties": False}
-        return Draft202012Validator({**self.schema, **closed})
+        return Draft202012Validator({**self.schema, "properties": self.accepted, **closed})
 
     def _explain(self, arguments: dict[str, Any]) -> ToolError:
         from jsonschema.exceptions import best_match
 
         error = best_match(self._validator.iter_errors(arguments))
         message = f"Input validation error: {shorten(error.message, 500)}"
-        unknown = [name for name in arguments if name not in self.parameters]
+        unknown = [name for name in arguments if name not in self.accepted]
         missing = [name for name in self.required if name not in arguments]
         if missing or (unknown and not self.ignores_unknown):
             hint = f"{self.name} takes: {', '.join(self.parameters) or 'no arguments'}."

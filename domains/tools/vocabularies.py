@@ -193,6 +193,7 @@ def _tool(
         operation.run,
         operation.name,
         fixed=fixed,
+        unlisted=operation.unlisted,
         ignores_unknown=ignores_unknown,
     )
 

@@ -43,8 +43,8 @@ class Workspace:
     _tables: dict[str, Table] = field(default_factory=dict)
     _counts: Counter[str] = field(default_factory=Counter)
 
-    def get_data(self, universe_id: str | None) -> Output:
-        """Store the universe under a new handle. Another universe drops every earlier handle."""
+    def get_data(self, universe_id: str | None, *, reset_handles: bool = False) -> Output:
+        """Store the universe under a new handle. Another universe resets the handles too."""
         universe = self.universe
         if universe_id not in (None, universe and universe.id):
             universe = self.pack.universe(universe_id)
@@ -55,7 +55,7 @@ class Workspace:
             hint = did_you_mean(universe_id or "", valid)
             raise ToolError("argument_values", message, hint, as_json=True)
         table = self.universe_table(universe)
-        if universe != self.universe:
+        if reset_handles or universe != self.universe:
             self.universe = universe
             self._tables.clear()
             self._counts.clear()
