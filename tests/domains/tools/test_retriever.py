@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -22,7 +23,7 @@ SEARCH_AFRESH = """
 import sys; from pathlib import Path
 from domains.catalog import open_domain; from domains.toolbox import Toolbox
 domain = open_domain("zoo", Path(sys.argv[1]))
-print(Toolbox(domain, 4).call("query_zoo", {"question": sys.argv[2]}).text)
+print(Toolbox(domain, 4).call("query_zoo", {"question": sys.argv[2], "n_results": 5}).text)
 """
 
 
@@ -47,10 +48,32 @@ def test_a_search_goes_by_meaning(zoo):
 
 def test_a_fresh_process_gives_the_same_text_and_ties_go_by_id(zoo):
     question = "When can visitors come in?"
-    here = search(zoo, question).text
+    here = search(zoo, question, n_results=5).text
     command = [sys.executable, "-c", SEARCH_AFRESH, str(zoo.pack.folder.parent), question]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == f"{here}\n"
     assert [p["id"] for p in json.loads(here)["results"][:2]] == ["hours-1", "hours-2"]
+
+
+def test_every_process_picks_the_same_few_of_many_equal_passages(tmp_path):
+    equal = [Document(id=f"hours-{n * 7 % 20:02}", text="We open at nine.") for n in range(20)]
+    others = [Document(id=f"pen-{n}", text=f"Pen {n} holds {n * 3} goats.") for n in range(40)]
+    make_domain(tmp_path / "zoo", documents=equal + others, manifest={"retrievers": RETRIEVERS})
+    command = [sys.executable, "-c", SEARCH_AFRESH, str(tmp_path), "When do you open?"]
+    with ThreadPoolExecutor(5) as pool:
+        [text] = set(pool.map(subprocess.check_output, [command] * 5))
+    assert [p["id"] for p in json.loads(text)["results"]] == [f"hours-0{n}" for n in range(5)]
+
+
+@pytest.mark.parametrize("deleted", ["indexes", "chroma.sqlite3"])
+def test_an_index_that_is_deleted_while_serving_is_built_again(tmp_path, deleted):
+    servers = [with_documents(tmp_path), Domain(Pack(tmp_path))]
+    [expected] = {search(server, "a warm coat").text for server in servers}
+    path = next(tmp_path.rglob(deleted))
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    with ThreadPoolExecutor(16) as pool:
+        results = pool.map(lambda server: search(server, "a warm coat").text, servers * 32)
+    assert set(results) == {expected}
+    assert len(list(tmp_path.rglob("chroma.sqlite3"))) == 1
 
 
 def test_searching_leaves_the_pack_as_it_was(zoo):
@@ -64,7 +87,7 @@ def test_a_half_built_index_is_built_again(zoo, tmp_path):
     shutil.copytree(zoo.pack.folder, tmp_path / "zoo")
     [complete] = tmp_path.rglob("complete")
     complete.unlink()
-    (complete.parent / "chroma.sqlite3").write_bytes(b"cut short")
+    next(tmp_path.rglob("chroma.sqlite3")).write_bytes(b"cut short")
     copy = Domain(Pack(tmp_path / "zoo"))
     assert search(copy, "a warm coat").value["results"][0]["id"] == "yak"
 
