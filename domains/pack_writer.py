@@ -43,6 +43,7 @@ def write_pack(
     tasks: Iterable[tuple[Task, Gold | None]] = (),
     universes: Iterable[Universe] = (),
     documents: Iterable[Document] = (),
+    chosen_with: str = "--data",
 ) -> Pack:
     """Stream the records to a draft, in the order of the arguments, then swap it in at once."""
     digest = hashlib.sha256(manifest.model_dump_json(exclude=_NOT_CONTENT).encode())
@@ -84,7 +85,7 @@ def write_pack(
     except (OSError, sqlite3.OperationalError) as error:
         raise InputError(
             f"Cannot write the pack in {folder}: {error}. "
-            "Free some space, or choose another folder with --data."
+            f"Free some space, or choose another folder with {chosen_with}."
         ) from error
     return Pack(folder)
 

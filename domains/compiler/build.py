@@ -66,7 +66,9 @@ def compile_domain(
     endpoints = tools.endpoints(() if source_version else _previous_endpoints(folder))
     universes = build.plan_universes(items, schema)
     with tempfile.TemporaryDirectory(prefix="vakra-compile-") as scratch:
-        draft = write_pack(Path(scratch), manifest, endpoints=endpoints, universes=universes)
+        draft = write_pack(
+            Path(scratch), manifest, endpoints=endpoints, universes=universes, chosen_with="TMPDIR"
+        )
         maker = TaskMaker(Domain(draft, database=database), tools, passages, hints=hints)
         made = build.make_tasks(items, maker)
         if generate:

@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import sqlite3
 from importlib.metadata import version
 from pathlib import Path
 
@@ -25,9 +26,10 @@ def ensure_built(folder: Path) -> Pack:
             if error.errno not in _READ_ONLY:
                 raise
         return _whole_pack(folder) or _up_to_date(cache_folder() / BUILT_IN)
-    except OSError as error:
+    except (OSError, sqlite3.OperationalError) as error:
         raise InputError(
-            f"Cannot build {BUILT_IN} in {folder}: {error}. Choose a writable folder with --data."
+            f"Cannot build {BUILT_IN} in {folder}: {error}. It needs a writable folder with free "
+            "space, which --data chooses, and some room in the temporary one, which TMPDIR does."
         ) from error
 
 

@@ -10,6 +10,7 @@ import pytest
 from domains import european_football
 from domains.european_football import ensure_built
 from domains.pack import Pack
+from tests.small_disk import on_small_disk
 from vakra_common.errors import InputError
 
 OPEN = """
@@ -115,6 +116,23 @@ def test_a_read_only_folder_serves_the_pack_that_it_has(football, built, tmp_pat
 
     assert open_read_only(tmp_path / "data") == [football.pack.fingerprint]
     assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.parametrize(
+    ("variable", "kilobytes", "advice"),
+    [
+        ("VAKRA_DATA", 4, "--data"),
+        ("VAKRA_DATA", 300, "--data"),
+        ("TMPDIR", 4, "TMPDIR"),
+        ("TMPDIR", 250, "TMPDIR"),
+    ],
+)
+def test_a_full_disk_at_the_first_start_is_one_clear_line(tmp_path, variable, kilobytes, advice):
+    folders = {"VAKRA_DATA": tmp_path / "data", variable: tmp_path / "disk"}
+    start = ["-m", "mcp_server", "--domain", "european_football", "--traces", tmp_path / "traces"]
+    done = on_small_disk(tmp_path / "disk", kilobytes, *start, **folders)
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 2 and line.startswith("error: Cannot") and advice in line
 
 
 def test_a_folder_that_is_a_file_is_named(tmp_path):
