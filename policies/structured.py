@@ -8,6 +8,7 @@ from policies.rules import Match, Policy, PolicyError
 from vakra_common.errors import one_line
 
 _EXAMPLES = "'deny: {source: documents}', 'allow: {tool: get_*}' or 'max_calls: 5'"
+_COUNT = re.compile(r"\s*[0-9]{1,15}(\.0+)?\s*")  # 8, "8" or 8.0, as exports write it
 
 
 def looks_structured(text: str) -> bool:
@@ -22,9 +23,12 @@ def read_structured(text: str) -> Policy:
                 policy = replace(policy, allow=(*policy.allow, _read_match(fields, number)))
             case {"deny": fields, **others} if not others:
                 policy = replace(policy, deny=(*policy.deny, _read_match(fields, number)))
-            case {"max_calls": calls, **others} if type(calls) is int and calls >= 0 and not others:
-                earlier = calls if policy.max_calls is None else policy.max_calls
-                policy = replace(policy, max_calls=min(calls, earlier))
+            case {"max_calls": int() | float() | str() as calls, **others} if (
+                _COUNT.fullmatch(str(calls)) and not others
+            ):
+                most = int(float(calls))
+                earlier = most if policy.max_calls is None else policy.max_calls
+                policy = replace(policy, max_calls=min(most, earlier))
             case _:
                 raise PolicyError(f"Policy rule {number} is not understood. Write {_EXAMPLES}.")
     return replace(policy, text=_describe(policy))

@@ -1,6 +1,7 @@
 """Where our files go, how users' text files are read, and how ours are written whole."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp932", "gb18030"),
 )
+_NON_LATIN_WORD = re.compile(rb"(?<![A-Za-z\xa1-\xff])[\xa1-\xff]{3,}(?![A-Za-z\xa1-\xff])")
 
 
 def data_folder(given: Path | None = None) -> Path:
@@ -36,6 +38,9 @@ def encoding_of(content: bytes) -> str:
     import chardet  # slow to import
 
     found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)
+    # In a file of questions, English and SQL outweigh another script. So that is shown alone.
+    if found["encoding"] == "Windows-1252" and (words := _NON_LATIN_WORD.findall(content)):
+        found = chardet.detect(b" ".join(words), include_encodings=_ENCODINGS)
     # There is none for what starts like a binary format, as "BMW" does.
     return found["encoding"] or "utf-8"
 

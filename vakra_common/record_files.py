@@ -86,21 +86,28 @@ def _json_lines(text: str) -> Records:
 
 
 def _table(path: Path, text: str, columns: tuple[str, ...]) -> Records:
-    """Rows are numbered as a spreadsheet shows them. Titles above the header are skipped."""
+    records = table_records(text, columns, fewest_columns=2)
+    if records is None:
+        names = " or ".join(map(repr, columns))
+        raise InputError(f"{path} has no header row with a {names} column and others beside it.")
+    return records
+
+
+def table_records(text: str, columns: tuple[str, ...], *, fewest_columns: int) -> Records | None:
+    """The rows under the header that has any of `columns`, numbered as a spreadsheet shows them."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         rows = enumerate(reader, 1)
         for _, cells in rows:
             keys = [_standard_key(cell) for cell in cells]
-            if any(column in keys for column in columns) and len(keys) > 1:
+            if any(column in keys for column in columns) and len(keys) >= fewest_columns:
                 return [
                     (f"row {number}", _row(keys, row, delimiter))
                     for number, row in rows
                     if "".join(row).strip() and list(map(_standard_key, row)) != keys
                 ]
-    names = " or ".join(map(repr, columns))
-    raise InputError(f"{path} has no header row with a {names} column and others beside it.")
+    return None
 
 
 def _row(keys: list[str], cells: list[str], delimiter: str) -> dict[str, str] | ValueError:

@@ -10,6 +10,7 @@ from vakra_common.errors import InputError, did_you_mean, shorten
 from vakra_common.files import read_text
 
 _FILE_NAME = re.compile(r"[^,]+\.(txt|csv|json)", re.IGNORECASE)
+_ID_COLUMNS = ("task_id", "task_ids", "taskid", "uuid", "id", "ids", "task", "tasks")  # best first
 
 
 class TaskKey(NamedTuple):
@@ -42,13 +43,30 @@ def selected_names(selection: str) -> list[str]:
     # Not pathlib, which raises for a list too long to be a file name, or for an unknown "~name".
     path = os.path.expanduser(selection)  # noqa: PTH111
     is_file = os.path.isfile(path) or _FILE_NAME.fullmatch(path)  # noqa: PTH113
-    text = read_text(Path(path)) if is_file else selection
-    names = re.findall(r"""[^\s,;"'\[\]]+""", re.sub(r"(?m)^\s*#.*$", "", text))
+    text = _names_in(Path(path)) if is_file else selection
+    names = re.findall(r"""[^\s,;"'\[\]]+""", text)
     if not names:
         raise InputError(
             f"--tasks {selection!r} names no task. Give a split, ids or a file of ids."
         )
     return list(dict.fromkeys(names))
+
+
+def _names_in(path: Path) -> str:
+    """A file's text without its comments. Of a table with a header, only the column of ids."""
+    from vakra_common.record_files import table_records  # imports YAML, which a start does not need
+
+    text = re.sub(r"(?m)^[ \t]*#(?![,;\t]).*$", "", read_text(path))  # "#," heads a column
+    records = table_records(text, _ID_COLUMNS, fewest_columns=2)
+    records = records or table_records(text, _ID_COLUMNS, fewest_columns=1)
+    if records is None:
+        return text
+    ids = []
+    for place, record in records:
+        if isinstance(record, ValueError):
+            raise InputError(f"{path}, {place}: {record}")
+        ids.append(next((record[column] for column in _ID_COLUMNS if column in record), ""))
+    return " ".join(ids)
 
 
 def select_tasks(keys: Sequence[TaskKey], selection: str | None) -> list[TaskKey]:

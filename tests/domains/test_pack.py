@@ -116,6 +116,21 @@ def test_a_file_of_ids_reads_however_it_was_saved(tmp_path, text, encoding):
     assert select_tasks(KEYS, str(tmp_path / "ids.txt")) == KEYS[2:]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task_id\nb2\n",
+        '"Task ID"\r\n"b2"\r\n',
+        'id,question\nb2,"Who, and when?"\n',
+        "Failed on Monday\n\nid;verdict;task_id\n7;fail;b2\n;;\n",
+        "#\tuuid\n1\tb2\n",
+    ],
+)
+def test_a_table_gives_its_column_of_ids(tmp_path, text):
+    (tmp_path / "ids.csv").write_text(text)
+    assert select_tasks(KEYS, str(tmp_path / "ids.csv")) == KEYS[2:]
+
+
 def test_a_file_of_ids_is_found_in_the_home_folder_or_named_as_missing(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     with pytest.raises(InputError, match=r"Cannot read .*ids\.txt"):

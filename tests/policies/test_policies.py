@@ -97,6 +97,11 @@ def test_structured_rules(tool, source, calls_made, reason):
     assert parse_policy(RULES, topic=None).forbids(tool, source, calls_made=calls_made) == reason
 
 
+@pytest.mark.parametrize("count", ["8", '"8"', "8.0", "' 08'"])
+def test_max_calls_as_exports_write_it(count):
+    assert parse_policy(f"rules: [{{max_calls: {count}}}]", topic=None).max_calls == 8
+
+
 def test_an_agent_is_told_structured_rules_in_words():
     policy = parse_policy('\ufeff{\r\n\t"rules": [{"deny": {"source": "api"}}]}', topic=None)
     assert policy.text == "Do not use API tools."
@@ -110,6 +115,9 @@ def test_an_agent_is_told_structured_rules_in_words():
         "rules: [{deny: {source: web}}]",
         "rules: [{deny: {}}]",
         "rules: [{max_calls: many}]",
+        "rules: [{max_calls: '-1'}]",
+        "rules: [{max_calls: 8.5}]",
+        "rules: [{max_calls: true}]",
         "rules: [{deny: {tool: *_salary}}]",
         "{" * 600,
     ],

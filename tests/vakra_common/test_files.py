@@ -28,6 +28,23 @@ def test_text_is_read_however_it_was_saved(tmp_path, capsys, name, encoding, nam
     assert capsys.readouterr().err == (warning if named else "")
 
 
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("Сколько заказов из Москвы?", "cp1251"),
+        ("Омск", "cp1251"),
+        ("Київ", "cp1251"),
+        ("北京", "gb18030"),
+        ("à Orléans", "cp1252"),
+        ("Hvað þýðir þetta? “…”", "cp1252"),
+    ],
+)
+def test_a_few_words_among_much_english_are_read_right(tmp_path, words, encoding):
+    text = QUESTIONS.format("Zoe") * 30 + QUESTIONS.format(words)
+    (tmp_path / "questions.csv").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "questions.csv") == text
+
+
 @given(
     start=st.sampled_from(["", "BMW ", "# coding: cp1252\n", "plain words\n" * 30_000]),
     text=st.text(st.characters(exclude_categories=["Cc", "Cs", "Cf"])),
