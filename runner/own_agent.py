@@ -28,7 +28,7 @@ LOADING_SECONDS = 120
 _SCRIPT = Path(__file__).with_name("worker.py")
 _CANNOT_RUN = (126, 127)  # a shell's statuses for a command that it cannot start
 _LAST_WORDS = 300  # characters
-_FIELDS = {"answer": object, "messages": list, "usage": dict}
+_FIELDS = {"answer": object, "messages": list, "usage": dict, "error": str}
 
 
 class _Worker:
@@ -191,12 +191,14 @@ class OwnPlayer:
         )
 
     def _read(self, result: Any) -> Any:
-        is_fields = isinstance(result, dict) and result.keys() & _FIELDS
+        is_fields = isinstance(result, dict) and result.keys() & {"answer", "messages"}
         fields = result if is_fields else {"answer": result}
         for name, kind in _FIELDS.items():
             if not isinstance(fields.get(name), kind | None):
                 raise AgentError(f"The agent's {name!r} must be a {kind.__name__}.")
         self.messages, self.usage = fields.get("messages") or [], fields.get("usage") or {}
+        if error := fields.get("error"):
+            raise AgentError(f"The agent stopped: {one_line(error)}")
         if fields.get("answer") in (None, ""):
             raise AgentError(
                 "The agent gave no answer. It must give the answer itself, "

@@ -102,9 +102,13 @@ def tool_calls(trace):
     return [call for call in trace.calls if call.family != "control"]
 
 
-def verdicts(*arguments):
-    """What vakra-eval says of each episode, in a fixed order."""
+def outcomes(*arguments):
+    """What vakra-eval says of each episode, in its own order."""
     command = [sys.executable, "-m", "evaluator", "--json", *map(str, arguments)]
     episodes = json.loads(subprocess.check_output(command))["episodes"]
+    return [episode for episode in episodes if episode["task_id"]]
+
+
+def verdicts(*arguments):
     fields = ("run", "task_id", "verdict", "stage", "calls")
-    return sorted((tuple(e[field] for field in fields) for e in episodes if e["task_id"]), key=str)
+    return sorted((tuple(e[field] for field in fields) for e in outcomes(*arguments)), key=str)

@@ -14,8 +14,14 @@ class Response:
 
 
 def reply(message, finish_reason="stop"):
-    choice = {"message": {"role": "assistant", **message}, "finish_reason": finish_reason}
-    return Response({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 7}})
+    message = {"role": "assistant", **message}
+    return Response(
+        {
+            **{"id": "reply", "object": "chat.completion", "created": 1, "model": "scripted"},
+            "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
+            "usage": {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 107},
+        }
+    )
 
 
 def says(content):

@@ -9,6 +9,7 @@ import pytest
 
 from tests.runner.museum import curator, traces_of, verdicts
 from tests.runner.scripted import fails
+from tests.runner.test_own_agent import AGENT
 
 
 @pytest.fixture
@@ -96,3 +97,14 @@ def test_without_dask_the_error_says_how_to_install_it(sweep, tmp_path, monkeypa
     finished = sweep(tmp_path, "--scheduler", "unused")
     assert finished.status == 2
     assert "pip install '.[dask]'" in finished.err
+
+
+@pytest.mark.cluster
+def test_a_cluster_plays_the_users_own_agent(vakra_run, museum, cluster, tmp_path):
+    (tmp_path / "agent.py").write_text(AGENT)
+    finished = vakra_run(
+        *("--domain", "museum", "--data", museum, "--traces", tmp_path / "traces"),
+        *("--tasks", "years", "--agent", f"{tmp_path}/agent.py:solve", "--concurrency", "2"),
+        *("--scheduler", cluster.scheduler_address),
+    )
+    assert [verdict for _, _, verdict, _, _ in printed_verdicts(finished)] == ["pass"] * 12

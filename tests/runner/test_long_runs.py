@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from tests.runner.museum import curator, tool_calls, traces_of, verdicts
+from tests.runner.scripted import fails, says
 
 
 def attempts(traces):
@@ -91,3 +92,43 @@ def test_the_same_command_resumes(vakra_run, model, museum, tmp_path, stop, stat
     assert verdicts(*printed) == [
         ("org-good-react", f"year-{n}", "pass", None, 1) for n in range(4)
     ]
+
+
+@pytest.mark.parametrize(
+    ("change", "difference"),
+    [
+        (["--params", '{"seed": 1}'], 'params {}, and this command has params {"seed": 1}'),
+        (["--strategy", "plan"], 'strategy "react", and this command has strategy "plan"'),
+    ],
+    ids=["params", "strategy"],
+)
+def test_a_run_is_not_resumed_on_other_terms(run, change, difference):
+    run("year-0")
+    finished = run("annex-1", *change, domain="annex")
+    assert finished.status == 2 and difference in finished.err
+    assert len(finished.traces) == 1
+
+
+def test_a_run_is_resumed_with_another_model_only_if_the_first_finished_nothing(
+    vakra_run, model, museum, tmp_path
+):
+    def play(name):
+        places = ("--data", museum, "--traces", tmp_path, "--base-url", model.url)
+        options = ("--domain", "museum", "--tasks", "year-0", "--run", "base", "--model", name)
+        return vakra_run(*places, *options)
+
+    model.play(fails(404), curator)
+    assert [play(name).status for name in ("mistyped", "good")] == [2, 0]
+    assert 'played with model "good", and this command has model "better"' in play("better").err
+
+
+def test_the_baseline_records_its_conversation(run, model):
+    model.script = curator
+    [trace] = run("year-0").traces
+    assert [m["role"] for m in trace.answer.messages] == ["user", "assistant", "tool", "assistant"]
+
+
+def test_a_reply_of_over_a_million_characters_is_shortened(run, model):
+    model.play(says("Let me think. " * 400_000 + "\nANSWER: 1990"))
+    finished = run("year-0,year-1")
+    assert [trace.answer.answer[-12:] for trace in finished.traces] == ["ANSWER: 1990"] * 2
