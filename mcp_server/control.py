@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from domains.errors import ToolError
-from domains.tools.tool import Tool
 from mcp_server.briefing import briefing
 from mcp_server.control_tools import FIND_TOOLS, START_TASK, SUBMIT_ANSWER, control_tools
 from mcp_server.episode import Caller, IncomingCall, LiveEpisode, Reply, described, or_failure
@@ -90,17 +89,19 @@ class Control:
         episode = self.current_episode()
         try:
             found = search(episode.listed_tools(), query)
-            self._offer_what_a_search_gives(episode, found)
+            if not episode.calls_written:  # the server started inside the task
+                self._offer_what_a_search_gives(episode)
         except InputError as error:  # the embedding model is missing
             raise ToolError("unavailable", str(error)) from error
+        episode.write_offer([*self.tools, *(tool.name for tool in found)])
         return _json_reply(as_many_as_fit([described(tool) for tool in found]))
 
-    def _offer_what_a_search_gives(self, episode: LiveEpisode, found: Sequence[Tool] = ()) -> None:
+    def _offer_what_a_search_gives(self, episode: LiveEpisode) -> None:
         """Missing one of these tools is the agent's fault, whether or not it searched for it."""
-        task = episode.assignment and self._served.pack.task(episode.assignment.task)
-        reach = within_reach(episode.listed_tools(), task) if task else []
-        for tools in filter(None, (reach, found)):
-            episode.write_offer([*self.tools, *(tool.name for tool in tools)])
+        if episode.assignment:
+            task = self._served.pack.task(episode.assignment.task)
+            reach = within_reach(episode.listed_tools(), task)
+            episode.write_offer([*self.tools, *(tool.name for tool in reach)])
 
     def _list_tasks(self, call: IncomingCall, arguments: Fields) -> Reply:
         run = self._run_name(call)

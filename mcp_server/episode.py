@@ -3,10 +3,9 @@
 import hashlib
 import json
 import logging
-import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -194,13 +193,14 @@ class LiveEpisode:
 
     def _run_and_time(self, call: IncomingCall, tool: Tool | None) -> Reply:
         quick_tools, started = self._served.quick_tools, time.thread_time()
-        with time_limit(QUICK_SECONDS if call.in_a_hurry else math.inf):
+        with time_limit(QUICK_SECONDS) if call.in_a_hurry else nullcontext():
             reply = or_failure(self._run, call)
-        if reply.error == "limit" or time.thread_time() - started > QUICK_SECONDS:
+        was_stopped = reply.error in ("limit", "unavailable")  # the latter by a locked database
+        if was_stopped or time.thread_time() - started > QUICK_SECONDS:
             quick_tools.discard(call.tool)
         elif tool and tool.endpoint and not reply.error:  # it changes nothing, so it can run twice
             quick_tools.add(call.tool)
-        if call.in_a_hurry and reply.error == "limit":
+        if call.in_a_hurry and was_stopped:
             raise NotQuick
         return reply
 

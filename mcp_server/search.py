@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from domains.embedding import Vectors
 
 TOOLS_FOUND = 20
+_PHRASE, _LONGEST_QUESTION = 6, 90  # words
 
 
 def shortlist(tools: Sequence[Tool], question: str | None, size: int, *, taken: int) -> list[Tool]:
@@ -51,12 +52,15 @@ def search(tools: Sequence[Tool], query: str) -> list[Tool]:
 
 
 def within_reach(tools: Sequence[Tool], task: Task) -> list[Tool]:
-    """What a fair search gives: one for the question, an earlier one, or a kind of tool.
+    """What a fair search gives: one for the question, for a phrase of it, or for a kind of tool.
 
-    The kinds are those that the prompt tells of: table operations and document retrievers.
+    A phrase stands for one hop. The kinds are those that the prompt tells of: table operations and
+    document retrievers. A follow-up question leans on the one before it.
     """
-    questions = [task.question, *(turn.question for turn in task.history[-1:])]
-    found = {tool for question in questions for tool in search(tools, question)}
+    queries = [task.question, *(turn.question for turn in task.history[-1:])]
+    words = task.question.split()[:_LONGEST_QUESTION]
+    queries += (" ".join(words[i : i + _PHRASE]) for i in range(0, len(words) - 2, _PHRASE // 2))
+    found = {tool for query in queries for tool in search(tools, query)}
     return [t for t in tools if t in found or _always_stays(t) or t.name in TABLE_TOOL_NAMES]
 
 

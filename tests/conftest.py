@@ -1,5 +1,6 @@
 import os
 import signal
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,11 @@ def football(data):
     from domains.catalog import open_domain
 
     return open_domain("european_football", data)
+
+
+@pytest.fixture
+def public():
+    """A folder that any user can reach, which pytest's own are not."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)

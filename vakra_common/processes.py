@@ -5,7 +5,9 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, wait
+
+_SIGNAL_SECONDS = 0.2  # on Windows, Ctrl-C is heard only between waits
 
 
 def cores() -> int:
@@ -45,4 +47,6 @@ def run_until_stopped(serve: Callable[[], None], stop: Callable[[], None]) -> No
         signal.signal(number, lambda *_: stop())
     # Threads that a daemon starts are daemons too, so the exit waits for no slow query.
     threading.Thread(target=run, daemon=True).start()
+    while not wait([finished], _SIGNAL_SECONDS).done:
+        pass
     finished.result()

@@ -1,8 +1,9 @@
 """REST tools over stdio and HTTP, beside the echo server."""
 
 import json
+import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
@@ -22,6 +23,11 @@ from benchmarks.speed.processes import (
 
 ROWS = 10_000
 CLIENTS = 32
+EPISODE = [
+    ("start_task", {"task_id": "a5c1a035a53c-rest"}),
+    ("get_team_stadium", {"team_name": "Dundee United"}),
+    ("submit_answer", {"answer": "ANSWER: Tannadice Park"}),
+]
 
 
 def measure(scratch: Path) -> Iterator[Row]:
@@ -43,6 +49,7 @@ def measure(scratch: Path) -> Iterator[Row]:
     for name, floor in zip(("default", "JSON"), floors, strict=True):
         yield Row(f"HTTP calls/s, {CLIENTS} clients, to {name} echo", rate, floor, "", ">= 0.6x")
     yield every_domain(scratch, database)
+    yield from long_lived(scratch)
 
 
 def medians(rounds: Sequence[Sequence[float]]) -> list[float]:
@@ -80,17 +87,23 @@ def stdio_calls(command: list[str]) -> Iterator[Row]:
         yield Row("10x the calls: memory", peak_megabytes(ours.process.pid), memory, "MB", "flat")
 
 
-def http_session(port: int, path: str, tool: str, calls: int) -> None:
+def poster(connection: HTTPConnection, path: str) -> Callable[..., bytes]:
+    """Sends the messages of one session."""
     headers = {"content-type": "application/json", "accept": "application/json, text/event-stream"}
+
+    def post(**message: object) -> bytes:
+        connection.request("POST", path, json.dumps({"jsonrpc": "2.0", **message}), headers)
+        response = connection.getresponse()
+        if session := response.getheader("mcp-session-id"):
+            headers["mcp-session-id"] = session
+        return response.read()
+
+    return post
+
+
+def http_session(port: int, path: str, tool: str, calls: int) -> None:
     with closing(HTTPConnection("127.0.0.1", port)) as connection:
-
-        def post(**message: object) -> bytes:
-            connection.request("POST", path, json.dumps({"jsonrpc": "2.0", **message}), headers)
-            response = connection.getresponse()
-            if session := response.getheader("mcp-session-id"):
-                headers["mcp-session-id"] = session
-            return response.read()
-
+        post = poster(connection, path)
         post(id=0, method="initialize", params=INITIALIZE)
         post(method="notifications/initialized")
         post(id=1, method="tools/list")
@@ -118,3 +131,38 @@ def every_domain(scratch: Path, database: Path) -> Row:
         for name in names:
             http_session(port, f"/{name}/mcp", "get_price_7", 5)
         return Row("Memory, 80 domains opened", peak_megabytes(pid), None, "MB", "<= 400 MB")
+
+
+def long_lived(scratch: Path, first: int = 5_000, last: int = 50_000) -> Iterator[Row]:
+    """Each episode has a fresh session, which is never closed."""
+
+    def play(connection: HTTPConnection) -> None:
+        post = poster(connection, "/mcp")
+        post(id=0, method="initialize", params=INITIALIZE)
+        post(method="notifications/initialized")
+        for name, arguments in EPISODE:
+            reply = post(id=1, method="tools/call", params={"name": name, "arguments": arguments})
+            assert b'"result"' in reply and b'"isError":true' not in reply, reply
+
+    def cost(episodes: int) -> tuple[float, float]:
+        """The server's own CPU for each of the last thousand, and its memory."""
+        for _ in range(episodes - 1000):
+            play(connection)
+        before = cpu_seconds(pid)
+        for _ in range(1000):
+            play(connection)
+        return cpu_seconds(pid) - before, peak_megabytes(pid)
+
+    with (
+        http_server(vakra_mcp(scratch, "european_football", "--port")) as (port, pid),
+        closing(HTTPConnection("127.0.0.1", port)) as connection,
+    ):
+        early, late = cost(first), cost(last - first)
+    label = f"After {last:,} unclosed sessions, to {first:,}"
+    yield Row(f"{label}: CPU an episode", late[0], early[0], "ms", "<= 1.2x")
+    yield Row(f"{label}: memory", late[1], early[1], "MB", "flat")
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

@@ -52,11 +52,13 @@ class RestRoutes:
         types = {p.name: p.type for p in endpoint.parameters} if endpoint else {}
         # A tool with a parameter called "episode" keeps it, and the header names the episode.
         in_url = None if "episode" in types else query.pop("episode", None)
+        name = episode_name(http.headers.get(_EPISODE_HEADER) or in_url)
+        page = http.headers.get("referer", "").partition("?")[0]
         caller = Caller(
-            url_name=episode_name(http.headers.get(_EPISODE_HEADER) or in_url),
+            url_name=name,
             client=shorten(http.headers.get("user-agent", "")) or None,
             over_http=True,
-            is_browsing=http.headers.get("referer", "").partition("?")[0].endswith("/docs"),
+            is_browsing=not name and page.endswith("/docs"),
         )
         arguments = {name: _typed(text, types.get(name)) for name, text in query.items()}
         if endpoint:

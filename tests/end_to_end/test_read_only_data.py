@@ -2,11 +2,8 @@ import json
 import os
 import shutil
 import sys
-import tempfile
-from pathlib import Path
 
 import anyio
-import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 from mcp import Client, StdioServerParameters
 
@@ -15,14 +12,6 @@ AS_NOBODY = [
     *("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"),
     *("--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"),
 ]
-
-
-@pytest.fixture
-def public():
-    """A folder that any user can reach, which pytest's own are not."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        yield Path(folder)
 
 
 def test_a_read_only_data_folder_serves_every_tool_family(football, public):

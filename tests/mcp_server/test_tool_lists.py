@@ -5,7 +5,7 @@ import pytest
 
 from domains.tools.families import family_named
 from domains.tools.vocabularies import getter, vocabulary_tools
-from mcp_server.served import shortlist
+from mcp_server.search import shortlist
 from tests.mcp_server.harness import CONTROL, attempts, read_traces
 from tests.mcp_server.zoo import ENDPOINTS, NO_DOCUMENTS
 
