@@ -192,11 +192,13 @@ class LiveEpisode:
         return reply
 
     def _run_and_time(self, call: IncomingCall, tool: Tool | None) -> Reply:
-        quick_tools, started = self._served.quick_tools, time.thread_time()
+        # A thread's wall time is mostly its wait for the GIL. Its own clock costs more to read.
+        clock = time.perf_counter if call.in_a_hurry else time.thread_time
+        quick_tools, started = self._served.quick_tools, clock()
         with time_limit(QUICK_SECONDS) if call.in_a_hurry else nullcontext():
             reply = or_failure(self._run, call)
         was_stopped = reply.error in ("limit", "unavailable")  # the latter by a locked database
-        if was_stopped or time.thread_time() - started > QUICK_SECONDS:
+        if was_stopped or clock() - started > QUICK_SECONDS:
             quick_tools.discard(call.tool)
         elif tool and tool.endpoint and not reply.error:  # it changes nothing, so it can run twice
             quick_tools.add(call.tool)

@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import mcp_types as types
 from mcp.server.lowlevel import NotificationOptions, Server
@@ -58,6 +58,7 @@ class DomainServer(Server[Any]):
         )
         self.middleware = [admit_malformed_calls]
         self._sessions = sessions
+        self._listed: WeakKeyDictionary[Signature, types.Tool] = WeakKeyDictionary()
         self._listeners: WeakValueDictionary[Key, InMemorySubscriptionBus] = WeakValueDictionary()
 
     def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
@@ -68,8 +69,10 @@ class DomainServer(Server[Any]):
             tools = await self._sessions.list_tools(_caller(ctx))
         except (InputError, TraceError) as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
-        bare = self._sessions.served.settings.bare
-        return types.ListToolsResult(tools=[_as_mcp_tool(tool, bare) for tool in tools])
+        for tool in tools:
+            if tool not in self._listed:
+                self._listed[tool] = _as_mcp_tool(tool, self._sessions.served.settings.bare)
+        return types.ListToolsResult(tools=[self._listed[tool] for tool in tools])
 
     async def _call_tool(
         self, ctx: Context, params: types.CallToolRequestParams
