@@ -28,7 +28,10 @@ _READING_PRAGMAS = {
     *("table_info", "table_list", "table_xinfo"),
 }
 _FORBIDDEN = {sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_TRANSACTION, sqlite3.SQLITE_SAVEPOINT}
-_LIMIT_MESSAGES = ("too big", "too large", "too many", "stack overflow", "out of memory")
+_LIMIT_MESSAGES = (
+    *("too big", "too large", "too many", "out of memory"),
+    *("stack overflow", "Recursion limit"),  # an older and a newer SQLite's parser
+)
 
 
 def quote(identifier: str) -> str:
