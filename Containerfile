@@ -1,4 +1,4 @@
-# Any base with Python 3.11 or newer and its venv module will do.
+# Any Debian-like base with Python 3.11 or newer and its venv module will do.
 ARG BASE=python:3.11-slim
 
 FROM ${BASE}
@@ -8,6 +8,12 @@ ENV PATH=/opt/vakra/bin:$PATH \
     VAKRA_CONTAINER=1 \
     VAKRA_DATA=/data \
     VAKRA_TRACES=/traces
+
+# `vakra-domains import` fetches the benchmark's tools with git.
+RUN apt-get update --quiet=2 \
+    && apt-get install --quiet=2 --yes --no-install-recommends git \
+    && rm -r /var/lib/apt/lists/* \
+    && apt-get clean
 
 COPY . /source
 # One layer, so that the installer and the caches leave nothing in the image.

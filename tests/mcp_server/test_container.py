@@ -6,8 +6,10 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
+import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,12 +18,23 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from domains.pack import Pack
+from tests.domains.published import zoo
 from tests.mcp_server.harness import Agent, read_banner, read_traces, running, solve_the_example
 
 pytestmark = [pytest.mark.container, pytest.mark.anyio]
 
 ROOT = Path(__file__).parents[2]
 CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
+
+# The benchmark's repository is stood in for by a local one.
+IMPORT = """
+import sys
+from domains.cli import main
+from domains.published.importing import checkout
+checkout.URL, checkout.COMMIT = "file:///traces/origin", sys.argv.pop()
+main()
+"""
 
 
 def run(*command):
@@ -30,10 +43,14 @@ def run(*command):
     return done.stdout.strip()
 
 
+def storage_in(folder):
+    return ["--root", folder / "root", "--runroot", folder / "run", "--storage-driver", "vfs"]
+
+
 @pytest.fixture(scope="module")
 def image(tmp_path_factory):
     folder = tmp_path_factory.mktemp("podman")
-    storage = ["--root", folder / "root", "--runroot", folder / "run", "--storage-driver", "vfs"]
+    storage = storage_in(folder)
     podman = ["podman", *storage, "--tmpdir", folder / "tmp", "--cgroup-manager", "cgroupfs"]
     podman += ["--events-backend", "file"]
     run(*podman, "import", ROOT / ".cache/container/base.tar", "localhost/base")
@@ -71,6 +88,36 @@ def assert_passes_in_the_image(image, traces, receipt):
 def test_the_image_is_set_up_as_documented(image):
     assert image.entry == ["vakra-mcp"]
     assert image.config["Volumes"].keys() == {"/data", "/traces"}
+
+
+def test_a_build_gets_every_package_and_no_secret_or_environment(tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    wanted = {f"{package}/__init__.py" for package in packages}
+    for name in (*wanted, ".env", "runner/.env", ".venv/bin/python", "traces/run.sqlite"):
+        zoo.write(tmp_path / "context" / name, "")
+    [ignore_file] = ROOT.glob(".[cd]o*ignore")  # podman would prefer a .containerignore
+    assert ignore_file.name == ".dockerignore"
+    shutil.copy(ignore_file, tmp_path / "context")
+    buildah = ["buildah", *storage_in(tmp_path)]
+    container = run(*buildah, "from", "scratch")
+    context = tmp_path / "context"
+    run(*buildah, "copy", "--contextdir", context, container, context, "/")
+    copied = Path(run(*buildah, "mount", container))
+    assert {str(path.relative_to(copied)) for path in copied.rglob("*") if path.is_file()} == wanted
+
+
+def test_the_benchmark_can_be_imported(image, traces):
+    origin = zoo.write_checkout(traces / "origin", {"trains": zoo.MODULE})
+    git = ["git", "-C", origin, "-c", "user.name=test"]
+    run(*git, "init")
+    run(*git, "add", ".")
+    run(*git, "-c", "user.email=test@example.invalid", "commit", "--message", "Pinned")
+    commit = run(*git, "rev-parse", "HEAD")
+    run("chown", "--recursive", "1000:1000", traces)
+    options = ["--data", "/traces/data"]
+    run(*image.command(traces, "python", "-c", IMPORT, "import", *options, commit, network=False))
+    assert Pack(traces / "data/trains").endpoints
 
 
 async def test_with_a_pipe_it_speaks_stdio_and_needs_no_network(image, traces):
