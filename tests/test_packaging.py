@@ -1,8 +1,13 @@
-"""Install the project afresh, both ways, and use it from outside the checkout."""
+"""Install the project afresh, as users with other machines and versions would, and use it."""
 
 import json
+import os
+import re
+import shutil
 import subprocess
 import sys
+import tomllib
+from itertools import count
 from pathlib import Path
 
 import anyio
@@ -13,6 +18,14 @@ pytestmark = pytest.mark.packaging
 
 ROOT = Path(__file__).parent.parent
 UV = [sys.executable, "-m", "uv"]
+WHEELS_ONLY = ["--only-binary", ":all:"]
+LOCK = ROOT / "requirements.lock"
+PIN = re.compile(r"^\S+==\S+", re.MULTILINE)
+PINNED = ["--constraint", LOCK]
+SEARCH = """
+from domains.catalog import open_domain
+print(open_domain("european_football").index.search("", "the Toffees", 1)[0]["id"])
+"""
 
 
 def run(*command, **options):
@@ -66,3 +79,78 @@ def test_an_install_works_outside_the_checkout(install, tmp_path):
     assert "european_football" in run(scripts / "vakra-domains", "list", *data, cwd=tmp_path)
     assert "--strategy" in run(scripts / "vakra-run", "--help", cwd=tmp_path)
     assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
+
+
+@pytest.fixture(scope="module")
+def dry_run():
+    """Find a wheel of each pin for another machine. The index is asked once, since that is slow."""
+    compile = [*UV, "pip", "compile", "--quiet", "--no-config"]
+    everywhere = ["--universal", "--python-version", "3.11", "--extra", "dev", "--extra", "dask"]
+    needed = run(*compile, ROOT / "pyproject.toml", *everywhere, *PINNED)
+    assert set(PIN.findall(needed)) == set(PIN.findall(LOCK.read_text())), "run 'make lock'"
+
+    def resolve(python, platform, *options, macos=""):
+        target = ["--python-version", python, "--python-platform", platform, *options]
+        return subprocess.run(
+            [*compile, LOCK, "--no-deps", "--offline", *WHEELS_ONLY, *target],
+            env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": macos},
+            capture_output=True,
+            text=True,
+        )
+
+    return resolve
+
+
+@pytest.mark.parametrize(
+    ("platform", "macos", "newest"),
+    [
+        ("x86_64-manylinux_2_28", "", 14),
+        ("aarch64-manylinux_2_28", "", 14),
+        ("x86_64-pc-windows-msvc", "", 14),
+        ("aarch64-apple-darwin", "14.0", 14),
+        ("aarch64-apple-darwin", "13.0", 13),
+        ("x86_64-apple-darwin", "13.0", 13),
+    ],
+)
+def test_the_lock_resolves(dry_run, platform, macos, newest):
+    # text2num has no wheel for Intel Macs, so Rust is needed there.
+    options = ["--no-binary", "text2num"] if platform == "x86_64-apple-darwin" else []
+    for minor in range(11, newest + 1):
+        done = dry_run(f"3.{minor}", platform, *options, macos=macos)
+        assert done.returncode == 0, done.stderr
+
+
+def assert_works(folder, python, *options):
+    """Install, and then run the demo, a search, the report page and every command."""
+    run(*UV, "venv", "--quiet", "--python", python, folder / "venv")
+    wheels = [*WHEELS_ONLY, "--no-binary", "vakra-mcp"]
+    run(*UV, "pip", "install", "--quiet", "-p", folder / "venv", *wheels, *options, ROOT)
+    scripts = folder / "venv/bin"
+    there = {"cwd": folder, "env": os.environ | {"VAKRA_DATA": str(folder / "data")}}
+    verdicts = []
+    for interpreter in (sys.executable, scripts / "python"):
+        run(interpreter, ROOT / "examples/demo.py", **there)
+        evaluate = ["-m", "evaluator", "traces/demo", "--json", "--html", "report.html"]
+        episodes = json.loads(run(interpreter, *evaluate, **there))["episodes"]
+        verdicts.append(sorted((e["task_id"], e["verdict"], e["stage"]) for e in episodes))
+        shutil.rmtree(folder / "data")  # so that each compiles the sample itself
+    assert verdicts[0] == verdicts[1] != []
+    assert run(scripts / "python", "-c", SEARCH, **there) == "club-everton\n"
+    for name in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]:
+        assert "Usage" in run(scripts / name, "--help", **there)
+
+
+def test_the_lowest_declared_versions_work(tmp_path):
+    assert_works(tmp_path, sys.executable, "--resolution", "lowest-direct")
+    assert list(tmp_path.glob("venv/lib/*/site-packages/numpy-1.*"))
+
+
+def test_the_newest_python_that_resolves_works(dry_run, tmp_path):
+    fails = (n for n in count(12) if dry_run(f"3.{n}", "x86_64-manylinux_2_28").returncode)
+    version = f"3.{next(fails) - 1}"
+    assert f"Python 3.11 to {version}" in (ROOT / "docs/developing.md").read_text()
+    folder = ROOT / f".cache/python-{version}"
+    if not (folder / "bin/python").exists():
+        create = ["create", "--quiet", "--yes", "--prefix", folder, "--channel", "conda-forge"]
+        run("micromamba", *create, f"python={version}")
+    assert_works(tmp_path, folder / "bin/python", *PINNED)
