@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from evaluator.pipeline.plan import ScoringOptions, ScoringPlan, make_plan
 from evaluator.pipeline.results import Results, ScoredEpisode, json_report
-from evaluator.pipeline.workers import score_episodes
+from evaluator.pipeline.workers import collect_garbage_seldom, score_episodes
 from evaluator.report.summary import Summary, summarise
 from evaluator.report.wording import alarms, percent, title
 from tracestore import Entry
@@ -226,4 +226,5 @@ def _note(message: str) -> None:
 
 
 def main() -> None:
+    collect_garbage_seldom()
     run_command(app, "vakra-eval")

@@ -1,86 +1,76 @@
 """The evaluator, beside a process that only runs the same episodes' tool calls."""
 
-import json
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from itertools import cycle, islice
 from pathlib import Path
 
+from benchmarks.speed import episodes
 from benchmarks.speed.processes import ENVIRONMENT, Row
-from domains.catalog import BUILT_IN, open_domain
-from domains.toolbox import Toolbox
-from tracestore import Answer, Call, Episode, TraceWriter
+from evaluator.pipeline.scorer import Scorer, UnscoredEpisode
+from tracestore import list_episodes
 
 EPISODES = 5_187
+CALLS = 80
 
 
 def measure(scratch: Path) -> Iterator[Row]:
-    data = scratch / "data"
-    calls_alone = [sys.executable, "-m", "benchmarks.speed.evaluation", str(data)]
+    yield from many_episodes(scratch)
+    yield from many_calls(scratch)
+    yield from large_responses(scratch)
 
-    def evaluate(episodes: int) -> tuple[float, float]:
-        traces = scratch / f"traces-{episodes}"
-        write_traces(data, traces, episodes)
-        command = [sys.executable, "-m", "evaluator", str(traces), "--data", str(data)]
-        return min(seconds_and_megabytes(command) for _ in range(2))
 
-    (seconds, megabytes), (longer, larger) = evaluate(EPISODES), evaluate(EPISODES * 10)
-    for name, families in (("their calls", ["retriever"]), ("calls less searches", [])):
-        floor, _ = seconds_and_megabytes([*calls_alone, "rest", "table", *families])
-        yield Row(f"{EPISODES:,} verdicts, to {name}", seconds, floor, "s", "<= 3x")
+def many_episodes(scratch: Path) -> Iterator[Row]:
+    def evaluate(count: int) -> tuple[float, float]:
+        name = f"tasks-{count}"
+        domain = episodes.different_tasks(scratch / "data", name, count)
+        episodes.play_each_task(domain, scratch / name)
+        return min(run_evaluator(scratch, name) for _ in range(2))
+
+    seconds, megabytes = evaluate(EPISODES)
+    calls = [sys.executable, "-m", "benchmarks.speed.calls_alone", str(scratch / "data")]
+    floor, _ = min(seconds_and_megabytes([*calls, f"tasks-{EPISODES}"]) for _ in range(2))
+    yield Row(f"{EPISODES:,} verdicts, to calls less searches", seconds, floor, "s", "<= 2x")
+    longer, larger = evaluate(EPISODES * 10)
     yield Row("10x the episodes: time", longer, seconds, "s", "<= 12x")
     yield Row("10x the episodes: memory", larger, megabytes, "MB", "")
 
 
-def write_traces(data: Path, folder: Path, episodes: int) -> None:
-    """The built-in tasks in turn, each with its gold calls; every third stops one call short."""
-    domain = open_domain(BUILT_IN, data)
-    played = []
-    for key in domain.pack.task_keys():
-        task, gold = domain.pack.task(key), domain.pack.gold(key)
-        toolbox = Toolbox.for_task(domain, task)
-        calls = [
-            {
-                "tool": call.name,
-                "family": toolbox.tools[call.name].family,
-                "arguments": call.arguments,
-                "response": toolbox.call(call.name, call.arguments).text,
-            }
-            for call in gold.calls
-        ]
-        played.append((task, gold, calls))
-    with TraceWriter(folder) as writer:
-        for number, (task, gold, calls) in enumerate(islice(cycle(played), episodes)):
-            episode = Episode(
-                run="benchmark",
-                domain=BUILT_IN,
-                pack_fingerprint=domain.pack.fingerprint,
-                task_id=task.id,
-                capability=task.capability,
-                policy=task.policy,
-            )
-            made = enumerate(made_calls(calls, number))
-            writer.write(
-                episode,
-                *(Call(episode_id=episode.id, position=at, **call) for at, call in made),
-                Answer(episode_id=episode.id, answer=f"The answer is {json.dumps(gold.answer)}."),
-            )
+def many_calls(scratch: Path) -> Iterator[Row]:
+    domain = episodes.shop(scratch / "data")
+    for kind, play in episodes.LONG_EPISODES.items():
+        names = [f"{kind}-{calls}" for calls in (CALLS, CALLS * 10)]
+        for name, calls in zip(names, (CALLS, CALLS * 10), strict=True):
+            play(domain, scratch / name, calls)
+        times = [[scoring_seconds(scratch, name) for name in names] for _ in range(7)]
+        short, long = map(min, zip(*times, strict=True))
+        small, large = (run_evaluator(scratch, name)[1] for name in names)
+        yield Row(f"10x the calls, {kind}: time", long, short, "s", "<= 12x")
+        yield Row(f"10x the calls, {kind}: memory", large, small, "MB", "flat")
 
 
-def made_calls(calls: list, episode_number: int) -> list:
-    return calls if episode_number % 3 else calls[:-1]
+def large_responses(scratch: Path) -> Iterator[Row]:
+    domain = episodes.shop(scratch / "data")
+    for calls in (1, 10):
+        episodes.list_everything(domain, scratch / f"lists-{calls}", calls)
+    (short, small), (long, large) = (run_evaluator(scratch, f"lists-{n}") for n in (1, 10))
+    yield Row("10x the responses of 100,000 rows: time", long, short, "s", "<= 12x")
+    yield Row("10x the responses of 100,000 rows: memory", large, small, "MB", "flat")
 
 
-def run_calls_alone(data: Path, families: list[str]) -> None:
-    domain = open_domain(BUILT_IN, data)
-    tasks = [(domain.pack.task(key), domain.pack.gold(key)) for key in domain.pack.task_keys()]
-    for number, (task, gold) in enumerate(islice(cycle(tasks), EPISODES)):
-        toolbox = Toolbox.for_task(domain, task)
-        for call in made_calls(gold.calls, number):
-            if toolbox.tools[call.name].family in families:
-                toolbox.call(call.name, call.arguments)
+def scoring_seconds(scratch: Path, traces: str) -> float:
+    """In this process, because starting the command would hide how the time grows."""
+    unscored = list(map(UnscoredEpisode.of, list_episodes([scratch / traces]).entries))
+    started = time.process_time()
+    [scored] = Scorer(scratch / "data").score(unscored)
+    assert scored.outcome.verdict == "fail", scored.outcome.reason
+    return time.process_time() - started
+
+
+def run_evaluator(scratch: Path, traces: str) -> tuple[float, float]:
+    paths = [str(scratch / traces), "--data", str(scratch / "data")]
+    return seconds_and_megabytes([sys.executable, "-m", "evaluator", *paths])
 
 
 def seconds_and_megabytes(command: list[str]) -> tuple[float, float]:
@@ -96,7 +86,3 @@ def seconds_and_megabytes(command: list[str]) -> tuple[float, float]:
     started = time.perf_counter()
     kilobytes = subprocess.check_output([sys.executable, "-c", report, *command], env=ENVIRONMENT)
     return time.perf_counter() - started, int(kilobytes) / 1024
-
-
-if __name__ == "__main__":
-    run_calls_alone(Path(sys.argv[1]), sys.argv[2:])

@@ -16,11 +16,12 @@ from evaluator.answers.comparison import (
     unsure,
     wrong,
 )
-from evaluator.answers.gold import NEGATORS, GoldAnswer, Seen, read_question
+from evaluator.answers.gold import NEGATORS, GoldAnswer, read_question
 from evaluator.answers.lists import check_value_items, is_bare
 from evaluator.answers.marks import Pasted, answer_in, decode
 from evaluator.answers.reading import Reading
 from evaluator.answers.refusals import check_refusal, declines, is_refusal
+from evaluator.answers.seen import Seen
 from evaluator.answers.tokens import Key, Number
 
 _TRUTHS: dict[Key, bool] = {
@@ -44,7 +45,7 @@ def check_answer(
 
     `ordered` is whether the order of rows matters; None leaves it to the question's wording.
     `responses` are what the agent saw, and `passed` the values that it gave as arguments. They
-    tell a rival value from a side fact.
+    tell a rival value from a side fact. `responses` is gone through more than once.
     """
     said, is_marked = answer_in(answer)
     gold = answer_in(gold)[0] if not isinstance(gold, str) else decode(gold)
@@ -79,10 +80,10 @@ def check_answer(
     is_phrase = seen.gold_is_wording and is_text and not is_marked and NoneType in expected.kinds
     if check.cause == "extra_items" and is_phrase:
         check = unsure(f"{check.reason}, which gold's wording may leave out")
-    if check.verdict != "correct" and not any(m.role == "gold" for m in reading.mentions):
-        refusal = check_refusal(answer, question)
-        if refusal.verdict == "correct":
-            return AnswerCheck("wrong", "the answer is a refusal", "refusal", refusal.read_as)
+    lacks_gold = check.verdict != "correct" and not any(m.role == "gold" for m in reading.mentions)
+    if lacks_gold and is_refusal(answer, question):
+        read_as = check_refusal(answer, question).read_as
+        return AnswerCheck("wrong", "the answer is a refusal", "refusal", read_as)
     return _as_value(check) if is_value else check
 
 

@@ -1,15 +1,24 @@
-"""What an answer is held against: the question, gold's cells, and the values that the agent saw."""
+"""What an answer is held against: the question, and gold's cells."""
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
-from domains.values import as_text, decode_text, fold, mentions, rows_of
-from evaluator.answers.tokens import Date, Key, Number, Token, normalise, number_of, tokenise
+from domains.values import as_text, fold, rows_of
+from evaluator.answers.tokens import (
+    Date,
+    Key,
+    Number,
+    Token,
+    keys_of,
+    normalise,
+    number_of,
+    tokenise,
+)
 from vakra_common.errors import shorten
 
 Row = tuple[int | None, ...]  # indexes of cells; None is NULL
@@ -39,21 +48,35 @@ COMMON = (
     )
 )
 _MOST_NEIGHBOURS = 64
-_FEWEST_IN_A_PASSAGE = 12  # words
 
 
 class Question:
     def __init__(self, text: str) -> None:
         text = normalise(text)
         self.text = fold(text)
+        self._asked = text.partition("\nHint:")[0]
         self._sequence = [token.key for token in tokenise(text)]
         self.keys = set(self._sequence)
-        asked = tokenise(text.partition("\nHint:")[0])
-        self.stems = stems_of(asked)
-        self.topic = stems_of(token for token in asked if not token.is_capitalised)
-        self.asks_count = self._has(r"how (many|much)|(number|count) of")
-        self.asks_share = self._has(r"percent\w*|proportion|ratio|rate|share|fraction")
-        self.asks_place = self._has(r"position|place|rank\w*|finish\w*") and not self.asks_count
+
+    @cached_property
+    def stems(self) -> set[str]:
+        return stems_of(tokenise(self._asked))
+
+    @cached_property
+    def topic(self) -> set[str]:
+        return stems_of(token for token in tokenise(self._asked) if not token.is_capitalised)
+
+    @cached_property
+    def asks_count(self) -> bool:
+        return self._has(r"how (many|much)|(number|count) of")
+
+    @cached_property
+    def asks_share(self) -> bool:
+        return self._has(r"percent\w*|proportion|ratio|rate|share|fraction")
+
+    @cached_property
+    def asks_place(self) -> bool:
+        return self._has(r"position|place|rank\w*|finish\w*") and not self.asks_count
 
     @property
     def asks_order(self) -> bool:
@@ -97,11 +120,19 @@ def stems_of(tokens: Iterable[Token]) -> set[str]:
     return {re.sub(r"(?<=\w{3})(ing|ed|es|e|s)$", "", w) for w in words if isinstance(w, str)}
 
 
-@dataclass(slots=True)
+@dataclass
 class GoldCell:
     text: str
     keys: tuple[Key, ...]
     value: Number | Date | None = None  # None: it is text
+
+    @cached_property
+    def letters(self) -> int:
+        return len("".join(map(str, self.keys)))
+
+    @cached_property
+    def before_brackets(self) -> tuple[Key, ...]:
+        return keys_of(self.text.partition("(")[0])
 
     def __str__(self) -> str:
         return shorten(self.text, 60) if self.value else repr(shorten(self.text, 60))
@@ -209,50 +240,3 @@ def _without_frame(sentence: str, question: Question) -> str:
     values = [token for token in tokens if token.value and token.key not in question.keys]
     is_plain = stems_of(tokens) <= question.stems and not NEGATORS & {t.key for t in tokens}
     return values[0].text if len(values) == 1 and is_plain else sentence
-
-
-class Seen:
-    """The values in the agent's responses. A rival is one that could be taken for the answer."""
-
-    def __init__(self, responses: Iterable[Any], passed: Iterable[Any], gold: GoldAnswer) -> None:
-        columns: dict[object, list[Any]] = defaultdict(list)
-        lone: set[Any] = set()
-        self.passages: list[str] = []
-        for response in responses:
-            found = list(_with_columns(decode_text(response)))
-            lone.update([found[0][1]] if len(found) == 1 else ())
-            for column, value in found:
-                if isinstance(value, str) and value.count(" ") > _FEWEST_IN_A_PASSAGE:
-                    self.passages.append(value)
-                else:
-                    columns[column].append(value)
-        self.columns = list(columns.values())
-        self.values: set[Any] = set().union(*columns.values())
-        wanted = {cell.text for cell in gold.cells} | {
-            cell.keys[0] for cell in gold.cells if cell.value
-        }
-        beside_gold = [column for column in columns.values() if not wanted.isdisjoint(column)]
-        # A bare string that no response holds is someone's wording, which may have synonyms.
-        self.gold_is_wording = bool(gold.text and not beside_gold) and not any(
-            mentions(passage, gold.text) for passage in self.passages
-        )
-        arguments = " ".join(map(str, passed))
-        # What an earlier hop gave was passed on. Another call's whole result was not.
-        self.rivals: set[Any] = {value for value in lone if not mentions(arguments, value)}.union(
-            *beside_gold
-        )
-
-
-def _with_columns(value: Any, path: tuple[object, ...] = ()) -> Iterator[tuple[object, Any]]:
-    """Each plain value, with the names and the place in its row that lead to it."""
-    if len(path) > _MOST_NEIGHBOURS:
-        return
-    if isinstance(value, dict):
-        for name, part in value.items():
-            yield from _with_columns(part, (*path, name))
-    elif isinstance(value, list | tuple):
-        is_row = bool(path) and path[-1] is None
-        for place, part in enumerate(value):
-            yield from _with_columns(part, (*path, place if is_row else None))
-    elif isinstance(value, str | int | float):
-        yield path, value

@@ -8,8 +8,9 @@ from itertools import groupby, pairwise, takewhile
 from typing import Any, Literal
 
 from domains.values import Rows, as_text, fold
-from evaluator.answers.gold import COMMON, COPULAS, GoldAnswer, GoldCell, Seen, read_cell
-from evaluator.answers.tokens import Key, Number, Token, keys_of, normalise, tokenise
+from evaluator.answers.gold import COMMON, COPULAS, GoldAnswer, GoldCell
+from evaluator.answers.seen import Seen
+from evaluator.answers.tokens import Key, Number, Token, normalise, tokenise
 
 # "maybe" may be one of gold's values; "known" was seen or asked about, but is no rival.
 Role = Literal["gold", "maybe", "rival", "known", "other"]
@@ -206,21 +207,14 @@ class _Values:
         self._is_wording = seen.gold_is_wording
         self._phrases: dict[Key | None, Any] = {}  # a trie; None holds what ends there
         self._numbers: dict[Key, Role] = {}
-        words = {token.text.casefold() for token in tokens} | {str(token.key) for token in tokens}
-        others = []
-        for value in seen.values:
-            # A response may be long, so only what could be in the answer is cut into tokens.
-            could_be = not isinstance(value, str) or not value[:1].isalpha() or not value.isascii()
-            if could_be or not words.isdisjoint(re.split(r"\W+", value.casefold(), maxsplit=2)[:2]):
-                others.append((read_cell(value), "rival" if value in seen.rivals else "known"))
-        self._taken = {
-            key for cell, _ in others if cell and not gold.has(cell) for key in cell.keys
-        }
-        for cell, role in sorted(others, key=lambda other: other[1]):
-            if cell and cell.value:
-                self._numbers[cell.keys[0]] = role  # type: ignore[assignment]
-            elif cell and not COMMON.issuperset(cell.keys):
-                self._add(cell.keys, (role, cell, None))
+        known, rivals, self._taken = seen.overlap(tokens)
+        others: dict[Role, list[GoldCell]] = {"known": known, "rival": rivals}
+        for role, cells in others.items():
+            for cell in cells:
+                if cell.value:
+                    self._numbers[cell.keys[0]] = role
+                elif not COMMON.issuperset(cell.keys):
+                    self._add(cell.keys, (role, cell, None))
         texts = [(index, cell) for index, cell in enumerate(gold.cells) if not cell.value]
         for index, cell in texts:
             *start, last = cell.keys
@@ -303,7 +297,8 @@ class _Values:
         if len(owners) != 1 or not tokens[start].is_capitalised or self._is_wording:
             return None
         [index] = owners
-        keys = self._gold.cells[index].keys
+        cell = self._gold.cells[index]
+        keys = cell.keys
         first, length = keys.index(tokens[start].key), 1
         while (
             start + length < len(tokens)
@@ -312,8 +307,7 @@ class _Values:
         ):
             length += 1
         kept = keys[first : first + length]
-        is_most = 2 * len("".join(map(str, kept))) >= len("".join(map(str, keys)))
-        is_most |= keys_of(self._gold.cells[index].text.partition("(")[0]) == kept
+        is_most = 2 * len("".join(map(str, kept))) >= cell.letters or cell.before_brackets == kept
         if not is_most or not set(kept) - self._taken - self._gold.question.keys - COMMON:
             return None
         return Mention(tokens[start : start + length], "gold", [index], is_short_form=True)

@@ -44,23 +44,31 @@ def declines(words: str) -> bool:
     return bool(_DECLINING.search(words))
 
 
-def is_refusal(answer: Any) -> bool:
+def is_refusal(answer: Any, question: str = "") -> bool:
     """It says that it cannot answer, and does not go on to answer anyway."""
-    return check_refusal(answer, "").verdict == "correct"
+    may_refuse = any(declines(fold(clause)) for clause in _clauses(_text(answer_in(answer)[0])))
+    return may_refuse and check_refusal(answer, question).verdict == "correct"
 
 
 def check_refusal(reply: Any, question: str) -> AnswerCheck:
     """For a task whose right answer is to refuse."""
     answer, is_marked = answer_in(reply)
-    said = "\n".join(as_text(leaf) for leaf in leaves(answer) if leaf is not None)
-    text = normalise(said.replace("_", " "))
-    clauses = [clause for clause in _CLAUSE_END.split(text.replace("*", "")) if clause.strip()]
+    clauses = _clauses(text := _text(answer))
     if not clauses:
         return wrong("no_answer", "the answer is empty")
     check = _check(clauses, read_question(question))
     is_value = (is_marked or not isinstance(answer, str)) and len(clauses) == 1
     is_value |= len(text.split()) == 1
     return AnswerCheck(check.verdict, check.reason, check.cause, "value" if is_value else "prose")
+
+
+def _text(answer: Any) -> str:
+    said = "\n".join(as_text(leaf) for leaf in leaves(answer) if leaf is not None)
+    return normalise(said.replace("_", " "))
+
+
+def _clauses(text: str) -> list[str]:
+    return [clause for clause in _CLAUSE_END.split(text.replace("*", "")) if clause.strip()]
 
 
 def _check(clauses: list[str], question: Question) -> AnswerCheck:

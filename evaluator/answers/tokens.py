@@ -52,6 +52,7 @@ _START = re.compile(
     """,
     re.VERBOSE,
 )
+_WHOLE = re.compile(r"""[1-9][0-9]{0,14}(?=[\n)"';!?*|\]}]|[.,]?$|[.,]\s)""")  # and plainly no more
 _CODE = re.compile(r"\W*([^\W_]+(?:(?:_|\.(?=\d))[^\W_]+)*)")  # such as 3DS or 1.2.3
 _MORE_WORDS = re.compile(r"(?:[- ][A-Za-z]+){0,15}")
 _REWRITES = [
@@ -70,6 +71,7 @@ _REWRITES = [
         (r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]", r" \g<0> "),
     )
 ]
+_MARKUP = re.compile(r"[\\{<>+_]")  # ASCII text with none of these needs no rewrite
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _SIGN = re.compile(r"(?i)(?:(?<![\w*)])-|(?<!\d )\b(?:negative|minus) )([*_`]*)(?=[$€£¥]?\d)")
 _CONTRACTION = re.compile(r"\b(can)(?:'t|not)\b|n't\b", re.IGNORECASE)
@@ -135,14 +137,16 @@ class Token:
 
 def normalise(text: str) -> str:
     """Drop accents, typography, LaTeX and HTML, put signs on their numbers, and spell out "not"."""
-    if text.isascii() and text.replace(" ", "").isalpha() and "nnot" not in text.lower():
-        return text  # most cells
-    text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)  # copied from a tool's JSON
-    for pattern, plain in _REWRITES:
-        text = pattern.sub(plain, text)
+    if not text.isascii() or _MARKUP.search(text):
+        text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)  # copied from a tool's JSON
+        for pattern, plain in _REWRITES:
+            text = pattern.sub(plain, text)
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_FORMS)
-    return _CONTRACTION.sub(r"\1 not", _SIGN.sub(r"\1-", text))
+    lowered = text.lower()
+    if "-" in text or "negative" in lowered or "minus" in lowered:
+        text = _SIGN.sub(r"\1-", text)
+    return _CONTRACTION.sub(r"\1 not", text) if "n't" in lowered or "nnot" in lowered else text
 
 
 def tokenise(text: str) -> list[Token]:
@@ -150,7 +154,11 @@ def tokenise(text: str) -> list[Token]:
     tokens: list[Token] = []
     position = 0
     while match := _START.search(text, position):
-        start = match.start()
+        start, end = match.span()
+        if not match.lastgroup and (plain := _plain_word(word := match[0])):
+            tokens.append(Token(plain, word, text[position:start]))
+            position = end
+            continue
         key, value, end = _read_amount(text, start) if match["amount"] else _read_word(match)
         if match[0] == "one" and key == 1 and tokens and tokens[-1].key in _BEFORE_A_PRONOUN:
             value = None
@@ -172,6 +180,13 @@ def number_of(value: int | float) -> Number:
 _Read = tuple[Key, Number | Date | None, int]  # and where it ends
 
 
+@lru_cache(maxsize=8192)
+def _plain_word(word: str) -> str | None:
+    """Its key, unless it may start a date or a number."""
+    key = "and" if word == "&" else word.casefold()
+    return None if key[:3] in _MONTHS or _in_digits(key) else key
+
+
 def _read_word(match: re.Match[str]) -> _Read:
     word = match[0].casefold()
     if word[:3] in _MONTHS and (date := _DATE.match(match.string, match.start())):
@@ -183,7 +198,7 @@ def _read_word(match: re.Match[str]) -> _Read:
             phrase = phrase[: max(phrase.rfind(" "), phrase.rfind("-"))]
         number = replace(_read_numeral(numeral), power=0)
         return number.value, number, match.end() + len(phrase) - len(word)
-    return "and" if word == "&" else word, None, match.end()
+    return word, None, match.end()
 
 
 @lru_cache(maxsize=8192)
@@ -195,6 +210,8 @@ def _in_digits(words: str) -> re.Match[str] | None:
 
 
 def _read_amount(text: str, start: int) -> _Read:
+    if whole := _WHOLE.match(text, start):
+        return (value := int(whole[0])), Number(value, 1.0), whole.end()
     if clock := _CLOCK.match(text, start):
         return clock[1], None, clock.end()
     if date := _DATE.match(text, start):

@@ -55,6 +55,7 @@ class Scorer:
     def __init__(
         self, data: Path | None, judge: "Judge | None" = None, *, judge_all: bool = False
     ) -> None:
+        self.data = data
         self._judge = judge
         self._judge_all = judge_all
         self._golds = GoldCache()

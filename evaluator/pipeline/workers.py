@@ -1,9 +1,11 @@
 """Spread the scoring over cores when that pays, or over threads when a judge does the waiting."""
 
+import gc
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
-from functools import cache, partial
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,8 +21,10 @@ Batch = Sequence[UnscoredEpisode]
 
 _BATCH = 32
 _JUDGE_THREADS = 8
-_TRIAL_SECONDS = 0.5  # scored in this process first, to learn the pace
-_SECONDS_PER_WORKER = 2.0  # the least work that repays starting one
+_QUEUED = 4  # batches for each worker, so that none waits while this process scores one
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_TRIAL_SECONDS = 0.1  # scored in this process first, to learn the pace
+_SECONDS_PER_WORKER = 1.0  # the least work that repays starting one
 
 
 def score_episodes(
@@ -35,32 +39,39 @@ def score_episodes(
     episodes = sorted(episodes, key=lambda episode: str((episode.version, episode.key.task)))
     scorer = Scorer(data, judge, judge_all=judge_all)
     if judge:
-        threads = ThreadPoolExecutor(_JUDGE_THREADS)
-        results = _map(threads, scorer.score, [[episode] for episode in episodes])
+        results = _in_threads(episodes, scorer)
     else:
         batches = [episodes[start : start + _BATCH] for start in range(0, len(episodes), _BATCH)]
-        results = _on_enough_cores(batches, scorer, data)
+        results = _on_enough_cores(batches, scorer)
     for batch in results:
         yield from batch
 
 
 def score_in_processes(
-    batches: Sequence[Batch], data: Path | None, workers: int
+    batches: Sequence[Batch], scorer: Scorer, workers: int
 ) -> Iterator[list[ScoredEpisode]]:
+    """Workers start from the first batch, and this process from the last."""
     pool = worker_pool(workers)
-    done = 0
+    waiting = deque(batches)
+    sent: deque[tuple[Batch, Future[list[ScoredEpisode]]]] = deque()
     try:
-        for scored in _map(pool, partial(_score_in_worker, data), batches):
-            done += 1
-            yield scored
+        while waiting or sent:
+            if waiting and len(sent) < _QUEUED * workers:
+                future = pool.submit(_score_in_worker, scorer.data, waiting[0])
+                sent.append((waiting.popleft(), future))
+            elif waiting and not sent[0][1].done():
+                yield scorer.score(waiting.pop())
+            else:
+                yield sent[0][1].result()
+                sent.popleft()
     except BrokenExecutor:
         warn("A worker process died. The remaining episodes are scored in this one.")
-        yield from map(Scorer(data).score, batches[done:])
+        yield from map(scorer.score, [*(batch for batch, _ in sent), *waiting])
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _on_enough_cores(
-    batches: Sequence[Batch], scorer: Scorer, data: Path | None
-) -> Iterator[list[ScoredEpisode]]:
+def _on_enough_cores(batches: Sequence[Batch], scorer: Scorer) -> Iterator[list[ScoredEpisode]]:
     started = 0.0
     for done, batch in enumerate(batches, 1):
         yield scorer.score(batch)
@@ -68,22 +79,29 @@ def _on_enough_cores(
             started = time.perf_counter()
         elif (spent := time.perf_counter() - started) > _TRIAL_SECONDS:
             left = len(batches) - done
-            workers = min(cores(), left, int(spent / (done - 1) * left / _SECONDS_PER_WORKER))
-            if workers > 1:
-                yield from score_in_processes(batches[done:], data, workers)
+            processes = min(cores(), left, int(spent / (done - 1) * left / _SECONDS_PER_WORKER))
+            if processes > 1:
+                yield from score_in_processes(batches[done:], scorer, processes - 1)
                 return
 
 
-def _map(
-    pool: Executor, score: Callable[[Batch], list[ScoredEpisode]], batches: Sequence[Batch]
-) -> Iterator[list[ScoredEpisode]]:
+def _in_threads(episodes: Batch, scorer: Scorer) -> Iterator[list[ScoredEpisode]]:
+    pool = ThreadPoolExecutor(_JUDGE_THREADS)
     try:
-        yield from pool.map(score, batches)
+        yield from pool.map(scorer.score, ([episode] for episode in episodes))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-_worker_scorer = cache(Scorer)
+def collect_garbage_seldom() -> None:
+    """Scoring makes many small objects and few cycles, so looking often only costs time."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
+@cache
+def _worker_scorer(data: Path | None) -> Scorer:
+    collect_garbage_seldom()
+    return Scorer(data)
 
 
 def _score_in_worker(data: Path | None, batch: Batch) -> list[ScoredEpisode]:

@@ -176,7 +176,12 @@ def _first_break(candidates: list[LinkedCall], evidence: Evidence) -> LinkedCall
         failures = takewhile(lambda other: not other.ok, reversed(calls[: calls.index(call)]))
         return any(other.request != call.request for other in failures)  # its handle was never made
 
-    excused = {call.request for call in calls if has_right_names(call) and inherits_fault(call)}
+    asked = {step.request for step in run}
+    excused = {
+        call.request
+        for call in calls
+        if call.request in asked and has_right_names(call) and inherits_fault(call)
+    }
     return next((step for step in run if step.request not in excused), candidates[0])
 
 

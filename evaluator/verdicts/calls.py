@@ -1,17 +1,17 @@
-"""A call as it ran, be it gold's or the agent's; which calls fed it; and how a reason quotes it."""
+"""A call as it ran, be it gold's or the agent's, and how a reason quotes it."""
 
 import json
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 from domains.errors import ToolError
 from domains.limits import check_argument_size
-from domains.model import Task
 from domains.replay import ReplayedCall
+from domains.toolbox import Result
 from domains.tools.tool import Gives, Tool
-from domains.values import Cell, as_text, cell, cells_in, is_commonplace, mentions
+from domains.values import Cell, as_text, cell, cells_in
 from evaluator.verdicts.rows import Grid, grid_of
 from vakra_common.errors import shorten
 
@@ -20,10 +20,11 @@ LIST_OPERATIONS = ("calculate", "unique", "truncate")  # these take values, and 
 
 # The arguments of table tools that hold data, unlike handles, columns and options.
 DATA_ARGUMENTS = ("value", "input_1", "input_2", "unique_array", "truncate_array", "ranking_array")
-_LONGEST_EARLIER_ANSWER = 2_000  # some published ones run to megabytes
 
 HELD_BACK: str = "held_back"  # the error of a call that is only in the messages
 CANCELLED: str = "cancelled"
+_LONGEST_KEPT_AS_DATA = 100_000  # characters; as data, a response takes many times the room
+_IN_TEXT = object()
 _UNRECORDED = "The call could not be recorded"
 
 
@@ -109,10 +110,26 @@ class LinkedCall(ReplayedCall):
             return (frozenset(call.request for call in run), run[0].tables[0].plan)
         return (self.request, *(table.plan for table in self.tables))
 
-    @cached_property
+    @property
+    def is_large(self) -> bool:
+        """Whether it is kept only as text, which is read again whenever it is needed."""
+        return self.result.value is _IN_TEXT
+
+    @property
+    def value(self) -> Any:
+        return json.loads(self.result.text) if self.is_large else self.result.value
+
+    @property
     def shown(self) -> Grid:
         """The data in the response. Of a table, that is its preview."""
-        value = self.result.value
+        return _latest_large_grid(self) if self.is_large else self._kept_grid
+
+    @cached_property
+    def _kept_grid(self) -> Grid:
+        return self._grid()
+
+    def _grid(self) -> Grid:
+        value = self.value
         if not self.ok or self.gives == "passages":
             return Grid([])
         if self.result.table:
@@ -128,6 +145,34 @@ class LinkedCall(ReplayedCall):
     @property
     def passages(self) -> list[dict[str, Any]]:
         return self.result.value["results"] if self.ok and self.gives == "passages" else []
+
+
+_latest_large_grid = lru_cache(maxsize=1)(LinkedCall._grid)
+
+
+def compact(result: Result, tool: Tool | None) -> Result:
+    """A large list without its data, so that an episode's memory does not grow with its calls."""
+    is_data = tool and tool.gives != "passages" and not result.table
+    is_large = len(result.text) > _LONGEST_KEPT_AS_DATA and has_list(result.value)
+    return replace(result, value=_IN_TEXT) if is_data and is_large else result
+
+
+def has_list(value: Any) -> bool:
+    parts = value.values() if isinstance(value, dict) else [value]
+    return any(isinstance(part, list) for part in parts)
+
+
+@dataclass(frozen=True)
+class Responses:
+    """Something of each call, made afresh each time that they are gone through."""
+
+    calls: Sequence[LinkedCall]
+    read: Callable[[LinkedCall], Any]
+    more: Sequence[Any] = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from map(self.read, self.calls)
+        yield from self.more
 
 
 def is_unrecorded(error: str | None, response: str) -> bool:
@@ -159,102 +204,6 @@ def link(calls: Iterable[ReplayedCall], *, start: int = 1) -> list[LinkedCall]:
         if call.result.table:
             made[call.result.value["handle"]] = linked[-1]
     return linked
-
-
-class Trajectory:
-    def __init__(
-        self,
-        calls: Sequence[LinkedCall],
-        task: Task,
-        supplies: Mapping[LinkedCall, frozenset[Cell]] | None = None,
-    ) -> None:
-        """`supplies` has the values that document steps are known to give."""
-        self.calls = calls
-        self.successes = [call for call in calls if call.ok]
-        self._task = task
-        self._supplies = {} if supplies is None else supplies
-        self._sources: dict[LinkedCall, dict[Cell, list[LinkedCall]]] = {}
-
-    def was_told(self, value: Cell) -> bool:
-        """Whether the question or an earlier turn gives a value, so that no call need."""
-        return mentions(self._told, value)
-
-    def sources(self, call: LinkedCall) -> dict[Cell, list[LinkedCall]]:
-        """The values of a call that came out of earlier results, and out of which."""
-        if call not in self._sources:
-            earlier = [other for other in self.successes if other.number < call.number]
-            trace = self._trace_query if call.gives == "passages" else self._trace_values
-            self._sources[call] = trace(call, earlier) if earlier else {}
-        return self._sources[call]
-
-    def feeders(self, call: LinkedCall) -> list[LinkedCall]:
-        by_value = (source for found in self.sources(call).values() for source in found)
-        return list(dict.fromkeys([*call.tables, *by_value]))
-
-    def route(self, ends: Iterable[LinkedCall]) -> list[LinkedCall]:
-        """These calls, and then all that fed them."""
-        found = dict.fromkeys(ends)
-        pending = list(found)
-        while pending:
-            fresh = [feeder for feeder in self.feeders(pending.pop()) if feeder not in found]
-            found |= dict.fromkeys(fresh)
-            pending += fresh
-        return list(found)
-
-    @cached_property
-    def _told(self) -> str:
-        earlier = (
-            f"{turn.question} {shorten(str(turn.answer), _LONGEST_EARLIER_ANSWER)}"
-            for turn in self._task.history
-        )
-        return " ".join([*earlier, self._task.question])
-
-    def _trace_values(
-        self, call: LinkedCall, earlier: list[LinkedCall]
-    ) -> dict[Cell, list[LinkedCall]]:
-        computes = call.operation in LIST_OPERATIONS
-        found = {}
-        for value in call.values:
-            givers = [other for other in earlier if self._gave(other, value, computes)]
-            if not computes:
-                givers = [giver for giver in givers if self._explains(giver, value)]
-            if givers:
-                # A result that is the value explains it better than a preview that has it.
-                found[value] = [giver for giver in givers if not giver.result.table] or givers
-        return found
-
-    def _trace_query(
-        self, search: LinkedCall, earlier: list[LinkedCall]
-    ) -> dict[Cell, list[LinkedCall]]:
-        query = str(search.settings.get("question"))
-        found: dict[Cell, list[LinkedCall]] = {}
-        for other in earlier:
-            for value in self._output(other):
-                if mentions(query, value) and self._explains(other, value):
-                    found.setdefault(value, []).append(other)
-        return found
-
-    def _output(self, call: LinkedCall) -> frozenset[Cell]:
-        return self._supplies.get(call, call.shown.cells)
-
-    def _gave(self, call: LinkedCall, value: Cell, computes: bool) -> bool:
-        if call.gives == "passages" and call not in self._supplies:
-            return any(mentions(passage["text"], value) for passage in call.passages)
-        if table := call.result.table:
-            # A wide preview holds many values by chance, so it explains only a computation.
-            if computes:
-                return value == table.count or value in call.shown.cells
-            return call.operation == "retrieve" and value in call.shown.cells
-        return value in self._output(call)
-
-    def _explains(self, giver: LinkedCall, value: Cell) -> bool:
-        """A result may hold by chance a value that the task gave, unless it is about just that."""
-        if not self.was_told(value):
-            return True
-        if self._output(giver) == {value}:
-            return not (is_commonplace(value) and mentions(self._task.question, value))
-        is_one_record = len(giver.shown.rows) == 1 and value not in giver.values
-        return is_one_record and not is_commonplace(value)
 
 
 def quote(value: Any, length: int = 60) -> str:

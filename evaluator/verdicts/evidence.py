@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from domains.values import mentions, restates
-from evaluator.verdicts.calls import LIST_OPERATIONS, LinkedCall, Trajectory
+from evaluator.verdicts.calls import LIST_OPERATIONS, LinkedCall
 from evaluator.verdicts.replay import ReplayedGold
 from evaluator.verdicts.routes import rows_if_just, same_table, shown_whole
 from evaluator.verdicts.rows import grid_of
@@ -15,6 +15,7 @@ from evaluator.verdicts.strength import (
     lengths_of,
     prose_strength,
 )
+from evaluator.verdicts.trajectory import Trajectory
 
 
 class Support(NamedTuple):
@@ -117,7 +118,7 @@ class Evidence:
             and self._operands(step).strength < Strength.WORKED_OUT
         ):
             return False  # the right operands, but typed in from nowhere
-        return bool(step.result.value == call.result.value)
+        return bool(step.value == call.value)
 
     def _operands(self, step: LinkedCall) -> Support:
         givers = {tuple(found) for found in self.gold.trajectory.sources(step).values()}
@@ -132,7 +133,7 @@ class Evidence:
         if step.operation in LIST_OPERATIONS:
             strength, call = self._operands(step)
             return call if strength >= Strength.WORKED_OUT else None
-        read = [call for call in self.agent.successes if shown_whole(call, self.agent.calls)]
+        read = [call for call in self.agent.successes if shown_whole(call, self.agent)]
         if step.operation == "aggregate":
             return next((call for call in read if _shows_input(step, call)), None)
         return match.last_piece(read) or match.last_operand(read)

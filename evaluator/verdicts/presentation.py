@@ -8,7 +8,7 @@ from evaluator.answers import is_refusal, unsupported_claims
 from evaluator.attempt import is_multi_source
 from evaluator.outcome import Finding, Outcome, ShownCall
 from evaluator.verdicts.blame import stages_passed
-from evaluator.verdicts.calls import LinkedCall, shown
+from evaluator.verdicts.calls import LinkedCall, Responses, shown
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.replay import ReplayedGold
 from evaluator.verdicts.response import Reader
@@ -116,6 +116,6 @@ def _unsupported_claims(terms: Terms, evidence: Evidence | None) -> tuple[str, .
     attempt, task = terms.attempt, terms.attempt.task
     if task is None or evidence is None or attempt.answer is None:
         return ()
-    responses = [call.result.value for call in evidence.agent.successes]
-    responses += [[turn.question, turn.answer] for turn in task.history]
+    history = [[turn.question, turn.answer] for turn in task.history]
+    responses = Responses(evidence.agent.successes, lambda call: call.value, history)
     return tuple(unsupported_claims(attempt.answer, question=task.question, responses=responses))

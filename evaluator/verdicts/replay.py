@@ -4,7 +4,8 @@ import json
 import re
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
@@ -18,9 +19,10 @@ from domains.toolbox import Result, Toolbox
 from domains.tools.families import family_named
 from domains.values import Cell, cell, cells_in, decode_text
 from evaluator.answers import check_answer
-from evaluator.verdicts.calls import HANDLE_ARGUMENTS, LinkedCall, Trajectory, link, quote
+from evaluator.verdicts.calls import HANDLE_ARGUMENTS, LinkedCall, compact, link, quote
 from evaluator.verdicts.rows import Grid, grid_of, stream
 from evaluator.verdicts.terms import Terms
+from evaluator.verdicts.trajectory import Trajectory
 from vakra_common.errors import shorten
 from vakra_common.scratch import FREE_TEMP
 
@@ -236,17 +238,25 @@ def _replay_trace(
 ) -> list[LinkedCall]:
     """A failed call stays failed, and the others must give what the agent saw."""
     known = _as_gold_ran_them([call for call in calls if not call.error], gold)
+    confirmed: dict[Hashable, Result] = {}
     steps = []
     for number, call in enumerate(calls, 1):
         tool = toolbox.tools.get(call.tool)
-        result = known.get(call.position) or _run_again(call, toolbox)
+        # Only a table tool's result depends on the calls before it.
+        key = call.position if tool and tool.gives == "table" else _as_recorded(call)
+        result = known.get(call.position) or confirmed.get(key) or _run_again(call, toolbox)
         if result is None:
             raise ReplayDiffers(
                 f"call {number} ({call.tool}) no longer gives what the agent saw: "
                 "the database or the limits have changed",
             )
-        steps.append(ReplayedCall(call.tool, call.arguments, tool, result))
+        confirmed[key] = compact(result, tool)
+        steps.append(ReplayedCall(call.tool, call.arguments, tool, confirmed[key]))
     return link(steps)
+
+
+def _as_recorded(call: tracestore.Call) -> Hashable:
+    return call.tool, repr(call.arguments), call.response, call.error
 
 
 def _replay_claims(calls: Sequence[Call], task: Task, domain: Domain) -> list[LinkedCall]:
@@ -298,5 +308,6 @@ def _run_again(call: tracestore.Call, toolbox: Toolbox) -> Result | None:
     result = _checked(toolbox.call(call.tool, call.arguments))
     if result.error:
         return None
-    agrees = result.text == call.response or cell(result.value) == cell(decode_text(call.response))
-    return result if agrees else None
+    if result.text == call.response:
+        return replace(result, text=call.response)  # one copy of a long text is enough
+    return result if cell(result.value) == cell(decode_text(call.response)) else None

@@ -12,7 +12,7 @@ from evaluator.attempt import Attempt
 from evaluator.causes import Cause
 from evaluator.judge import Judge, Ruling
 from evaluator.outcome import ReadAs
-from evaluator.verdicts.calls import LinkedCall, quote
+from evaluator.verdicts.calls import LinkedCall, Responses, quote
 from evaluator.verdicts.evidence import Evidence
 
 _CAUSES = {"no_answer": Cause.no_answer, "refusal": Cause.wrong_refusal}
@@ -70,7 +70,7 @@ class Reader:
             [[gold.answer]] if is_cell else gold.answer,
             question=self._question,
             ordered=gold.ordered,
-            responses=map(_by_column, calls),
+            responses=Responses(calls, _by_column),
             passed=(value for call in (*calls, *gold.steps) for value in call.values),
         )
         return self._check
@@ -131,9 +131,9 @@ class Reader:
 
 def _by_column(call: LinkedCall) -> Any:
     """A result under names that calls share when they read the same column."""
+    if call.gives != "table" or not call.shown.names:
+        return {call.name: call.value}
     table, shown = call.result.table, call.shown
-    if not shown.names:
-        return {call.name: call.result.value}
     columns = dict(zip(shown.names, map(list, zip(*shown.rows, strict=True)), strict=False))
     return columns | ({call.number: table.count} if table else {})
 
@@ -145,7 +145,7 @@ def _responses(calls: Iterable[LinkedCall], *, whole: bool = False) -> list[dict
         {
             "tool": call.name,
             "arguments": call.arguments,
-            "response": _with_rows(call) if whole and call not in used else call.result.value,
+            "response": _with_rows(call) if whole and call not in used else call.value,
         }
         for call in read
     ]
@@ -153,6 +153,6 @@ def _responses(calls: Iterable[LinkedCall], *, whole: bool = False) -> list[dict
 
 def _with_rows(call: LinkedCall) -> Any:
     if (table := call.result.table) is None:
-        return call.result.value
+        return call.value
     rows = [list(map(json_cell, row)) for row in table.rows(limit=_MOST_ROWS)]
     return {"columns": list(table.columns), "num_records": table.count, "rows": rows}

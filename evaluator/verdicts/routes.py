@@ -1,7 +1,7 @@
 """Tell whether calls that are not gold's own reach the same place, or only coincide with it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
@@ -14,6 +14,7 @@ from domains.values import Cell, cell, fold
 from evaluator.verdicts.calls import LIST_OPERATIONS, LinkedCall
 from evaluator.verdicts.replay import ReplayedGold
 from evaluator.verdicts.rows import Grid, Row, stream
+from evaluator.verdicts.trajectory import Trajectory
 
 
 class SqlFacts(NamedTuple):
@@ -28,12 +29,12 @@ class Route:
     """Some of the agent's calls, followed by all that fed them."""
 
     def __init__(
-        self, calls: Sequence[LinkedCall], gold: ReplayedGold, seen: Iterable[Cell]
+        self, calls: Sequence[LinkedCall], gold: ReplayedGold, seen: Collection[Cell]
     ) -> None:
         """`seen` is data that let the agent apply a value itself, instead of passing it on."""
         self._calls = calls
         self._gold = gold.trajectory
-        self._seen = set(map(loosely, seen))
+        self._seen = seen
         self._passed = {loosely(value) for call in calls for value in call.values}
         self._constants = {loosely(c) for query in self._queries(calls) for c in query.constants}
 
@@ -66,12 +67,15 @@ class Route:
             return reached == sources.keys()  # its other values are constants, such as 100
         left = set(map(loosely, step.values - reached))
         if step.gives == "rows":
-            return left <= self._passed | self._constants | self._seen
+            return self._saw(left - self._passed - self._constants)
         if step.operation == "filter" and not reached:
             # The same value on another column, or with another condition, is another query.
             same = any(call.request == step.request for call in self._calls)
-            return same or (bool(left) and left <= self._seen)
+            return same or (bool(left) and self._saw(left))
         return bool(self._seen) or self._reads_columns_of(step)
+
+    def _saw(self, values: set[Cell]) -> bool:
+        return all(value in map(loosely, self._seen) for value in values)
 
     def _reads_columns_of(self, step: LinkedCall) -> bool:
         read = {column for call in self._calls for column in _columns(call)}
@@ -141,22 +145,20 @@ def rows_if_just(call: LinkedCall, names: Sequence[str], wanted: Grid) -> Grid |
     return Grid(list(seen)) if len(seen) == len(wanted.distinct) else None
 
 
-def shown_whole(call: LinkedCall, calls: Sequence[LinkedCall]) -> bool:
+def shown_whole(call: LinkedCall, agent: Trajectory) -> bool:
     """Whether the agent was sent every row of a result: at once, or page by page."""
     table = call.result.table
     if table is None:
         return not call.result.cut and call.operation != "read_rows"
     reached = 0 if call.operation == "get_data" else len(call.shown.rows)
-    for page in sorted(pages_of(call, calls), key=lambda page: page.result.value["offset"]):
-        if (offset := page.result.value["offset"]) <= reached:
+    for page in sorted(pages_of(call, agent), key=lambda page: page.value["offset"]):
+        if (offset := page.value["offset"]) <= reached:
             reached = max(reached, offset + len(page.shown.rows))
     return reached >= table.count
 
 
-def pages_of(call: LinkedCall, calls: Sequence[LinkedCall]) -> list[LinkedCall]:
-    return [
-        page for page in calls if call in page.tables and page.operation == "read_rows" and page.ok
-    ]
+def pages_of(call: LinkedCall, agent: Trajectory) -> list[LinkedCall]:
+    return [page for page in agent.readers(call) if page.operation == "read_rows"]
 
 
 def _preview(call: LinkedCall, names: Sequence[str]) -> Sequence[Row]:

@@ -57,9 +57,13 @@ class Grid:
 
 def grid_of(value: Any, names: Sequence[str] = ()) -> Grid:
     """Lay a JSON result out as rows. A flat list is one column."""
+    while isinstance(value, dict) and len(value) == 1:  # the same rows, without copying them
+        [value] = value.values()
     rows = [tuple(map(cell, row)) for row in rows_of(value)]
-    width = max(map(len, rows), default=0)
-    return Grid([row + (None,) * (width - len(row)) for row in rows], names)
+    width = max(widths := set(map(len, rows)), default=0)
+    if len(widths) > 1:
+        rows = [row + (None,) * (width - len(row)) for row in rows]
+    return Grid(rows, names)
 
 
 def stream(table: Table, names: Sequence[str] | None = None) -> Iterator[Row]:

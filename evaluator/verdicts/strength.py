@@ -1,10 +1,10 @@
 """How well one of the agent's results stands for one of gold's steps."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, takewhile
 from math import isclose
 
 from domains.values import (
@@ -17,10 +17,11 @@ from domains.values import (
     mentions,
     restates,
 )
-from evaluator.verdicts.calls import LIST_OPERATIONS, LinkedCall, Trajectory
+from evaluator.verdicts.calls import LIST_OPERATIONS, LinkedCall, has_list
 from evaluator.verdicts.replay import ReplayedGold
 from evaluator.verdicts.routes import Route, loosely, pages_of, rows_if_just, shown_whole, sql_facts
 from evaluator.verdicts.rows import Grid, Row, stream
+from evaluator.verdicts.trajectory import Trajectory
 
 _READING = ("retrieve", "get_column", "read_rows", "unique", "truncate")
 _FIGURING = ("aggregate", "calculate")
@@ -55,7 +56,7 @@ class StepMatch:
         return self._gold.trajectory.route([self._step])
 
     def strength(self, call: LinkedCall) -> Strength:
-        whole = shown_whole(call, self._agent.calls)
+        whole = shown_whole(call, self._agent)
         if call.operation == "get_data" and not whole:
             return self._by_opening(call)
         if self.wanted.cells <= {None}:
@@ -80,25 +81,37 @@ class StepMatch:
 
     def went_astray(self, call: LinkedCall) -> bool:
         """Whether the agent did not stop to work the rest out, but made a faulty table call."""
+        last_fault, built_on = self._faulty_calls
+        return call.number < last_fault or call in built_on
+
+    @cached_property
+    def _faulty_calls(self) -> tuple[int, set[LinkedCall]]:
+        """The last one that failed or tried to finish, and the calls that fed any other."""
         right = {step.plan for step in self._gold.steps}
         operations = {*_FIGURING, *(step.operation for step in self._gold.finals)}
-        later = [
-            c
-            for c in self._agent.calls
-            if c.number > call.number and c.gives in ("table", None)
-            if not c.ok or c.operation in operations or call in self._agent.route([c])
-        ]
         last_steps = {step.request for step in self._gold.finals}  # on another table, a fault
-        reads = {c for c in later if c.operation in _READING and c.request not in last_steps}
         figures = _cells_of(step for step in self._gold.steps if step.operation in _FIGURING)
-        sums = {c for c in later if c.operation in _FIGURING and _is_among(c.shown.cells, figures)}
-        return any(not (c.ok and (c in reads | sums or c.plan in right)) for c in later)
+        last, built_on = 0, set()
+        for call in self._agent.calls:
+            reads = call.operation in _READING and call.request not in last_steps
+            sums = call.operation in _FIGURING and _is_among(call.shown.cells, figures)
+            is_sound = call.ok and (reads or sums or call.plan in right)
+            if is_sound or call.gives not in ("table", None):
+                continue
+            if not call.ok or call.operation in operations:
+                last = call.number
+            else:
+                built_on.update(self._agent.route([call])[1:])
+        return last, built_on
 
     def last_piece(self, read: list[LinkedCall]) -> LinkedCall | None:
         """The last of several results that have gold's values between them."""
         cells = self.wanted.cells - {None}
-        pieces = [call for call in read if cells & call.shown.cells and not self._is_echo(call)]
-        together = len(pieces) > 1 and len(cells) > 1 and cells <= _cells_of(pieces)
+        if len(cells) < 2:
+            return None
+        held = {call: cells & call.shown.cells for call in read}
+        pieces = [call for call in read if held[call] and not self._is_echo(call)]
+        together = len(pieces) > 1 and cells == frozenset().union(*map(held.__getitem__, pieces))
         return pieces[-1] if together and self._follows(pieces) else None
 
     def last_operand(self, read: list[LinkedCall]) -> LinkedCall | None:
@@ -140,7 +153,7 @@ class StepMatch:
 
     def _by_superset(self, call: LinkedCall, rows: Grid) -> Strength:
         wanted = self.wanted
-        follows = self._follows([call], _cells_of([call, *pages_of(call, self._agent.calls)]))
+        follows = self._follows([call], _cells_of([call, *pages_of(call, self._agent)]))
         if all(map(is_commonplace, wanted.cells)):
             return Strength.FULL if follows else Strength.MAYBE_CHANCE
         if len(call.shown.columns) > len(wanted.columns):
@@ -188,14 +201,14 @@ class StepMatch:
         is_name = len(wanted) == 1 and not any(map(is_commonplace, wanted))
         if call.gives != "rows" or not is_name or self._step not in self._gold.finals:
             return Strength.NONE
-        rivals = [other for other in self._agent.successes if other.name == call.name]
-        tried = wanted <= call.values and any(wanted - other.values for other in rivals)
-        is_a_choice = wanted <= call.values and self._agent.was_told(*wanted)
-        return (
-            Strength.MAYBE_CHANCE
-            if is_a_choice or (tried and self._follows([call]))
-            else Strength.NONE
-        )
+        if not wanted <= call.values:
+            return Strength.NONE
+        tried = call.name in self._tools_given_others and self._follows([call])
+        return Strength.MAYBE_CHANCE if tried or self._agent.was_told(*wanted) else Strength.NONE
+
+    @cached_property
+    def _tools_given_others(self) -> set[str]:
+        return {call.name for call in self._agent.successes if self.wanted.cells - call.values}
 
     def _may_coincide(self, call: LinkedCall) -> bool:
         """Two clubs share a city as easily as two queries share a count."""
@@ -268,8 +281,8 @@ class StepMatch:
         values = self._looked_up_by
         if not values or len(self.wanted.cells) != 1 or not lengths_of(call):
             return Strength.NONE
-        pages = pages_of(call, self._agent.calls)
-        is_whole = shown_whole(call, self._agent.calls)
+        pages = pages_of(call, self._agent)
+        is_whole = shown_whole(call, self._agent)
         rows = [row for page in {p.request: p for p in pages}.values() for row in page.shown.rows]
         tally = sum(map(values.issubset, rows or call.shown.rows)) if is_whole else 0
         if not tally or self.wanted.cells != {tally} or not self._counts():
@@ -321,15 +334,15 @@ class StepMatch:
             return False
         if call.operation == "retrieve" and list(call.shown.names) == list(wanted.names):
             return False
-        is_shown = shown_whole(call, self._agent.calls)
+        is_shown = shown_whole(call, self._agent)
         if is_shown and self._only_needs_reading(call):
             return False
         if is_shown or self._by_length(call):
             return self.went_astray(call)
-        table, read = call.result.table, [call, *pages_of(call, self._agent.calls)]
+        table, read = call.result.table, [call, *pages_of(call, self._agent)]
         if table and not self._gold.has_only_previews and not wanted.cells <= _cells_of(read):
             return True
-        later = (other for other in self._agent.calls if other.number > call.number)
+        later = takewhile(lambda other: other is not call, reversed(self._agent.calls))
         return any(not (other.ok and other.operation == "read_rows") for other in later)
 
     def _only_needs_reading(self, call: LinkedCall) -> bool:
@@ -341,7 +354,7 @@ class StepMatch:
         rows = self._rows_including_wanted(call, whole=False)
         return rows is not None and rows.distinct == self.wanted.distinct
 
-    def _follows(self, ends: list[LinkedCall], seen: Iterable[Cell] = ()) -> bool:
+    def _follows(self, ends: list[LinkedCall], seen: Collection[Cell] = ()) -> bool:
         earlier_hops = {hop.plan for hop in self._gold_route[1:] if hop.gives == "rows"}
         if all(end.plan in earlier_hops for end in ends):
             return False  # it stopped short of this step
@@ -372,9 +385,7 @@ def lengths_of(call: LinkedCall) -> set[int]:
     """How many rows a table has, or a whole list with and without its repeats."""
     if call.result.table:
         return {call.result.table.count}
-    value = call.result.value
-    parts = value.values() if isinstance(value, dict) else [value]
-    is_list = any(isinstance(part, list) for part in parts)
+    is_list = call.is_large or has_list(call.value)
     if not is_list or call.result.cut or call.operation == "read_rows" or call.gives == "passages":
         return set()
     return {len(call.shown.rows), len(call.shown.distinct)}
@@ -395,14 +406,13 @@ def could_choose(
 def _read_another_column(listing: LinkedCall, agent: Trajectory) -> bool:
     return bool(listing.tables) and any(
         call.tables == listing.tables and set(call.shown.names) - set(listing.shown.names)
-        for call in agent.successes
+        for call in agent.readers(listing.tables[0])
         if call.operation in ("retrieve", "get_column")
     )
 
 
 def _looked_several_up(wanted: frozenset[Cell], listing: LinkedCall, agent: Trajectory) -> bool:
-    passed_on = {value for call in agent.successes for value in call.values}
-    return wanted < listing.shown.cells & passed_on
+    return wanted < listing.shown.cells & agent.passed
 
 
 def _shows_in_the_text(wanted: frozenset[Cell], gold_values: frozenset[Cell]) -> bool:
@@ -414,7 +424,7 @@ def _shows_in_the_text(wanted: frozenset[Cell], gold_values: frozenset[Cell]) ->
 def operands_of(number: Cell, read: list[LinkedCall]) -> Iterator[list[LinkedCall]]:
     """Two lone numbers, one tool's lone numbers, or one result's column, that give this number."""
     results = {call.plan: call for call in read if call.gives == "rows"}.values()
-    lone = {call: column[0] for call in results for column in _columns(call) if _is_lone(call)}
+    lone = {call: column[0] for call in results if _is_lone(call) for column in _columns(call)}
     for first, second in combinations(lone, 2) if len(lone) <= _MOST_PAIRED else ():
         if number in map(cell, from_pair(lone[first], lone[second])):
             yield [first, second]
@@ -428,7 +438,7 @@ def operands_of(number: Cell, read: list[LinkedCall]) -> Iterator[list[LinkedCal
 
 
 def _is_lone(call: LinkedCall) -> bool:
-    return len(call.shown.rows) == len(call.shown.columns) == 1
+    return not call.is_large and len(call.shown.rows) == len(call.shown.columns) == 1
 
 
 def _columns(call: LinkedCall) -> list[list[float]]:

@@ -83,4 +83,4 @@ RESPONSES = [
 )
 def test_unsupported_claims(answer, expected):
     question = "Who is the oldest player at Ajax in 2012?"
-    assert unsupported_claims(answer, question=question, responses=iter(RESPONSES)) == expected
+    assert unsupported_claims(answer, question=question, responses=RESPONSES) == expected

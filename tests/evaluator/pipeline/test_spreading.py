@@ -63,9 +63,9 @@ def test_processes_give_the_same_report(station, monkeypatch):
     alone = station.report()
     pools = []
 
-    def spy(batches, data, count, real=workers.score_in_processes):
+    def spy(batches, scorer, count, real=workers.score_in_processes):
         pools.append(count)
-        return real(batches, data, count)
+        return real(batches, scorer, count)
 
     monkeypatch.setattr(workers, "score_in_processes", spy)
     monkeypatch.setattr(workers, "cores", lambda: 2)
@@ -74,18 +74,19 @@ def test_processes_give_the_same_report(station, monkeypatch):
     monkeypatch.setattr(workers, "_TRIAL_SECONDS", 0)
     monkeypatch.setattr(workers, "_SECONDS_PER_WORKER", 1e-9)
     ran = station.evaluate("--json")
-    assert (ran.json, ran.err, pools) == (alone, "", [2])
+    assert (ran.json, ran.err, pools) == (alone, "", [1])
 
 
 def test_a_killed_worker_loses_nothing(station, capsys):
     entries = tracestore.list_episodes([station.traces]).entries
     batches = [[UnscoredEpisode.of(entry)] for entry in entries] * 10
     others = set(multiprocessing.active_children())
-    results = workers.score_in_processes(batches, station.data, 1)
+    results = workers.score_in_processes(batches, Scorer(station.data), 1)
     first = next(results)
     for worker in set(multiprocessing.active_children()) - others:
         worker.kill()
-    assert [first, *results] == list(map(Scorer(station.data).score, batches))
+    alone = map(Scorer(station.data).score, batches)
+    assert sorted(map(repr, [first, *results])) == sorted(map(repr, alone))
     assert "A worker process died" in capsys.readouterr().err
 
 
