@@ -35,6 +35,9 @@ def cache_folder() -> Path:
 
 
 def encoding_of(content: bytes) -> str:
+    if content.isascii() and b"\0" not in content:  # UTF-16 has zero bytes
+        return "utf-8"
+
     import chardet  # slow to import
 
     found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)

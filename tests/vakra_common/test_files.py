@@ -12,6 +12,7 @@ QUESTIONS = "question,sql\nHow many orders has {0}?,SELECT count(*) FROM orders 
     ("name", "encoding", "named"),
     [
         ("Zoe", "utf-8", None),
+        ("\x1b[2J", "utf-8", None),
         ("Zoë", "utf-8", None),
         ("£ or €", "utf-8-sig", None),
         ("Zoë", "utf-16", "UTF-16"),
