@@ -5,15 +5,7 @@ import uuid
 from collections import Counter
 from typing import Any
 
-from runner.messages import (
-    Function,
-    function_name,
-    function_of,
-    opening,
-    parse_arguments,
-    sendable,
-    with_functions,
-)
+from runner.messages import Function, function_of, opening, sendable, with_functions
 from runner.model import ContextOverflow, Provider
 from runner.records import Run, RunSettings
 from runner.server import Observation, RemoteEpisode
@@ -23,6 +15,7 @@ from vakra_common.llm import Completion, Message
 from vakra_common.llm_rejected_calls import UNNAMED
 from vakra_common.llm_responses import ITEMS
 from vakra_common.replies import text_of
+from vakra_common.tool_calls import function_name, parse_arguments
 
 FEWEST_CHARACTERS = 500
 # The server would answer that no tool has the stand-in name, which the model never wrote.

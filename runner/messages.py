@@ -1,21 +1,16 @@
 """Translate between the server's tasks, tools and results and a model's messages."""
 
-import hashlib
-import json
-import re
 from collections.abc import Callable
 from typing import Any
 
 from mcp_types import Tool
-from pydantic_core import from_json
 
 from vakra_common.excerpts import cut_middle, latest_turns
 from vakra_common.llm import Message
 from vakra_common.schemas import inline_refs
+from vakra_common.tool_calls import function_name, parse_arguments
 
 Function = dict[str, Any]  # a call's name and arguments
-
-_LONGEST_TOOL_NAME = 64
 
 
 def opening(task: dict[str, Any], table: str | None, limit: int) -> list[Message]:
@@ -28,14 +23,6 @@ def opening(task: dict[str, Any], table: str | None, limit: int) -> list[Message
         ]
     opened = f"\n\nThe starting table is already open:\n{cut_middle(table, limit)}" if table else ""
     return [*messages, {"role": "user", "content": task["prompt"] + opened}]
-
-
-def function_name(name: str) -> str:
-    """Some published tools have names that model APIs refuse: too long, or with spaces."""
-    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    if plain == name and len(name) <= _LONGEST_TOOL_NAME:
-        return name
-    return f"{plain[: _LONGEST_TOOL_NAME - 7]}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
 
 def function_of(tool: Tool) -> dict[str, Any]:
@@ -59,17 +46,3 @@ def sendable(function: Function) -> Function:
     arguments = parse_arguments(function.get("arguments"))
     mended = {} if arguments and isinstance(arguments, dict) else {"arguments": "{}"}
     return function | {"name": function_name(str(function.get("name")))} | mended
-
-
-def parse_arguments(sent: Any) -> dict[str, Any] | str:
-    """A call's arguments, or their text when they are not a JSON object that MCP can carry."""
-    text = sent if isinstance(sent, str) else json.dumps(sent)
-    if text.strip() in ("", "null"):  # how models call a tool with no parameters
-        return {}
-    try:
-        arguments = json.loads(text)
-        # MCP's own parser limits nesting, and the request around the arguments adds to it.
-        from_json(json.dumps([[[[arguments]]]], allow_nan=False))
-    except (ValueError, RecursionError):
-        return text
-    return arguments if isinstance(arguments, dict) else text

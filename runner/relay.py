@@ -21,9 +21,10 @@ from mcp.shared.exceptions import MCPError
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from runner.messages import function_of, parse_arguments
+from runner.messages import function_of
 from runner.server import RemoteEpisode
 from vakra_common.raw_calls import Context, admit_malformed_calls, arguments_as_sent
+from vakra_common.tool_calls import parse_arguments
 
 _ROUTE = "vakra.route"  # in a request's scope
 
