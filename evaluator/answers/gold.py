@@ -54,17 +54,19 @@ class Question:
     def __init__(self, text: str) -> None:
         text = normalise(text)
         self.text = fold(text)
-        self._asked = text.partition("\nHint:")[0]
-        self._sequence = [token.key for token in tokenise(text)]
+        asked, hint, _ = text.partition("\nHint:")
+        tokens = tokenise(text)
+        self._asked = tokenise(asked) if hint else tokens
+        self._sequence = [token.key for token in tokens]
         self.keys = set(self._sequence)
 
     @cached_property
     def stems(self) -> set[str]:
-        return stems_of(tokenise(self._asked))
+        return stems_of(self._asked)
 
     @cached_property
     def topic(self) -> set[str]:
-        return stems_of(token for token in tokenise(self._asked) if not token.is_capitalised)
+        return stems_of(token for token in self._asked if not token.is_capitalised)
 
     @cached_property
     def asks_count(self) -> bool:
