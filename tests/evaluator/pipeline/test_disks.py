@@ -6,7 +6,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 
 import pytest
@@ -48,10 +47,10 @@ class Railway:
         options = {"database": self.database, "questions": questions, "documents": None}
         compile_domain("rail", folder=self.folder / "data" / "rail", **options)
 
-    def play(self, trials=1):
+    def play(self, trials=1, capability=None):
         domain = open_domain("rail", self.folder / "data")
         with tracestore.TraceWriter(self.folder / "traces") as writer:
-            for task in map(domain.pack.task, domain.pack.task_keys()):
+            for task in map(domain.pack.task, domain.pack.task_keys(capability)):
                 steps = replay(Toolbox.for_task(domain, task), domain.pack.gold(task).calls)
                 for _ in range(trials):
                     self._write(writer, domain, task, steps)
@@ -149,22 +148,29 @@ def test_results_that_do_not_fit_in_the_temporary_folder(railway):
     assert error.startswith("error: Cannot keep the results") and "TMPDIR" in error
 
 
-SPREAD = """
+# The command waits once a worker has scored a batch, so that each holds a copy of the join.
+WAIT_WITH_A_WORKER = """
+import time
 from evaluator.pipeline import workers
+
+def wait(batches, scorer, count, real=workers.score_in_processes):
+    scoring = real(batches[:1], scorer, count)
+    next(scoring)
+    print("waiting", flush=True)
+    time.sleep(100)
+
+workers.score_in_processes = wait
 workers._TRIAL_SECONDS, workers._SECONDS_PER_WORKER, workers.cores = 0, 1e-9, lambda: 2
 """
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["to-the-command", "to-its-group"])
 def test_sigterm_leaves_nothing_in_the_temporary_folder(railway, send):
-    railway.play(trials=600)
-    process = railway.start(SPREAD, start_new_session=True)
-    copies = set()
-    while len(copies) < 2:  # the command's own, and a worker's
-        assert process.poll() is None
-        copies |= {folder for folder, _, files in os.walk(railway.temp) if files}
-        time.sleep(0.005)
+    railway.play(trials=150, capability=1)
+    process = railway.start(WAIT_WITH_A_WORKER, start_new_session=True)
+    assert process.stdout.readline() == "waiting\n"
+    copies = [path for path in railway.temp.rglob("*") if path.is_file()]
     send(process.pid, signal.SIGTERM)
-    process.communicate(timeout=120)
-    assert process.returncode == -signal.SIGTERM
+    process.communicate(timeout=60)
+    assert (len(copies), process.returncode) == (2, -signal.SIGTERM)
     assert not any(railway.temp.iterdir())
