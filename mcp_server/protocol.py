@@ -53,9 +53,9 @@ class DomainServer(Server[Any]):
             on_list_prompts=None if bare else _list_prompts,
             on_get_prompt=None if bare else self._get_prompt,
             on_subscriptions_listen=self._listen,
-            # Without this, the SDK lists every tool before each stateless HTTP call.
-            get_tool_input_schema=lambda name: None,
         )
+        # Without this, the SDK lists every tool before each stateless HTTP call.
+        self.get_tool_input_schema = lambda name: None
         self.middleware = [admit_malformed_calls]
         self._sessions = sessions
         self._listed: WeakKeyDictionary[Signature, types.Tool] = WeakKeyDictionary()

@@ -58,8 +58,8 @@ class Relay:
             version=version("vakra-mcp"),
             on_list_tools=_list_tools,
             on_call_tool=_call_tool,
-            get_tool_input_schema=lambda name: None,
         )
+        server.get_tool_input_schema = lambda name: None
         server.middleware = [admit_malformed_calls]
         # The address names the episode, so an agent may open as many sessions as it likes.
         self.transport = StreamableHTTPSessionManager(server, json_response=True, stateless=True)

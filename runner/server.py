@@ -16,7 +16,15 @@ from typing import Any, cast
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp_types import Implementation, RequestParamsMeta, TextContent, Tool
+from mcp_types import (
+    CallToolRequest,
+    CallToolRequestParams,
+    CallToolResult,
+    Implementation,
+    RequestParamsMeta,
+    TextContent,
+    Tool,
+)
 
 from runner.records import PlannedEpisode, RunError, RunSettings, ServerLost, Status
 from vakra_common.errors import InputError, one_line, warn
@@ -63,14 +71,11 @@ async def connect(domain: str, settings: RunSettings) -> AsyncIterator[Client]:
                 if settings.server:
                     http = await stack.enter_async_context(_http_client())
                     url = settings.server.replace("{domain}", domain)
-                    transport = streamable_http_client(
-                        url, http_client=http, max_sse_event_size=None
-                    )
+                    transport = streamable_http_client(url, http_client=http)
                 else:
                     transport = stdio_client(_server_process(domain, settings), errlog=log)
                 info = Implementation(name="vakra-run", version=version("vakra-mcp"))
-                # Validating would list tools outside the episode, which opens another one.
-                client = Client(transport, client_info=info, validate_tool_results=False)
+                client = Client(transport, client_info=info)
                 await stack.enter_async_context(client)
                 _require_domain(client, domain)
                 failure_type = ServerLost
@@ -243,7 +248,9 @@ def _why_unfit(task: dict[str, Any], tools: list[Tool]) -> str | None:
 
 
 async def _call(client: Client, name: str, arguments: dict[str, Any], meta: Meta) -> Observation:
-    result = await client.call_tool(name, arguments, meta=_typed(meta))
+    # call_tool would list the tools outside the episode to validate, which opens another one.
+    params = CallToolRequestParams(name=name, arguments=arguments, _meta=_typed(meta))
+    result = await client.session.send_request(CallToolRequest(params=params), CallToolResult)
     text = "\n".join(part.text for part in result.content if isinstance(part, TextContent))
     return Observation(text, result.is_error)
 

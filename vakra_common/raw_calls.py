@@ -24,8 +24,8 @@ async def admit_malformed_calls(ctx: Context, call_next: CallNext) -> HandlerRes
         if params != ctx.params:
             ctx = replace(ctx, params=params)
         if not isinstance(arguments, dict | None):
-            ctx = replace(ctx, params={**params, "arguments": {}})
-            ctx = ctx.with_meta({RAW_ARGUMENTS: arguments})
+            meta: Any = {**(ctx.meta or {}), RAW_ARGUMENTS: arguments}
+            ctx = replace(ctx, params={**params, "arguments": {}}, meta=meta)
     return await call_next(ctx)
 
 
