@@ -89,8 +89,8 @@ def dry_run():
     needed = run(*compile, ROOT / "pyproject.toml", *everywhere, *PINNED)
     assert set(PIN.findall(needed)) == set(PIN.findall(LOCK.read_text())), "run 'make lock'"
 
-    def resolve(python, platform, *options, macos=""):
-        target = ["--python-version", python, "--python-platform", platform, *options]
+    def resolve(python, platform, macos=""):
+        target = ["--python-version", python, "--python-platform", platform]
         return subprocess.run(
             [*compile, LOCK, "--no-deps", "--offline", *WHEELS_ONLY, *target],
             env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": macos},
@@ -113,10 +113,8 @@ def dry_run():
     ],
 )
 def test_the_lock_resolves(dry_run, platform, macos, newest):
-    # text2num has no wheel for Intel Macs, so Rust is needed there.
-    options = ["--no-binary", "text2num"] if platform == "x86_64-apple-darwin" else []
     for minor in range(11, newest + 1):
-        done = dry_run(f"3.{minor}", platform, *options, macos=macos)
+        done = dry_run(f"3.{minor}", platform, macos=macos)
         assert done.returncode == 0, done.stderr
 
 
