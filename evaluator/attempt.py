@@ -10,6 +10,7 @@ from domains.model import Call, Gold, Task
 from domains.pack import Pack
 from domains.replay import current_name
 from vakra_common.errors import InputError
+from vakra_common.tasks import RUNNER
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +38,10 @@ class Attempt:
 
 def attempt_from_trace(trace: tracestore.Trace, pack: Pack) -> Attempt:
     episode, answer = trace.episode, trace.answer
+    status, error = (answer.status, answer.error) if answer else (None, None)
+    # The runner submits whatever its agent does, unless it or its server is killed.
+    if not answer and episode.task_id and (episode.client or "").startswith(f"{RUNNER} "):
+        status, error = "provider_error", "The run was cut off. Run its command again."
     task = None
     if episode.task_id is not None:
         with suppress(InputError):  # the verdict says that the pack has no such task
@@ -54,8 +59,8 @@ def attempt_from_trace(trace: tracestore.Trace, pack: Pack) -> Attempt:
         messages=answer.messages if answer else None,
         offered=trace.offered,
         answer=answer.answer if answer else None,
-        status=answer.status if answer else None,
-        error=answer.error if answer else None,
+        status=status,
+        error=error,
         usage=answer.usage if answer else None,
         seconds=_seconds(episode.started_at, answer.submitted_at) if answer else None,
         pack_fingerprint=episode.pack_fingerprint,

@@ -72,7 +72,7 @@ class Cause(Enum):
     needs_judge = About(None, "The rules cannot settle the answer, and there is no judge.")
     judge_failed = About(None, "The judge was asked, and gave no ruling.")
     possible_coincidence = About(None, "The answer is right, but its evidence may be chance.")
-    provider_error = About(None, "The model's endpoint failed.")
+    provider_error = About(None, "The model's endpoint failed, or the run was cut off.")
     tool_not_offered = About(None, "It missed a step whose tool no list or search gave it.")
     tool_failed = About(None, "A call that it needed could not run, was lost or hit a limit.")
     unreadable_table = About(None, "It has the right table, but its tools show only three rows.")

@@ -31,7 +31,7 @@ from vakra_common.errors import InputError, one_line, warn
 from vakra_common.excerpts import cut_middle
 from vakra_common.llm import KEY_VARIABLE, Message
 from vakra_common.raw_calls import RAW_ARGUMENTS
-from vakra_common.tasks import TaskKey
+from vakra_common.tasks import RUNNER, TaskKey
 
 CONTROL_TOOLS = frozenset({"list_tasks", "start_task", "submit_answer"})
 # Together these stay within the server's limits on arguments and on a message.
@@ -74,7 +74,7 @@ async def connect(domain: str, settings: RunSettings) -> AsyncIterator[Client]:
                     transport = streamable_http_client(url, http_client=http)
                 else:
                     transport = stdio_client(_server_process(domain, settings), errlog=log)
-                info = Implementation(name="vakra-run", version=version("vakra-mcp"))
+                info = Implementation(name=RUNNER, version=version("vakra-mcp"))
                 client = Client(transport, client_info=info)
                 await stack.enter_async_context(client)
                 _require_domain(client, domain)

@@ -12,6 +12,8 @@ from vakra_common.files import read_text
 _FILE_NAME = re.compile(r"[^,]+\.(txt|csv|json)", re.IGNORECASE)
 _ID_COLUMNS = ("task_id", "task_ids", "taskid", "uuid", "id", "ids", "task", "tasks")  # best first
 
+RUNNER = "vakra-run"  # its name as an MCP client, which each episode records
+
 
 class TaskKey(NamedTuple):
     """The published benchmark reuses ids across domains, capabilities and splits."""

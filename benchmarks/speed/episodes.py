@@ -164,6 +164,11 @@ def list_everything(domain: Domain, traces: Path, count: int) -> None:
     _play_wrongly(domain, traces, "lookups", (_call("list_items", id=n) for n in range(count)))
 
 
+def play_once(domain: Domain, writer: tracestore.TraceWriter) -> str:
+    task = domain.pack.find_task("lookups")
+    return _play(writer, domain, task, domain.pack.gold(task).calls, "ANSWER: 207919")
+
+
 LONG_EPISODES = {"circles": go_in_circles, "walk": walk, "chains": try_chains}
 
 
@@ -184,7 +189,7 @@ def _play_wrongly(domain: Domain, traces: Path, task_id: str, calls: Iterable[Ca
 
 def _play(
     writer: tracestore.TraceWriter, domain: Domain, task: Task, calls: Iterable[Call], answer: str
-) -> None:
+) -> str:
     episode = tracestore.Episode(
         run="benchmark",
         domain=domain.pack.name,
@@ -206,6 +211,7 @@ def _play(
         for position, call in enumerate(calls)
     )
     writer.write(episode, *recorded, tracestore.Answer(episode_id=episode.id, answer=answer))
+    return episode.id
 
 
 def _response(toolbox: Toolbox, call: Call) -> str:

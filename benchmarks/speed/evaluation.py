@@ -5,11 +5,13 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 from benchmarks.speed import episodes
 from benchmarks.speed.processes import ENVIRONMENT, Row
+from evaluator import score_episode
 from evaluator.pipeline.scorer import Scorer, UnscoredEpisode
-from tracestore import list_episodes
+from tracestore import TraceWriter, list_episodes
 
 EPISODES = 5_187
 CALLS = 80
@@ -19,6 +21,7 @@ def measure(scratch: Path) -> Iterator[Row]:
     yield from many_episodes(scratch)
     yield from many_calls(scratch)
     yield from large_responses(scratch)
+    yield from among_many_files(scratch)
 
 
 def many_episodes(scratch: Path) -> Iterator[Row]:
@@ -57,6 +60,24 @@ def large_responses(scratch: Path) -> Iterator[Row]:
     (short, small), (long, large) = (run_evaluator(scratch, f"lists-{n}") for n in (1, 10))
     yield Row("10x the responses of 100,000 rows: time", long, short, "s", "<= 12x")
     yield Row("10x the responses of 100,000 rows: memory", large, small, "MB", "flat")
+
+
+def among_many_files(scratch: Path, files: int = 2_000) -> Iterator[Row]:
+    """As a trainer calls it: on each new episode of a server that is still writing."""
+    domain = episodes.shop(scratch / "data")
+    for _ in range(files - 1):
+        episodes.go_in_circles(domain, scratch / "many", 2)
+
+    def milliseconds(writer: TraceWriter) -> float:
+        id = episodes.play_once(domain, writer)
+        started = time.perf_counter()
+        score_episode(writer.path.parent, id, data=scratch / "data")
+        return (time.perf_counter() - started) * 1000
+
+    with TraceWriter(scratch / "many") as many, TraceWriter(scratch / "one") as one:
+        _, *pairs = [(milliseconds(many), milliseconds(one)) for _ in range(101)]
+    ours, floor = map(median, zip(*pairs, strict=True))
+    yield Row(f"score_episode among {files:,} files, to one", ours, floor, "ms", "<= 3x")
 
 
 def scoring_seconds(scratch: Path, traces: str) -> float:

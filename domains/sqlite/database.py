@@ -32,6 +32,7 @@ _LIMIT_MESSAGES = (
     *("too big", "too large", "too many", "out of memory"),
     *("stack overflow", "Recursion limit"),  # an older and a newer SQLite's parser
 )
+_query = threading.local()
 
 
 def quote(identifier: str) -> str:
@@ -146,7 +147,13 @@ def deadline_check() -> tuple[Callable[[], bool], int]:
     deadline = current_deadline()
     is_near = deadline - time.monotonic() < 0.1
     steps = _STEPS_BEFORE_A_NEAR_DEADLINE if is_near else _STEPS_BETWEEN_CLOCK_CHECKS
-    return lambda: time.monotonic() > deadline, steps
+    _query.ran_out = False
+
+    def is_past() -> bool:
+        _query.ran_out = ran_out = time.monotonic() > deadline
+        return ran_out
+
+    return is_past, steps
 
 
 def stop_at_deadline(connection: sqlite3.Connection) -> None:
@@ -165,6 +172,8 @@ def as_tool_errors() -> Iterator[None]:
         raise ToolError("argument_values", message) from error
     except sqlite3.Error as error:
         if str(error) == "interrupted":
+            if not _query.ran_out:  # Ctrl-C was raised inside the check, and SQLite swallowed it
+                raise KeyboardInterrupt from None
             message = "The call was stopped at its time limit. Ask for less at a time."
             raise ToolError("limit", message) from error
         # All that a query writes is temporary. Errors from Python's own checks have no name.

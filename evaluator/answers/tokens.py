@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 
-from text_to_num import alpha2digit
+from number_parser import parse
 
 from domains.values import same_value
 
@@ -14,8 +14,7 @@ Key = str | int | float  # equal for equal values, however they are written
 
 _POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SHORT_POWERS = {"k": 3, "K": 3, "M": 6, "B": 9, "bn": 9}
-_UNKNOWN_TO_TEXT2NUM = {"once": "1", "twice": "2", "one": "1", "nought": "0", "fourty": "40"}
-_AND_IN_A_NUMBER = re.compile(r"(?<=hundred|housand|million|billion) and(?= )")
+_RARE_NUMBER_WORDS = {"once": "1", "twice": "2", "nought": "0", "fourty": "40"}
 _BEFORE_A_PRONOUN = ("the", "this", "that", "which", "each", "no", "any", "every", "other")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -207,18 +206,14 @@ def _in_digits(words: str) -> re.Match[str] | None:
     """The numeral that words spell, if they spell one and nothing else."""
     if len(words) < 3 or not words.isascii() or not words[0].isalpha():
         return None
-    whole, *decimals = words.split(" point ", 1)
-    digits = [_converted(word) for part in decimals for word in part.split()]
-    if not all(digit.isdigit() and len(digit) <= 2 for digit in digits):
+    whole, point, decimals = words.partition(" point ")
+    numeral = _RARE_NUMBER_WORDS.get(whole) or parse(whole, "en")
+    if not numeral[0].isdigit() or words.endswith(" and"):
         return None
-    return _NUMERAL.fullmatch(".".join(filter(None, [_converted(whole), "".join(digits)])))
-
-
-def _converted(words: str) -> str:
-    plain = _AND_IN_A_NUMBER.sub("", words)
-    return _UNKNOWN_TO_TEXT2NUM.get(words) or alpha2digit(
-        plain, "en", signed=False, ordinal_threshold=0
-    )
+    if point:  # "seven five" or "seventy-five", but not "five million"
+        numeral += "." + re.sub(r"(?<=\d) (?=\d)|\b\d{3,}", "", parse(decimals, "en"))
+    is_ordinal = words.endswith(("first", "second", "third", "th"))  # the library drops that
+    return _NUMERAL.fullmatch(numeral + "th" * is_ordinal)
 
 
 def _read_amount(text: str, start: int) -> _Read:

@@ -120,7 +120,7 @@ def _without_replay(terms: Terms) -> Finding | None:
         reason = "gold rests on the task's own policy, which was replaced"
         return Finding.undecided(Cause.no_gold, reason)
     if attempt.status == "provider_error":
-        reason = f"the model's provider failed: {attempt.error or 'no cause given'}"
+        reason = f"the run or the model's provider failed: {attempt.error or 'no cause given'}"
         return Finding.undecided(Cause.provider_error, reason)
     if attempt.status is None and not terms.agent_tools:
         return Finding.failed(Cause.not_attempted, response.unfinished(attempt))
@@ -190,7 +190,7 @@ def _blame_a_step(terms: Terms, evidence: Evidence) -> Finding:
     if not was_offered(found.step, evidence, terms):
         reason = f"gold's step {found.step.number} uses {found.step.name}, which was never offered"
         if FIND_TOOLS in (terms.attempt.offered or ()):
-            reason += ": neither the agent's searches nor a search for the question gave it"
+            reason += ": neither the agent's searches nor a fair search gave it"
         return Finding.undecided(Cause.tool_not_offered, reason)
     if found.call and faults.is_right_but_did_not_run(found.step, found.call):
         return _could_not_run(found.call)

@@ -22,6 +22,7 @@ from evaluator.verdicts.calls import (
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.replay import ReplayedGold
 from vakra_common.errors import nearest, shorten
+from vakra_common.llm_rejected_calls import UNNAMED
 
 _LOOKS_ALIKE = 0.6  # the share of two names that is the same
 _ID_NAME = re.compile(r"(?i:(?:\b|_)id)$|[a-z]I[Dd]$")
@@ -39,6 +40,10 @@ def explain(blame: Blame, evidence: Evidence) -> Finding:
     step, call = blame.step, blame.call
     if call is None:
         call = _substitute(blame, evidence)
+        if call and call.name == UNNAMED:
+            reason = f"call {call.number} was so malformed that the provider did not name its tool"
+            fault = Fault(Cause.malformed_arguments, reason)
+            return _failure("argument_names", fault, step, call, evidence)
         return _failure("tool_selection", _selection(blame, call, evidence), step, call, evidence)
     if not has_right_names(call):
         return _failure("argument_names", _names(call), step, call, evidence)

@@ -104,6 +104,7 @@ def written(name, arguments):
         pytest.param(
             providers.ollama_rejects('{"name": "Vase 0"}]'), "argument_names", id="ollama"
         ),
+        pytest.param(providers.ollama_rejects('{"a": 1,}'), "argument_names", id="ollama-no-tool"),
     ],
 )
 def test_a_call_that_the_endpoint_rejects_gets_its_stage(run, model, stages, rejection, stage):

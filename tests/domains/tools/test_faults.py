@@ -1,9 +1,13 @@
 """Each fault gets a clear answer, harms nothing, and leaves the next call working."""
 
+import threading
+from _thread import interrupt_main
+
 import pytest
 
 from domains.limits import MAX_HANDLES, Limits
 from domains.model import Parameter
+from domains.sqlite.database import Database
 from domains.toolbox import Toolbox
 from tests.domains.tools.packs import ZOO, make_domain, rows_endpoint, run_chain, whole_table
 
@@ -163,3 +167,10 @@ def test_a_missing_database_still_lists_and_names_the_fix(tmp_path):
     assert toolbox.call("get_data", {}).error == "unavailable"
     (tmp_path / "moved").rename(tmp_path / "zoo.sqlite")
     assert toolbox.call("one", {}).value == {"rows": [[1]]}
+
+
+def test_ctrl_c_during_a_query_is_not_taken_for_its_time_limit(tmp_path):
+    (tmp_path / "empty.sqlite").touch()
+    threading.Timer(0.2, interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        Database(tmp_path / "empty.sqlite").rows(f"{FOR_EVER} SELECT count(*) FROM n")

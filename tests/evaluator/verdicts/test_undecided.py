@@ -157,7 +157,7 @@ def test_what_the_agent_saw_rules(zoo, changes, expected):
 def test_a_tool_that_no_search_gave(zoo):
     missed = play(zoo, z.LIONS, [], LIONS, offered={"find_tools", "get_animals"})
     assert summary(missed) == "undecided/tool_not_offered"
-    assert "a search for the question" in missed.reason
+    assert "a fair search" in missed.reason
     found = play(zoo, z.LIONS, [], LIONS, offered={"find_tools", LION.name})
     assert summary(found) == "tool_selection/stopped_early"
 
