@@ -26,6 +26,7 @@ from vakra_common.schemas import inline_refs
 logger = logging.getLogger(__name__)
 
 QUICK_SECONDS = 0.002  # a call that takes no longer is not worth a thread
+_SLOW_SECONDS = 0.02  # longer than a wait for the GIL; SQLite cannot stop inside a count(*)
 _LOST_ARGUMENT_CHARACTERS = 2_000  # they wait in memory, for as long as the disk is full
 _NEW_SESSIONS = (
     "If your client opens a new session for each call, add ?episode=NAME to the server's URL."
@@ -192,16 +193,15 @@ class LiveEpisode:
         return reply
 
     def _run_and_time(self, call: IncomingCall, tool: Tool | None) -> Reply:
-        # A thread's wall time is mostly its wait for the GIL. Its own clock costs more to read.
-        clock = time.perf_counter if call.in_a_hurry else time.thread_time
-        quick_tools, started = self._served.quick_tools, clock()
+        quick_tools, started = self._served.quick_tools, time.perf_counter()
         with time_limit(QUICK_SECONDS) if call.in_a_hurry else nullcontext():
             reply = or_failure(self._run, call)
+        seconds = time.perf_counter() - started
         was_stopped = reply.error in ("limit", "unavailable")  # the latter by a locked database
-        if was_stopped or clock() - started > QUICK_SECONDS:
+        if was_stopped or (call.in_a_hurry and seconds > _SLOW_SECONDS):
             quick_tools.discard(call.tool)
-        elif tool and tool.endpoint and not reply.error:  # it changes nothing, so it can run twice
-            quick_tools.add(call.tool)
+        elif seconds < QUICK_SECONDS and tool and tool.endpoint and not reply.error:
+            quick_tools.add(call.tool)  # it changes nothing, so it can be run again
         if call.in_a_hurry and was_stopped:
             raise NotQuick
         return reply

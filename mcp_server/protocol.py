@@ -115,9 +115,10 @@ class DomainServer(Server[Any]):
 
 def _caller(ctx: Context) -> Caller:
     http, handshake = ctx.request, ctx.session.client_params
+    query = http.query_params if http and http.scope["query_string"] else {}
     return Caller(
         name=episode_name((ctx.meta or {}).get("vakra/episode")),
-        url_name=episode_name(http.query_params.get("episode")) if http else None,
+        url_name=episode_name(query.get("episode")),
         session=http.headers.get("mcp-session-id") if http else None,
         client=shorten(f"{handshake.client_info.name} {handshake.client_info.version}")
         if handshake

@@ -33,7 +33,7 @@ class ServedDomain:
         self._database = elsewhere or self.pack.database_path
         self.domain = Domain(self.pack, database=self._database)
         self.progress = Progress(name, settings.traces)
-        self.quick_tools: set[str] = set()  # those whose last call took next to no time
+        self.quick_tools: set[str] = set()  # those that are first tried on the event loop
         selected = select_tasks(self.pack.task_keys(), settings.tasks)
         self._tasks = narrow_keys(selected, settings.capability)
         if settings.tasks and not self._tasks:

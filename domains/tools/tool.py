@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 Schema = dict[str, Any]
 Gives = Literal["rows", "table", "passages"]
 
+_STRICT_WRITER = json.JSONEncoder(allow_nan=False, ensure_ascii=False)
+_STRICT_READER = json.JSONDecoder(parse_int=lambda digits: float(int(digits)))
+
 
 @dataclass(frozen=True, eq=False)
 class Signature:
@@ -131,7 +134,6 @@ def _require_plain_object(arguments: object) -> None:
         )
     try:
         # Lenient JSON parsers let NaN, huge numbers and lone surrogates through.
-        text = json.dumps(arguments, allow_nan=False, ensure_ascii=False)
-        json.loads(text.encode(), parse_int=lambda digits: float(int(digits)))
+        _STRICT_READER.decode(_STRICT_WRITER.encode(arguments).encode().decode())
     except (ValueError, TypeError, OverflowError) as error:
         raise invalid_value("the arguments hold a number or a character outside JSON.") from error

@@ -8,11 +8,12 @@ from http import HTTPStatus
 
 import anyio
 from anyio.abc import TaskGroup, TaskStatus
-from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import JSONResponse
-from fastapi.staticfiles import StaticFiles
+from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
 from domains.catalog import domain_names
@@ -47,7 +48,7 @@ class Domains:
         return [self.only.name] if self.only else domain_names(self._settings.data)
 
     @asynccontextmanager
-    async def running(self, app: FastAPI) -> AsyncIterator[None]:
+    async def running(self, app: Starlette) -> AsyncIterator[None]:
         async with anyio.create_task_group() as self._group:
             yield
             self._group.cancel_scope.cancel()
@@ -97,8 +98,8 @@ class _McpRoute:
         await (await self._domains.of(request)).mcp.answer(request, send)
 
 
-def build_app(domains: Domains, *, has_token: bool) -> FastAPI:
-    app = FastAPI(openapi_url=None, lifespan=domains.running)
+def build_app(domains: Domains, *, has_token: bool) -> Starlette:
+    app = Starlette(lifespan=domains.running)  # FastAPI's own layers would slow every call
 
     async def index(request: Request) -> Response:
         routes = {"mcp": "mcp", "docs": "docs", "openapi": "openapi.json"}
@@ -139,7 +140,7 @@ def build_app(domains: Domains, *, has_token: bool) -> FastAPI:
     app.add_route("/healthz", health)
     app.add_route("/", index)
     app.mount("/_static", StaticFiles(packages=[("fastapi_offline", "static")]))
-    app.exception_handler(HTTPException)(explain)
+    app.add_exception_handler(HTTPException, explain)  # type: ignore[arg-type]
     return app
 
 
