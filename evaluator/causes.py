@@ -36,6 +36,7 @@ class Cause(Enum):
     case_or_format = About(
         "argument_values", "It wrote the right value in the wrong form.", "entity_disambiguation"
     )
+    wrong_type = About("argument_values", "It passed a value of a type that the tool refuses.")
     wrong_value = About("argument_values", "It passed a wrong number, date or other value.")
     wrong_column = About(
         "argument_values",

@@ -41,21 +41,26 @@ def shortlist(tools: Sequence[Tool], question: str | None, size: int, *, taken: 
 
 
 def search(tools: Sequence[Tool], query: str) -> list[Tool]:
-    """The tools that the query names, then those whose names hold its words, then the nearest."""
-    names, words = (
-        set(re.findall(r"[\w-]+", query.lower())) | {query.strip().lower()},
-        _words(query),
-    )
-    found = _nearest_first(tools, query)
-    found.sort(key=lambda tool: (tool.name.lower() not in names, not words <= _words(tool.name)))
-    return found[:TOOLS_FOUND]
+    """The tools that the query names, then those of its words or its operation, then the nearest.
+
+    The retrievers are always found: nothing in their descriptions is near any one question.
+    """
+    names = {query.strip().lower(), *re.findall(r"[\w-]+", query.lower())}
+    words = _words(query)
+
+    def rank(tool: Tool) -> tuple[bool, bool]:
+        fits = words <= _words(tool.name) or tool.operation in words
+        return tool.name.lower() not in names, not fits
+
+    ranked = sorted(_nearest_first(tools, query), key=rank)
+    return ranked[:TOOLS_FOUND] + [t for t in ranked[TOOLS_FOUND:] if t.gives == "passages"]
 
 
 def within_reach(tools: Sequence[Tool], task: Task) -> list[Tool]:
     """What a fair search gives: one for the question, for a phrase of it, or for a kind of tool.
 
-    A phrase stands for one hop. The kinds are those that the prompt tells of: table operations and
-    document retrievers. A follow-up question leans on the one before it.
+    A phrase stands for one hop, and a follow-up leans on the question before it. The kinds are the
+    table operations, which the prompt tells of.
     """
     queries = [task.question, *(turn.question for turn in task.history[-1:])]
     words = task.question.split()[:_LONGEST_QUESTION]

@@ -235,7 +235,7 @@ def _summary(results: list[EndedEpisode], pending: int, done: int) -> str:
         "done before": done,
         "answered": statuses["success"],
         "ended with no answer": statuses["error"],
-        "failed at the provider": statuses["provider_error"],
+        "failed at the provider or in the set-up": statuses["provider_error"],
         "not finished": pending - len(results),
     }
     parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)

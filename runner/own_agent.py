@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 import signal
 import sys
 import time
@@ -20,15 +21,14 @@ from runner.model import ProviderError
 from runner.records import OwnAgent
 from runner.relay import Relay, open_relay
 from runner.server import RemoteEpisode
-from vakra_common.errors import InputError, one_line
+from vakra_common.errors import InputError, one_line, warn
 from vakra_common.llm import Message
 
 LOADING_SECONDS = 120
 
 _SCRIPT = Path(__file__).with_name("worker.py")
 _CANNOT_RUN = (126, 127)  # a shell's statuses for a command that it cannot start
-_LAST_WORDS = 300  # characters
-_FIELDS = {"answer": object, "messages": list, "usage": dict, "error": str}
+_LAST_WORDS = 2_000  # characters
 
 
 class _Worker:
@@ -68,7 +68,10 @@ class _Worker:
 
     @property
     def last_words(self) -> str:
-        return f" Its output ended with: {one_line(self._said)}" if self._said.strip() else ""
+        """The last line that tells of an error, or else the last of all."""
+        lines = self._said.strip().splitlines()
+        errors = [line for line in lines if re.search(r"(?i)(error|exception)\w*:", line)]
+        return f" It said: {one_line((errors or lines)[-1], 300)}" if lines else ""
 
     async def stop(self) -> None:
         """Kill it, and whatever it started."""
@@ -166,7 +169,7 @@ class OwnPlayer:
             if reply["by_provider"]:
                 raise ProviderError(f"The agent's model provider failed with {one_line(raised)}")
             raise AgentError(f"The agent raised {one_line(raised)}")
-        return self._read(reply["result"])
+        return self._read(reply)
 
     async def _play(self) -> dict[str, Any]:
         task, limit = self._episode.task, self._workers.time_limit
@@ -190,21 +193,24 @@ class OwnPlayer:
             f"No answer within the time limit of {limit:g} s.{self._worker.last_words}"
         )
 
-    def _read(self, result: Any) -> Any:
-        is_fields = isinstance(result, dict) and result.keys() & {"answer", "messages"}
-        fields = result if is_fields else {"answer": result}
-        for name, kind in _FIELDS.items():
-            if not isinstance(fields.get(name), kind | None):
-                raise AgentError(f"The agent's {name!r} must be a {kind.__name__}.")
-        self.messages, self.usage = fields.get("messages") or [], fields.get("usage") or {}
+    def _read(self, fields: dict[str, Any]) -> Any:
+        self.messages, self.usage = _field(fields, "messages", list), _field(fields, "usage", dict)
         if error := fields.get("error"):
-            raise AgentError(f"The agent stopped: {one_line(error)}")
+            raise AgentError(f"The agent stopped: {one_line(str(error))}")
         if fields.get("answer") in (None, ""):
             raise AgentError(
                 "The agent gave no answer. It must give the answer itself, "
                 'or {"answer": ..., "messages": [...]}.'
             )
         return fields["answer"]
+
+
+def _field(fields: dict[str, Any], name: str, kind: type) -> Any:
+    if not isinstance(value := fields.get(name) or kind(), kind):
+        shown = one_line(str(value), 80)
+        warn(f"The agent's {name!r} is left out, as it is no {kind.__name__}: {shown}")
+        return kind()
+    return value
 
 
 def _environment() -> dict[str, str]:

@@ -101,6 +101,7 @@ class EndedEpisode:
     status: Status
     error: str | None
     tokens: int
+    never_began: bool  # the user's agent failed before its first call
     fatal: bool  # every other episode would fail too
     evaluate: str  # the server's command for evaluating the run
 

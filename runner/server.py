@@ -85,7 +85,11 @@ async def connect(domain: str, settings: RunSettings) -> AsyncIterator[Client]:
             if not isinstance(error, MCPError | httpx2.HTTPError):
                 raise error from error.__cause__
             log.seek(0)
-            advice = "Check --server and VAKRA_TOKEN." if settings.server else ""
+            advice = (
+                "Check --server and VAKRA_TOKEN. The address ends in /mcp."
+                if settings.server
+                else ""
+            )
             cause = one_line(str(error) or type(error).__name__).rstrip(".")
             stderr = log.read()
             last_words = one_line(stderr.strip().rpartition("\n")[2])
@@ -151,6 +155,7 @@ class RemoteEpisode:
         self._meta: Meta = {"vakra/episode": uuid.uuid4().hex}
         self.task: dict[str, Any] = {}
         self.tools: list[Tool] = []
+        self.has_calls = False
 
     async def start(self, episode: PlannedEpisode, *, shortlist: int, enforce_policy: bool) -> None:
         self._meta["vakra/run"] = episode.run.name
@@ -177,6 +182,7 @@ class RemoteEpisode:
 
     async def call(self, name: str, arguments: dict[str, Any] | str) -> Observation:
         """Make the model's call. Text stands for arguments that could not be parsed."""
+        self.has_calls = True
         if name in CONTROL_TOOLS:
             name = f"{name} (not offered)"  # recorded as the unknown tool that it is to the model
         if isinstance(arguments, str):

@@ -149,6 +149,13 @@ class Tally:
             raise RunError(
                 f"The provider failed {self._failures} episodes in a row. {result.error}"
             )
+        if len(self.results) == MOST_FAILURES_IN_A_ROW and all(
+            other.never_began and other.error == result.error for other in self.results
+        ):
+            raise RunError(
+                f"The agent failed its first {len(self.results)} episodes in the same way, before "
+                f"any call. Mend it, and give a new --run NAME. {result.error}"
+            )
         self._show(result)
 
 
@@ -262,4 +269,5 @@ async def _run_episode(
     evaluate = await submit(status, error)
     counts = (player.usage.get(name) for name in ("prompt_tokens", "completion_tokens"))
     tokens = sum(count for count in counts if isinstance(count, int))
-    return EndedEpisode(episode, status, error, tokens, fatal, evaluate)
+    never_began = bool(settings.agent and status == "error" and not remote.has_calls)
+    return EndedEpisode(episode, status, error, tokens, never_began, fatal, evaluate)

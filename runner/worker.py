@@ -22,7 +22,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic_core import to_jsonable_python
 
@@ -39,6 +39,10 @@ class Task:
     question: str
 
 
+class _Unusable(Exception):
+    """What the user named is not an agent."""
+
+
 def main(kind: str, target: str) -> None:
     # The agent's own input and output must not mix with ours.
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
@@ -52,6 +56,9 @@ def main(kind: str, target: str) -> None:
 
     try:
         solve = _load(target) if kind == "function" else lambda task: _run(target, task)
+    except _Unusable as error:
+        reply(raised=str(error))
+        return
     except BaseException as error:
         reply(**_failure(error))
         return
@@ -64,7 +71,7 @@ def main(kind: str, target: str) -> None:
                 result = solve(task)
                 if inspect.isawaitable(result):
                     result = loop.run(_awaited(result))
-                reply(result=to_jsonable_python(result))
+                reply(**_as_json(result))
             except (Exception, BaseExceptionGroup, asyncio.CancelledError) as error:
                 reply(**_failure(error))
 
@@ -90,9 +97,16 @@ def _load(target: str) -> Callable[[Task], Any]:
         spec.loader.exec_module(module)
     else:
         module = importlib.import_module(source)
-    function: Callable[[Task], Any] = getattr(module, name)
-    inspect.signature(function).bind("the task")
-    return function
+    if not callable(function := getattr(module, name, None)):
+        own = (
+            n for n, f in vars(module).items() if getattr(f, "__module__", "") == module.__name__
+        )
+        raise _Unusable(f"it has no function {name!r}, only: {', '.join(own) or 'none'}")
+    try:
+        inspect.signature(function).bind("the task")
+    except TypeError as error:
+        raise _Unusable(f"{name} cannot be called with a task ({error})") from None
+    return cast(Callable[[Task], Any], function)
 
 
 def _run(command: str, task: Task) -> Any:
@@ -107,24 +121,50 @@ def _run(command: str, task: Task) -> Any:
     if status:  # we end as it did, and the runner reports that with the last thing written
         print(text, file=sys.stderr)
         sys.exit(status if status > 0 else 128 - status)
-    with suppress(ValueError):
-        if isinstance(result := json.loads(text), dict) and "answer" in result:
-            return result
+    for part in (text, text.rpartition("\n")[2]):  # a program may log before its last line
+        with suppress(ValueError):
+            if _has_fields(result := json.loads(part)):
+                return result
     return text
+
+
+def _has_fields(result: Any) -> bool:
+    return isinstance(result, dict) and bool(result.keys() & {"answer", "messages", "error"})
+
+
+def _as_json(result: Any) -> dict[str, Any]:
+    """An odd object among the messages or the usage must not cost the answer."""
+    given = result if _has_fields(result) else {"answer": result}
+    fields = {}
+    for name in ("answer", "error", "messages", "usage"):
+        try:
+            odd = None if name == "answer" else str
+            fields[name] = to_jsonable_python(given.get(name), fallback=odd)
+        except ValueError:
+            unusable = (
+                f"{name} is of type {type(given[name]).__name__}, which is neither text nor JSON"
+            )
+            if name == "answer":
+                return {"error": f"its {unusable}. Return the model's last text."}
+            fields[name] = unusable
+    return fields
 
 
 async def _awaited(result: Any) -> Any:
     return await result
 
 
-def _failure(error: BaseException) -> dict[str, Any]:
-    traceback.print_exception(error)
+def _failure(raised: BaseException) -> dict[str, Any]:
+    error = raised
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return {
-        "raised": f"{type(error).__name__}: {error}".removesuffix(": "),
-        "by_provider": _is_from_provider(error),
-    }
+    if not (by_provider := _is_from_provider(error)):
+        trace = traceback.TracebackException.from_exception(raised)
+        ours = [place for place, frame in enumerate(trace.stack) if frame.filename == __file__]
+        del trace.stack[: max(ours, default=-1) + 1]
+        trace.print()
+    why = f"{type(error).__name__}: {error}".removesuffix(": ")
+    return {"raised": why, "by_provider": by_provider}
 
 
 def _is_from_provider(error: BaseException | None) -> bool:

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from evaluator.judge import Judge
 
 _PASS_MESSAGES = (
-    "A framework may have held a call back, which passing messages to submit_answer would show"
+    "A framework may have held a call back, which passing messages with the answer would show"
 )
 
 

@@ -169,6 +169,8 @@ def _values(blame: Blame, call: LinkedCall, gold: ReplayedGold) -> Fault:
     if step.gives != "passages" and (difference := _first_difference(step, call)):
         name, actual, expected = difference
         reason = f"{named(call)} has {shorten(name)}={quote(actual)}; expected {quote(expected)}"
+        if wanted := _type_missed(call, name):
+            return Fault(Cause.wrong_type, f"{reason}, of type {wanted}")
         return Fault(_kind_of_difference(step, name, actual, expected, gold), reason)
     if step.tables:
         return _wrong_handle(blame, call)
@@ -177,6 +179,16 @@ def _values(blame: Blame, call: LinkedCall, gold: ReplayedGold) -> Fault:
     return Fault(
         Cause.value_not_carried, f"{named(call)} has values that no earlier result gave it"
     )
+
+
+def _type_missed(call: LinkedCall, name: str) -> str | None:
+    """The type that the tool's schema asks for, if the call was refused with a value of another."""
+    wanted = call.tool and call.tool.parameters.get(name, {}).get("type")
+    if call.ok or not isinstance(wanted, str) or name not in call.given:
+        return None
+    from jsonschema import Draft202012Validator
+
+    return None if Draft202012Validator.TYPE_CHECKER.is_type(call.given[name], wanted) else wanted
 
 
 def _missed_search(step: LinkedCall, call: LinkedCall, gold: ReplayedGold) -> Fault:

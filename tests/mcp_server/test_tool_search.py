@@ -64,6 +64,14 @@ async def test_a_search_finds_only_the_tasks_own_allowed_tools(serve):
         assert "non-empty" in await agent.fail("find_tools", query="")
 
 
+async def test_the_retriever_is_always_found_and_an_operation_finds_its_tools(serve):
+    async with serve(tool_search=True) as agent:
+        await agent.call("start_task", task_id="guarded")
+        assert (await names(agent, "ticket price"))[20:] == ["query_zoo"]
+        await agent.call("start_task", task_id="chain")
+        assert (await names(agent, "filter the animals by mass"))[0].startswith("select_data_")
+
+
 async def test_without_the_option_there_is_no_search(serve):
     async with serve() as agent:
         assert "not found" in await agent.fail("find_tools", query="weight")

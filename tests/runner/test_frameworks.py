@@ -70,6 +70,7 @@ def test_each_mistake_gets_the_stage_that_it_gets_in_the_baseline(play, model, t
     assert [(e["verdict"], e["stage"]) for e in episodes] == [
         ("fail" if stage else "pass", stage) for _, stage in PLAYS.values()
     ]
+    assert episodes[3]["reason"].count("of type string") == 1
     assert all(trace.answer.messages[0]["role"] == "user" for trace in traces_of(tmp_path))
 
 

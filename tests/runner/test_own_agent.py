@@ -155,15 +155,14 @@ def test_awkward_and_malformed_calls_arrive_as_the_baselines_do(play, agent):
     ("mishap", "why"),
     [
         ("raise KeyError('year')", "The agent raised KeyError: 'year'"),
-        ("sys.exit('Out of ideas')", "exited with status 1. Its output ended with: Out of ideas"),
+        ("sys.exit('Out of ideas')", "exited with status 1. It said: Out of ideas"),
         ("os.kill(os.getpid(), signal.SIGSEGV)", "The agent died of signal 11."),
         ("while True: pass", "No answer within the time limit of 5 s."),
         ("return None", "The agent gave no answer."),
-        ("return object()", "Unable to serialize unknown type"),
-        ("return {'answer': 1, 'messages': 'hello'}", "The agent's 'messages' must be a list."),
+        ("return object()", "its answer is of type object, which is neither text nor JSON"),
         ("return {'error': 'Too many turns', 'messages': []}", "The agent stopped: Too many turns"),
     ],
-    ids=["raises", "exits", "dies", "hangs", "nothing", "not-json", "bad-field", "gives-up"],
+    ids=["raises", "exits", "dies", "hangs", "nothing", "not-json", "gives-up"],
 )
 def test_a_mishap_costs_one_episode_and_says_why(play, agent, mishap, why):
     path = agent("if task.id == 'year-0':", f"    {mishap}", "return solve(task)")
@@ -203,10 +202,22 @@ def test_a_command_reads_the_prompt_and_writes_the_answer(play, agent, museum):
         ("""echo '{"answer": "7", "messages": [{"role": "user"}]}'""", ("success", None), "7"),
         (r"printf '\357\273\277caf\303\251\r\n'", ("success", None), "café"),
         ("sleep 600 & echo 7", ("success", None), "7"),
-        ("echo Log in first >&2; exit 3", ("error", "status 3. Its output ended with: Log in"), ""),
+        ("echo Log in first >&2; exit 3", ("error", "status 3. It said: Log in first"), ""),
+        (r"printf 'TypeError: x\n at y\n' >&2; exit 1", ("error", "It said: TypeError: x"), ""),
+        ("""echo Starting; echo '{"answer": 7}'""", ("success", None), "7"),
+        ("""echo '{"error": "Lost"}'""", ("error", "The agent stopped: Lost"), ""),
         ("true", ("error", "gave no answer"), ""),
     ],
-    ids=["json", "as-windows-writes", "leaves-a-child", "fails", "silent"],
+    ids=[
+        "json",
+        "as-windows-writes",
+        "leaves-a-child",
+        "fails",
+        "stack",
+        "logs",
+        "error",
+        "silent",
+    ],
 )
 def test_how_a_command_ends(play, command, ending, answer):
     [trace] = play(("--agent-command", command), "year-0").traces
@@ -239,10 +250,25 @@ def test_a_reply_of_millions_of_characters_is_shortened(play, agent, museum):
     assert [e["verdict"] for e in finished.outcomes(museum)] == ["pass"]
 
 
-def test_messages_that_the_server_refuses_do_not_cost_the_answer(play, agent):
-    finished = play(agent("return {'answer': solve(task), 'messages': ['hello']}"), "year-0")
-    assert endings(finished) == [("success", None)]
-    assert "recorded without its messages" in finished.err
+@pytest.mark.parametrize(
+    ("extra", "warning"),
+    [
+        ("'messages': ['hello']", "recorded without its messages"),
+        ("'messages': 'hello'", "'messages' is left out, as it is no list"),
+        ("'usage': object()", "'usage' is left out, as it is no dict"),
+        ("'usage': {'client': object()}, 'messages': [{'raw': object()}]", "answered"),
+    ],
+)
+def test_odd_messages_or_usage_do_not_cost_the_answer(play, agent, extra, warning):
+    finished = play(agent(f"return {{'answer': solve(task), {extra}}}"), "year-0")
+    assert endings(finished) == [("success", None)] and warning in finished.err
+
+
+@pytest.mark.parametrize(("first", "played"), [("pass", 5), ("solve(task)", 7)])
+def test_an_agent_that_can_never_begin_stops_the_run(play, agent, first, played):
+    finished = play(agent(first, "os.environ['NO_SUCH_MODEL']"), "years", "--limit", "7")
+    assert (len(finished.traces), finished.status) == (played, 2 if played == 5 else 0)
+    assert "KeyError" in finished.err.splitlines()[-1] and "worker.py" not in finished.err
 
 
 def test_the_agent_may_have_modules_named_as_ours(play, agent, monkeypatch):
@@ -260,7 +286,7 @@ def test_the_agent_may_have_modules_named_as_ours(play, agent, monkeypatch):
         (["--agent", "{}"], "Write FILE.py:FUNCTION"),
         (["--agent", "absent.py:solve"], "there is no file"),
         (["--agent", "absent:solve"], "No module named 'absent'"),
-        (["--agent", "{}:slove"], "has no attribute 'slove'"),
+        (["--agent", "{}:slove"], "no function 'slove', only: ask, call, look_up, solve"),
         (["--agent", "{}:look_up"], "a function of one argument"),
         (["--agent-command", " "], "--agent-command is empty"),
         (["--agent", "{}:solve", "--model", "m"], "exactly one of"),

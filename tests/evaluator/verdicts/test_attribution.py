@@ -75,7 +75,7 @@ def case(name, quiz, calls, expected, step, blamed):
             "number-as-text",
             OLD,
             [call("get_animals_older_than", age="6")],
-            "argument_values/case_or_format",
+            "argument_values/wrong_type",
             1,
             1,
         ),
@@ -281,7 +281,7 @@ def test_the_response(zoo, quiz, calls, answer, fields, expected):
             [z.PEN_OF_ADA],
             "stopped after call 1 (get_pen_id_by_animal); step 2 is get_keeper_by_pen(pen_id=11). "
             "A framework may have held a call back, "
-            "which passing messages to submit_answer would show",
+            "which passing messages with the answer would show",
             None,
         ),
         (

@@ -74,7 +74,7 @@ def held_back(outcome):
             z.KEEPER,
             [PEN, call(KEEPER.name, pen_id="11")],
             [1],
-            "argument_values/case_or_format",
+            "argument_values/wrong_type",
             id="type",
         ),
         pytest.param(

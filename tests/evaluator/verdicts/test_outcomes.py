@@ -129,7 +129,7 @@ def test_predictions_are_run_again(zoo, quiz, calls, answer, expected):
 def test_a_traces_arguments_are_not_coerced(zoo):
     assert (
         summary(play(zoo, z.KEEPER, [z.PEN_OF_ADA, *AS_TEXT], "Imani"))
-        == "argument_values/case_or_format"
+        == "argument_values/wrong_type"
     )
 
 
