@@ -152,5 +152,6 @@ def _stdin_is_client() -> bool:
 
 def main() -> None:
     # At the default of 700, the collector keeps walking over requests that are still in flight.
-    gc.set_threshold(20_000)
+    # Ended sessions are cycles that only a full collection frees, so that must not wait as long.
+    gc.set_threshold(20_000, 2, 2)
     run_command(app, "vakra-mcp", TraceError)

@@ -21,7 +21,7 @@ from vakra_common.errors import warn
 
 IDLE_SECONDS = 3600.0
 MAX_OPEN_EPISODES = 4096
-_MAX_RESTING = 1024
+MAX_RESTING = 1024
 _THREADS = 256  # this many slow queries must run at once before any other call waits
 
 _CANCELLED = ToolError("cancelled", "The client cancelled the call before it ran.")
@@ -131,6 +131,10 @@ class Sessions:
             if_cancelled=lambda: session.call(replace(call, fault=_CANCELLED), sent),
         )
 
+    @property
+    def open_episodes(self) -> int:
+        return len(self._open)
+
     def holds_episode(self, key: Key) -> bool:
         return key in self._open
 
@@ -196,7 +200,7 @@ class Sessions:
 
     def _release_idle(self) -> None:
         idle_since = time.monotonic() - IDLE_SECONDS
-        for sessions, most in ((self._open, MAX_OPEN_EPISODES), (self._resting, _MAX_RESTING)):
+        for sessions, most in ((self._open, MAX_OPEN_EPISODES), (self._resting, MAX_RESTING)):
             leaving: list[Key] = []
             for key, session in sessions.items():
                 if session.used_at > idle_since and len(sessions) - len(leaving) <= most:

@@ -145,22 +145,21 @@ def long_lived(scratch: Path, first: int = 5_000, last: int = 50_000) -> Iterato
             assert b'"result"' in reply and b'"isError":true' not in reply, reply
 
     def cost(episodes: int) -> tuple[float, float]:
-        """The server's own CPU for each of the last thousand, and its memory."""
+        """The server's CPU for the last thousand, in units of this client's; and its memory."""
         for _ in range(episodes - 1000):
             play(connection)
-        before = cpu_seconds(pid)
+        server, client = cpu_seconds(pid), time.process_time()
         for _ in range(1000):
             play(connection)
-        return cpu_seconds(pid) - before, peak_megabytes(pid)
+        return (cpu_seconds(pid) - server) / (time.process_time() - client), peak_megabytes(pid)
 
     with (
         http_server(vakra_mcp(scratch, "european_football", "--port")) as (port, pid),
         closing(HTTPConnection("127.0.0.1", port)) as connection,
     ):
         early, late = cost(first), cost(last - first)
-    label = f"After {last:,} unclosed sessions, to {first:,}"
-    yield Row(f"{label}: CPU an episode", late[0], early[0], "ms", "<= 1.2x")
-    yield Row(f"{label}: memory", late[1], early[1], "MB", "flat")
+    yield Row("10x the unclosed sessions: CPU an episode", late[0], early[0], "", "<= 1.2x")
+    yield Row("10x the unclosed sessions: memory", late[1], early[1], "MB", "flat")
 
 
 def cpu_seconds(pid: int) -> float:

@@ -12,10 +12,8 @@ from starlette.types import Receive, Send
 
 from mcp_server.episode import Caller
 from mcp_server.protocol import TOOLS_CHANGED, DomainServer
-from mcp_server.sessions import IDLE_SECONDS, MAX_OPEN_EPISODES, Sessions
+from mcp_server.sessions import IDLE_SECONDS, MAX_RESTING, Sessions
 from mcp_server.unreadable import MAX_MESSAGE_BYTES, IncomingMessage, UnreadableMessage
-
-MAX_SESSIONS = MAX_OPEN_EPISODES + 512  # so that there is always an idle one to release
 
 _SESSION = "mcp-session-id"
 _NOTIFICATION = b'{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'
@@ -91,7 +89,7 @@ class McpEndpoint:
             pass
 
         for _ in range(len(self._waiting)):
-            if len(self._waiting) <= MAX_SESSIONS:
+            if len(self._waiting) <= self._sessions.open_episodes + MAX_RESTING:
                 return
             session, calls = next(iter(self._waiting.items()))
             if calls or self._sessions.holds_episode(Caller(session=session).key):

@@ -27,7 +27,7 @@ ACCEPT = {"accept": "application/json"}
 SMALL = [
     sys.executable,
     "-c",
-    "import mcp_server.cli, mcp_server.http.mcp as m; m.MAX_SESSIONS = 3; mcp_server.cli.main()",
+    "import mcp_server.cli, mcp_server.http.mcp as m; m.MAX_RESTING = 2; mcp_server.cli.main()",
 ]
 
 
