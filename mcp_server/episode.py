@@ -174,6 +174,8 @@ class LiveEpisode:
     def call(self, call: IncomingCall, held: Sequence[str] | None = None) -> Reply:
         """Check a call to a domain's tool against the policy, run it and record it."""
         tool = self.toolbox.tools.get(call.tool)
+        if call.in_a_hurry and not (tool and tool.endpoint):  # only those are safe to run twice
+            raise NotQuick
         family, violation = None, None
         if tool:
             family = tool.family
@@ -201,7 +203,7 @@ class LiveEpisode:
         if was_stopped or (call.in_a_hurry and seconds > _SLOW_SECONDS):
             quick_tools.discard(call.tool)
         elif seconds < QUICK_SECONDS and tool and tool.endpoint and not reply.error:
-            quick_tools.add(call.tool)  # it changes nothing, so it can be run again
+            quick_tools.add(call.tool)
         if call.in_a_hurry and was_stopped:
             raise NotQuick
         return reply

@@ -14,7 +14,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from domains.errors import ToolError
 from domains.tools.tool import Signature
 from mcp_server.control_tools import ControlTool, instructions
-from mcp_server.episode import Caller, IncomingCall, episode_name
+from mcp_server.episode import Caller, IncomingCall, Reply, episode_name
 from mcp_server.sessions import Key, Sessions
 from mcp_server.unreadable import UNREADABLE
 from tracestore import TraceError
@@ -81,10 +81,7 @@ class DomainServer(Server[Any]):
         reply = await self._sessions.call(caller, _incoming_call(ctx, params))
         if reply.tools_changed and not self._sessions.served.settings.has_fixed_list:
             await self._announce_tools(ctx, caller)
-        texts = [reply.text, reply.note] if reply.note else [reply.text]
-        return types.CallToolResult(
-            content=[types.TextContent(text=text) for text in texts], is_error=bool(reply.error)
-        )
+        return as_result(reply)
 
     async def _get_prompt(
         self, ctx: Context, params: types.GetPromptRequestParams
@@ -111,6 +108,13 @@ class DomainServer(Server[Any]):
     ) -> types.SubscriptionsListenResult:
         bus = self._listeners.setdefault(_caller(ctx).connection, InMemorySubscriptionBus())
         return await ListenHandler(bus)(ctx, params)
+
+
+def as_result(reply: Reply) -> types.CallToolResult:
+    texts = [reply.text, reply.note] if reply.note else [reply.text]
+    return types.CallToolResult(
+        content=[types.TextContent(text=text) for text in texts], is_error=bool(reply.error)
+    )
 
 
 def _caller(ctx: Context) -> Caller:

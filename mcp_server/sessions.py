@@ -4,7 +4,6 @@ import threading
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -111,19 +110,22 @@ class Sessions:
         session = self._session_of(caller)
         return await self._in_thread(caller.key, session, session.list_tools)
 
+    def call_if_quick(self, caller: Caller, call: IncomingCall) -> Reply | None:
+        """A thread costs more than most lookups do, so those run here if they can."""
+        call, session = self._unwrapped(call), self._open.get(caller.key)
+        if not session or session.in_use or call.tool not in self.served.quick_tools:
+            return None
+        self._file(caller.key, session)
+        try:
+            return session.call(replace(call, in_a_hurry=True), self._sent_to(caller))
+        except NotQuick:
+            return None
+
     async def call(self, caller: Caller, call: IncomingCall) -> Reply:
-        connection = self._find(caller.connection)
-        sent = connection.sent if connection else None
-        session = self._session_of(caller)
-        call = unwrap(call) if self.served.settings.has_fixed_list else call
-        # Handing a call to a thread costs more than most lookups, so those run here if they can.
-        if (
-            call.tool in self.served.quick_tools
-            and self.holds_episode(caller.key)
-            and not session.in_use
-        ):
-            with suppress(NotQuick):
-                return session.call(replace(call, in_a_hurry=True), sent)
+        sent, session = self._sent_to(caller), self._session_of(caller)
+        if reply := self.call_if_quick(caller, call):
+            return reply
+        call = self._unwrapped(call)
         return await self._in_thread(
             caller.key,
             session,
@@ -149,6 +151,13 @@ class Sessions:
             session.finish_chores()
             session.control.leave()
         self.served.progress.close()
+
+    def _unwrapped(self, call: IncomingCall) -> IncomingCall:
+        return unwrap(call) if self.served.settings.has_fixed_list else call
+
+    def _sent_to(self, caller: Caller) -> tuple[str, ...] | None:
+        connection = self._find(caller.connection)
+        return connection.sent if connection else None
 
     def _session_of(self, caller: Caller) -> Session:
         self._release_idle()

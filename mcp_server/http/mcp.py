@@ -1,21 +1,24 @@
 """One domain's MCP endpoint: the SDK's Streamable HTTP transport, and what we add around it."""
 
 from collections import OrderedDict
+from typing import Any
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp_types import PARSE_ERROR
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.types import Message as Event
 from starlette.types import Receive, Send
 
-from mcp_server.episode import Caller
-from mcp_server.protocol import TOOLS_CHANGED, DomainServer
-from mcp_server.sessions import IDLE_SECONDS, MAX_RESTING, Sessions
+from mcp_server.episode import Caller, IncomingCall, episode_name
+from mcp_server.protocol import TOOLS_CHANGED, DomainServer, as_result
+from mcp_server.sessions import MAX_RESTING, Sessions
 from mcp_server.unreadable import MAX_MESSAGE_BYTES, IncomingMessage, UnreadableMessage
 
 _SESSION = "mcp-session-id"
+_RESULT_FIELDS = {"content", "is_error"}  # those that every revision with sessions has
 _NOTIFICATION = b'{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'
 
 
@@ -25,7 +28,7 @@ class McpEndpoint:
         self.transport = StreamableHTTPSessionManager(
             DomainServer(sessions),
             json_response=True,  # an event stream for every reply would cost more than the call
-            session_idle_timeout=IDLE_SECONDS,
+            session_idle_timeout=None,  # it does not see quick calls
             max_request_body_size=MAX_MESSAGE_BYTES,
         )
         # The SDK's sessions, least recently used first, with the calls that each is waiting for.
@@ -49,10 +52,10 @@ class McpEndpoint:
                 self._forget(session)
 
     async def _exchange(self, request: Request, send: Send) -> None:
-        scope, receive = request.scope, request.receive
+        scope, receive, message = request.scope, request.receive, None
         try:
             if request.method == "POST":
-                receive = await _read_body(request)
+                message, receive = await _read_body(request)
         except ClientDisconnect:
             return
         except UnreadableMessage as error:
@@ -60,7 +63,41 @@ class McpEndpoint:
             refusal = JSONResponse({"jsonrpc": "2.0", "id": None, "error": fault}, 400)
             await refusal(scope, receive, send)
             return
-        await self.transport.handle_request(scope, receive, _with_notification(request, send))
+        if response := self._answer_quick_call(request, message):
+            await response(scope, receive, send)
+        else:
+            await self.transport.handle_request(scope, receive, _with_notification(request, send))
+
+    def _answer_quick_call(self, request: Request, message: Any) -> Response | None:
+        """Answer at once, as a session's streams cost more than a lookup does.
+
+        This is only for a well-formed call that can overtake no other. The SDK has all the rest.
+        """
+        headers = request.headers
+        session = headers.get(_SESSION, "")
+        if (
+            self._waiting.get(session) != 1
+            or headers.get("mcp-protocol-version") not in (None, *HANDSHAKE_PROTOCOL_VERSIONS)
+            or not headers.get("content-type", "").startswith("application/json")
+            or "application/json" not in headers.get("accept", "")
+        ):
+            return None
+        match message:
+            case {
+                "jsonrpc": "2.0",
+                "id": str() | int() as id,
+                "method": "tools/call",
+                "params": {"name": str(name), "arguments": dict(arguments), **others},
+            } if type(id) is not bool and "vakra/" not in str(others):
+                url_name = episode_name(request.query_params.get("episode"))
+                caller = Caller(url_name=url_name, session=session, over_http=True)
+                if reply := self._sessions.call_if_quick(caller, IncomingCall(name, arguments)):
+                    result = as_result(reply).model_dump(
+                        by_alias=True, include=_RESULT_FIELDS, exclude_none=True
+                    )
+                    answer = {"jsonrpc": "2.0", "id": id, "result": result}
+                    return JSONResponse(answer, headers={_SESSION: session})
+        return None
 
     def _noting_new_session(self, send: Send) -> Send:
         async def send_event(event: Event) -> None:
@@ -101,19 +138,19 @@ class McpEndpoint:
             await self.transport.handle_request(scope, nothing, discard)
 
 
-async def _read_body(request: Request) -> Receive:
-    """Give the SDK a body that it can parse, whatever the size or depth of the arguments."""
+async def _read_body(request: Request) -> tuple[Any, Receive]:
+    """The message, and a body that the SDK can parse whatever the size of the arguments."""
     message = IncomingMessage()
     async for piece in request.stream():
         message.add(piece)
-    _, body = message.read()
+    data, body = message.read()
     MutableHeaders(scope=request.scope)["content-length"] = str(len(body))
     waiting: list[Event] = [{"type": "http.request", "body": body}]
 
     async def receive() -> Event:
         return waiting.pop() if waiting else await request.receive()
 
-    return receive
+    return data, receive
 
 
 def _with_notification(request: Request, send: Send) -> Send:

@@ -214,6 +214,25 @@ def test_a_tool_that_was_quick_and_turns_slow_stalls_no_other_episode(
     assert len(read_traces(traces)[0].calls) == 42  # none twice
 
 
+@pytest.mark.parametrize(
+    "arguments", [{"name": "animal 1"}, {"name": "é"}, {"name": 1}, {"nmae": "animal 1"}]
+)
+def test_a_quick_call_gets_the_reply_and_the_record_that_the_sdk_would_give(zoo, traces, arguments):
+    with served(zoo, traces) as http:
+        session = HttpSession(http)
+        for _ in range(20):
+            session.call("get_weight", name="animal 1")
+        params = {"name": "get_weight", "arguments": arguments}
+        quick = session.post("tools/call", params)
+        usual = session.post("tools/call", params | {"_meta": {"vakra/run": "default"}})
+        session.post("tools/call", params | {"_meta": {"vakra/episode": "another"}})
+    assert quick.json() == usual.json()
+    assert quick.headers["mcp-session-id"] == usual.headers["mcp-session-id"]
+    own, another = read_traces(traces)
+    assert len({(c.response, c.error) for c in (*own.calls[20:], *another.calls)}) == 1
+    assert (len(own.calls), len(another.calls)) == (22, 1)
+
+
 def test_a_call_from_the_docs_page_is_never_an_agents(zoo, traces):
     with served(zoo, traces, "--tasks", "weight-1") as http:
         from_docs = {"referer": f"{http.base_url}/docs"}
