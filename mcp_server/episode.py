@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
@@ -20,6 +21,7 @@ from mcp_server.served import CONTROL_NAMES, ServedDomain
 from mcp_server.settings import PolicyMode
 from tracestore import Answer, Call, Episode, TraceError
 from tracestore.records import now
+from tracestore.sinks import TraceSink
 from vakra_common.errors import InputError, nearest, shorten
 from vakra_common.schemas import inline_refs
 
@@ -28,6 +30,7 @@ logger = logging.getLogger(__name__)
 QUICK_SECONDS = 0.002  # a call that takes no longer is not worth a thread
 _SLOW_SECONDS = 0.02  # longer than a wait for the GIL; SQLite cannot stop inside a count(*)
 _LOST_ARGUMENT_CHARACTERS = 2_000  # they wait in memory, for as long as the disk is full
+_TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
 _NEW_SESSIONS = (
     "If your client opens a new session for each call, add ?episode=NAME to the server's URL."
 )
@@ -90,6 +93,12 @@ class IncomingCall:
     started_at: str = field(default_factory=now)
     clock: float = field(default_factory=time.perf_counter)
 
+    @property
+    def traceparent(self) -> str | None:
+        """W3C Trace Context has a receiver ignore a malformed one."""
+        given = self.meta.get("traceparent")
+        return given if isinstance(given, str) and _TRACEPARENT.fullmatch(given) else None
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -119,9 +128,11 @@ class LiveEpisode:
         run: str | None = None,
         mode: PolicyMode | None = None,
         size: int | None = None,
+        writer: TraceSink | None = None,
     ) -> None:
         settings = served.settings
         self._served = served
+        self._writer = writer or served.writer
         self._caller = caller
         self._size = size or settings.shortlist
         # A harness that asks for a shortlist shows its model no control tools.
@@ -236,7 +247,7 @@ class LiveEpisode:
         return [described(tool) for tool in tools]
 
     def write_offer(self, names: Sequence[str]) -> None:
-        self._served.writer.write_offer(self.record.id, names)
+        self._writer.write_offer(self.record.id, names)
         self._has_offer = True
 
     def write_call(
@@ -257,7 +268,7 @@ class LiveEpisode:
         if held is not None and not self._has_offer:
             self.write_offer(held)
         records = self._records(call, reply, family, violation)
-        self._served.writer.write(*records, *([answer] if answer else []))
+        self._writer.write(*records, *([answer] if answer else []))
         self.calls_written += 1
 
     def lose_call(
@@ -266,7 +277,7 @@ class LiveEpisode:
         """A call that could not be committed is recorded as a failure, once the disk allows."""
         if len(json.dumps(_storable(call.arguments))) > _LOST_ARGUMENT_CHARACTERS:
             call = replace(call, arguments="[not stored] The disk was full.")
-        self._served.writer.write_later(*self._records(call, unrecorded(why), family, violation))
+        self._writer.write_later(*self._records(call, unrecorded(why), family, violation))
         self.calls_written += 1
         self._lost_a_call = True
 
@@ -284,6 +295,7 @@ class LiveEpisode:
             violation=violation,
             started_at=call.started_at,
             duration_ms=round((time.perf_counter() - call.clock) * 1000, 3),
+            traceparent=call.traceparent,
         )
         return [recorded] if self.calls_written else [self.record, recorded]
 
@@ -291,11 +303,11 @@ class LiveEpisode:
         """It ends with no answer. After a lost call, that may not be the agent's doing."""
         if self._lost_a_call and self.assignment:
             why = "A call could not be recorded, and the episode ended with no answer."
-            self._served.writer.write_later(
+            self._writer.write_later(
                 Answer(episode_id=self.record.id, answer="", status="provider_error", error=why)
             )
             with suppress(TraceError):
-                self._served.writer.write()
+                self._writer.write()
 
 
 def described(tool: Tool) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from mcp_server.progress import Progress
 from mcp_server.search import shortlist
 from mcp_server.settings import Settings
 from policies import Policy, read_policy
-from tracestore import TraceWriter
+from tracestore.sinks import TraceSink
 from vakra_common.errors import InputError, did_you_mean, shorten, warn
 from vakra_common.tasks import TaskKey, select_tasks
 
@@ -24,7 +24,7 @@ _LEFT_OUT = "Its --tasks or --capability leaves that one out; list_tasks shows t
 class ServedDomain:
     """Safe to share between threads."""
 
-    def __init__(self, name: str, settings: Settings, writer: TraceWriter) -> None:
+    def __init__(self, name: str, settings: Settings, writer: TraceSink) -> None:
         self.name = name
         self.settings = settings
         self.writer = writer
@@ -90,7 +90,7 @@ class ServedDomain:
             yield from Toolbox.for_task(self.domain, self.pack.task(key)).tools.values()
 
 
-def open_served_domain(name: str, settings: Settings, writer: TraceWriter) -> ServedDomain:
+def open_served_domain(name: str, settings: Settings, writer: TraceSink) -> ServedDomain:
     served = ServedDomain(name, settings, writer)
     if settings.shortlist:  # one that is too short stops the server now, not at the first list
         tools = list(Toolbox(served.domain, settings.capability).tools.values())

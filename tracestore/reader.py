@@ -147,7 +147,10 @@ def select(connection: sqlite3.Connection, sql: str, *values: object) -> list[di
     cursor = connection.execute(sql, values)
     names = [column[0] for column in cursor.description]
     return [
-        {n: json.loads(v) if n in JSON_COLUMNS else v for n, v in zip(names, row, strict=True)}
+        {
+            name: json.loads(value) if name in JSON_COLUMNS and value is not None else value
+            for name, value in zip(names, row, strict=True)
+        }
         for row in cursor
     ]
 

@@ -46,6 +46,7 @@ class Episode:
     policy_mode: str = "observe"
     client: str | None = None
     started_at: str = field(default_factory=now)
+    repair: dict[str, Any] | None = None  # set on an episode that `vakra-run --repair` played
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +61,7 @@ class Call:
     violation: str | None = None  # the rule that the call broke
     started_at: str = field(default_factory=now)
     duration_ms: float = 0.0
+    traceparent: str | None = None  # the caller's span, as W3C Trace Context writes it
 
     @property
     def is_control(self) -> bool:

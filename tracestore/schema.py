@@ -4,26 +4,29 @@ from contextlib import closing
 from pathlib import Path
 
 APPLICATION_ID = 0x564B5431  # "VKT1"
-FORMAT_VERSION = 2  # format 1 lacks the column answers.messages
+FORMAT_VERSION = 2  # format 1 lacks episodes.repair, calls.traceparent and answers.messages
 SUFFIX = ".sqlite"
 JSON_COLUMNS = {
+    "repair": "episodes",
     "arguments": "calls",
     "answer": "answers",
     "usage": "answers",
     "messages": "answers",
     "tools": "tool_lists",
 }
+NULLABLE_JSON_COLUMNS = {"repair"}  # the others hold JSON's own null
 
 _TABLES = """
 CREATE TABLE episodes (
     id TEXT PRIMARY KEY, run TEXT NOT NULL, domain TEXT NOT NULL, pack_fingerprint TEXT NOT NULL,
     task_id TEXT, capability INTEGER, split TEXT, trial INTEGER,
-    policy TEXT, policy_mode TEXT NOT NULL, client TEXT, started_at TEXT NOT NULL
+    policy TEXT, policy_mode TEXT NOT NULL, client TEXT, started_at TEXT NOT NULL, repair TEXT
 );
 CREATE TABLE calls (
     episode_id TEXT NOT NULL REFERENCES episodes (id), position INTEGER NOT NULL,
     tool TEXT NOT NULL, family TEXT, arguments TEXT NOT NULL, response TEXT NOT NULL,
     error TEXT, violation TEXT, started_at TEXT NOT NULL, duration_ms REAL NOT NULL,
+    traceparent TEXT,
     PRIMARY KEY (episode_id, position)
 );
 CREATE TABLE answers (

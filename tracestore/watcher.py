@@ -99,7 +99,7 @@ def _news(path: Path, place: _Place) -> list[News]:
     with open_trace_file(path) as connection:
         rows = select(
             connection,
-            "SELECT episodes.*, status, coalesce(usage, 'null') AS usage,"
+            "SELECT episodes.*, status, usage,"
             " episodes.rowid AS episode_row, coalesce(answers.rowid, 0) AS answer_row"
             " FROM episodes LEFT JOIN answers ON answers.episode_id = episodes.id WHERE id IN"
             " (SELECT id FROM episodes WHERE rowid > ? UNION ALL"

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from tracestore.records import Answer, Call, Episode, TraceError, new_id, unwritable
-from tracestore.schema import JSON_COLUMNS, SUFFIX, create_trace_file
+from tracestore.schema import JSON_COLUMNS, NULLABLE_JSON_COLUMNS, SUFFIX, create_trace_file
+from tracestore.sinks import TraceSink
 from vakra_common.errors import counted, warn
 
 _Row = tuple[str, str, dict[str, Any]]  # how to insert, the table, and the values
@@ -19,7 +20,7 @@ _Row = tuple[str, str, dict[str, Any]]  # how to insert, the table, and the valu
 _TABLE_OF = {Episode: "episodes", Call: "calls", Answer: "answers"}
 
 
-class TraceWriter:
+class TraceWriter(TraceSink):
     """Each write is committed when it returns. The file appears with the first. Thread-safe."""
 
     def __init__(self, folder: Path) -> None:
@@ -103,7 +104,7 @@ class TraceWriter:
 
 
 def _encode(column: str, value: Any) -> Any:
-    if column in JSON_COLUMNS:
+    if column in JSON_COLUMNS and not (value is None and column in NULLABLE_JSON_COLUMNS):
         value = json.dumps(value, ensure_ascii=False)
     if isinstance(value, str) and not value.isascii():
         # JSON can carry a lone surrogate, which SQLite's UTF-8 cannot.

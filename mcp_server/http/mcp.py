@@ -91,7 +91,9 @@ class McpEndpoint:
             } if type(id) is not bool and "vakra/" not in str(others):
                 url_name = episode_name(request.query_params.get("episode"))
                 caller = Caller(url_name=url_name, session=session, over_http=True)
-                if reply := self._sessions.call_if_quick(caller, IncomingCall(name, arguments)):
+                meta = others.get("_meta")
+                call = IncomingCall(name, arguments, meta if isinstance(meta, dict) else {})
+                if reply := self._sessions.call_if_quick(caller, call):
                     result = as_result(reply).model_dump(
                         by_alias=True, include=_RESULT_FIELDS, exclude_none=True
                     )

@@ -92,3 +92,5 @@ def test_trace_2_opens_whole_beside_trace_1(first):
     assert listing.problems == [] and older[1].answer.messages is None
     assert [call.tool for call in trace.calls] == ["start_task", "get_maker", "submit_answer"]
     assert [m["role"] for m in trace.answer.messages] == ["user", "assistant", "tool", "assistant"]
+    assert trace.calls[1].traceparent == "00-5d1c0b7e3a9f4c62b8e07a41d3f6925c-7b2e91c4a05d38f6-01"
+    assert older[0].calls[1].traceparent is older[0].episode.repair is trace.episode.repair is None

@@ -286,3 +286,15 @@ def test_a_wrong_address_is_told_the_right_ones(server, method, path, status):
 def test_a_boolean_can_be_passed_in_a_query(server, text, value):
     reply = server.http.get("/v1/zoo/open", params={"holiday": text})
     assert (reply.status_code, reply.json().get("value")) == (422 if value is None else 200, value)
+
+
+async def test_a_well_formed_traceparent_is_recorded_on_slow_and_quick_calls(server):
+    parents = [f"00-{'ab' * 16}-{number:016x}-01" for number in range(1, 9)]
+    async with connect(server, mode="legacy") as agent:
+        await agent.call("start_task", task_id="weight-9")
+        for parent in [*parents, "00-short-01", 7]:
+            agent.meta = {"traceparent": parent}
+            await agent.call("get_weight", name="animal 9")
+        id = (await agent.call("submit_answer", answer=1009))["episode_id"]
+    [trace] = (trace for trace in attempts(server.traces) if trace.episode.id == id)
+    assert [call.traceparent for call in trace.calls] == [None, *parents, None, None, None]

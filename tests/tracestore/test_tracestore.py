@@ -14,6 +14,7 @@ from tracestore import (
     list_episodes,
     load_traces,
 )
+from tracestore.sinks import TraceBuffer
 
 
 def episode(**fields):
@@ -134,3 +135,29 @@ def test_writing_to_a_deleted_file_fails_loudly(tmp_path):
         shutil.rmtree(tmp_path / "traces")
         with pytest.raises(TraceError, match="deleted"):
             writer.write(episode())
+
+
+def test_repair_is_json_and_null_for_an_ordinary_episode(tmp_path):
+    ordinary, repaired = episode(), episode(repair={"stage": "policy", "kept": [1]})
+    with TraceWriter(tmp_path) as writer:
+        writer.write(ordinary, repaired)
+    assert {t.episode.id: t.episode for t in read(tmp_path)} == {
+        ordinary.id: ordinary,
+        repaired.id: repaired,
+    }
+    with closing(sqlite3.connect(writer.path)) as connection:
+        found = connection.execute("SELECT id FROM episodes WHERE repair IS NULL").fetchall()
+    assert found == [(ordinary.id,)]
+
+
+def test_a_buffer_holds_what_the_file_behind_it_does(tmp_path):
+    first = episode()
+    with TraceWriter(tmp_path) as writer:
+        buffer = TraceBuffer(writer)
+        buffer.write(first, call(first))
+        buffer.write_offer(first.id, iter(["a", "b"]))
+        buffer.write_offer(first.id, ["c"])
+        buffer.write_later(call(first, 1))
+        buffer.write(Answer(episode_id=first.id, answer=7))
+    assert read(tmp_path) == [buffer.trace()]
+    assert buffer.trace().offered == {"a", "b", "c"}
