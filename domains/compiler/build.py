@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
@@ -108,6 +108,7 @@ class _Build:
     def read(self, schema: Schema, tools: ToolSet) -> list[ParsedEntry]:
         """Give every entry its tools, and return those that can also be tasks."""
         items: dict[str, ParsedEntry] = {}
+        first_with: dict[Hashable, Entry] = {}
         for done, entry in enumerate(self._entries):
             self._on_progress(done / len(self._entries) / 3)
             item = None
@@ -115,8 +116,10 @@ class _Build:
                 item = _read_entry(entry, schema, tools)
             if item and entry.capabilities != ():
                 with self._noting(entry, "task"):
+                    _require_one_split(item, first_with)
                     _require_sound(item, items.get(item.stem))
                     items[item.stem] = item
+                    first_with |= {mark: entry for mark in item.marks if mark not in first_with}
         return list(items.values())
 
     def plan_universes(self, items: list[ParsedEntry], schema: Schema) -> list[Universe]:
@@ -186,6 +189,18 @@ def _read_entry(entry: Entry, schema: Schema, tools: ToolSet) -> ParsedEntry:
         cells = [cell for row in answer.rows[:_SECRET_ROWS] for cell in row if cell is not None]
         tools.add(query, step.tool, answer.columns, cells)
     return ParsedEntry(entry, results)
+
+
+def _require_one_split(item: ParsedEntry, first_with: dict[Hashable, Entry]) -> None:
+    for mark in item.marks:
+        other = first_with.get(mark, item.entry)
+        if other.split != item.entry.split:
+            what = "question" if isinstance(mark, str) else "SQL"
+            place = f"the split {other.split!r}" if other.split else "no split"
+            raise Rejected(
+                f"It has the same {what} as {other.where}, which is in {place}. "
+                "Give both one split, or remove one."
+            )
 
 
 def _require_sound(item: ParsedEntry, same_id: ParsedEntry | None) -> None:

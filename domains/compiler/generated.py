@@ -56,6 +56,7 @@ class Hops:
     texts: tuple[str, ...]  # each hop as a question
     values: tuple[Any, ...]  # the results of all hops but the last
     answer: SqlAnswer
+    split: str | None
 
     @property
     def column(self) -> SchemaColumn | None:
@@ -76,12 +77,23 @@ class Hops:
 
 
 def compose(items: list[ParsedEntry], schema: Schema) -> Iterator[Hops]:
+    """Each task is of one split. With its new value, a hop may not be another split's query."""
+    splits = {mark: item.entry.split for item in items for mark in item.marks}
+    for split in dict.fromkeys(splits.values()):
+        for hops in _compose([item for item in items if item.entry.split == split], schema):
+            if all(splits.setdefault(q.key_with_values, split) == split for q in hops.queries):
+                yield hops
+
+
+def _compose(items: list[ParsedEntry], schema: Schema) -> Iterator[Hops]:
     # A question that needs its hint, or that its author kept to some capabilities, is left alone.
     usable = [
         i for i in items if i.entry.is_plain and i.entry.capabilities is None and not i.unstated
     ]
     endings = _endings(usable)
-    found = [Hops((i.query,), (i.entry.question.strip(),), (), i.answer) for i in usable]
+    found = [
+        Hops((i.query,), (i.entry.question.strip(),), (), i.answer, i.entry.split) for i in usable
+    ]
     asked: set[str] = set()
     for _ in range(MOST_HOPS - 1):
         uses: Counter[_Ending] = Counter()
@@ -133,6 +145,7 @@ def _extensions(
                 (*start.texts, ending.wording.text),
                 (*start.values, value),
                 find_answer(query, schema.database),
+                start.split,
             )
             if query.key == ending.item.query.key and _is_worth_asking(hops):
                 uses[ending] += 1
@@ -162,7 +175,8 @@ def _is_worth_asking(hops: Hops) -> bool:
 
 def multihop_task(hops: Hops, maker: TaskMaker) -> Made:
     question = hops.question
-    task = Task(id=f"{short_hash(question)}-hops", capability=3, question=question, generated=True)
+    id = f"{short_hash(question)}-hops"
+    task = Task(id=id, capability=3, question=question, split=hops.split, generated=True)
     calls = tuple(maker.call(query) for query in hops.queries)
     return maker.verified(task, sql_gold(calls, hops.queries[-1], hops.answer, hops.texts[-1]))
 

@@ -61,6 +61,11 @@ class Query:
         """Equal for queries that differ only in inputs, aliases, spacing or the order of joins."""
         return self._canonical(self.tree)
 
+    @property
+    def key_with_values(self) -> tuple[str, frozenset[tuple[str, Value]]]:
+        """Equal for queries that make the same call."""
+        return self.key, frozenset(self.arguments.items())
+
     @cached_property
     def gives_one_row(self) -> bool:
         limit = self.tree.args.get("limit")

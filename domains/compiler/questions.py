@@ -7,7 +7,14 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
 
 from domains.compiler.report import Problem
 from domains.model import Turn, Vocabulary
@@ -27,6 +34,12 @@ def _as_list(value: Any) -> Any:
     """A spreadsheet cell holds "1, 2" where YAML holds a list."""
     items = value if isinstance(value, list) else re.findall(r"[^\s,;\[\]]+", str(value))
     return [int(item[0]) if re.fullmatch(r"\d(\.0+)?", item) else item for item in map(str, items)]
+
+
+def _selectable(split: str | None) -> str | None:
+    if split and not re.fullmatch(r"[\w.-]+", split):  # --tasks cuts its list at other characters
+        raise ValueError(f"write it as one word, such as train or held_out, not {split!r}")
+    return split or None
 
 
 class _Model(BaseModel):
@@ -67,6 +80,7 @@ class Entry(_Model):
     sql: str | None = None
     id: str | None = None
     db_id: str | None = None
+    split: Annotated[str | None, AfterValidator(_selectable)] = None
     hint: str | None = None
     capabilities: Annotated[tuple[Literal[1, 2, 3, 4], ...] | None, BeforeValidator(_as_list)] = (
         None
@@ -135,7 +149,8 @@ def read_questions(path: Path) -> Questions:
         fields = _standard_fields(record) if isinstance(record, dict) else {}
         try:
             if isinstance(record, dict):
-                questions.entries.append(Entry.model_validate({**fields, "where": where}))
+                fields = {"split": header.get("split"), **fields, "where": where}
+                questions.entries.append(Entry.model_validate(fields))
                 continue
             reason = str(record) if isinstance(record, Exception) else "It is not a set of fields."
         except ValidationError as error:
@@ -157,8 +172,9 @@ def _standard_fields(record: dict[str, Any]) -> dict[str, Any]:
     for other, name in _OTHER_NAMES.items():
         if other in fields:
             fields.setdefault(name, fields[other])
-    if isinstance(fields.get("id"), float):  # as a data frame exports whole numbers
-        fields["id"] = str(fields["id"]).removesuffix(".0")
+    for name in ("id", "split"):
+        if isinstance(fields.get(name), float):  # as a data frame exports whole numbers
+            fields[name] = str(fields[name]).removesuffix(".0")
     flat = {key: fields[f"tool_{key}"] for key in ToolText.model_fields if f"tool_{key}" in fields}
     return {"tool": flat, **fields}
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,7 +18,7 @@ from domains.domain import Domain
 from domains.model import Call, Document, Gold, PolicyEffect, Task, Vocabulary
 from domains.replay import replay
 from domains.toolbox import Toolbox
-from domains.values import mentions
+from domains.values import fold, mentions
 from policies import PolicyError, parse_policy
 from vakra_common.errors import did_you_mean
 
@@ -61,6 +62,13 @@ class ParsedEntry:
             if name != "limit" and not mentions(self.entry.question, value)
         ]
 
+    @property
+    def marks(self) -> list[Hashable]:
+        """Its question and each of its queries, none of which another split may have."""
+        asked = [turn.question for turn in self.entry.history] + [self.entry.question]
+        words = fold(" ".join(asked)).rstrip("?. ")
+        return [words, *(query.key_with_values for query, _ in self.results)]
+
     def wants(self, capability: int) -> bool:
         return self.entry.capabilities is None or capability in self.entry.capabilities
 
@@ -83,7 +91,7 @@ class TaskMaker:
 
     def chain(self, item: ParsedEntry, vocabulary: Vocabulary) -> Made:
         id = item.chain_id(vocabulary)
-        task = Task(id=id, capability=1, question=self._question(item), universe_id=id)
+        task = self._task(item, id=id, capability=1, universe_id=id)
         chain = Chain(item.query, Toolbox.for_task(self._domain, task), id)
         gold = sql_gold(chain.calls, item.query, item.answer, task.question)
         if problem := gold_problem(self._domain, task, gold, chain.steps):
@@ -92,7 +100,7 @@ class TaskMaker:
 
     def single_call(self, item: ParsedEntry, *, alone: bool) -> Made:
         id = item.stem if item.entry.id and alone else f"{item.stem}-rest"
-        task = Task(id=id, capability=2, question=self._question(item))
+        task = self._task(item, id=id, capability=2)
         calls = (self.call(item.query),)
         return self.verified(task, sql_gold(calls, item.query, item.answer, task.question))
 
@@ -102,10 +110,10 @@ class TaskMaker:
         calls = tuple(
             self.call(next(queries)) if step.sql else self._search(step) for step in entry.all_steps
         )
-        task = Task(
+        task = self._task(
+            item,
             id=item.stem,
             capability=_capability(item),
-            question=self._question(item),
             history=entry.history,
             policy=self._policy_text(entry.policy),
             turn_id=len(entry.history),
@@ -126,6 +134,9 @@ class TaskMaker:
         if problem := gold_problem(self._domain, task, gold, steps):
             raise Rejected(problem)
         return task, gold
+
+    def _task(self, item: ParsedEntry, **fields: Any) -> Task:
+        return Task(question=self._question(item), split=item.entry.split, **fields)
 
     def _question(self, item: ParsedEntry) -> str:
         """A hint is shown only where the question alone does not give the arguments."""
