@@ -17,8 +17,35 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 class ShownCall:
     tool: str
     arguments: Any
-    response: str  # shortened
+    response: str  # a very long one is cut, and then ends by saying so
     error: str | None = None
+
+
+@dataclass(frozen=True)
+class ShownTurn:
+    question: str
+    answer: str | None
+
+
+@dataclass(frozen=True)
+class ShownMessage:
+    role: str
+    text: str = ""
+    reasoning: str = ""
+    calls: tuple[str, ...] = ()  # those that it asks for, as the model wrote them
+    response_of: int | None = None  # the agent's call whose response it is, in place of `text`
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """One of gold's steps, and the agent's call that stands for it."""
+
+    step: int  # from 1
+    call: int | None = None  # from 1
+    recovered: bool = False  # the agent got what the step is there for
+    # The names of the arguments that differ, if it did not.
+    call_arguments: tuple[str, ...] = ()
+    step_arguments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,9 +146,12 @@ class Outcome:
 
     agent_calls: tuple[ShownCall, ...] = ()  # control calls left out
     gold_calls: tuple[ShownCall, ...] = ()
+    alignment: tuple[Pairing, ...] = ()  # empty if the verdict needed no replay
+    history: tuple[ShownTurn, ...] = ()  # the turns before `question`
+    messages: tuple[ShownMessage, ...] = ()  # from the question on, if the trace has them
     answer: str | None = None
     answer_read_as: ReadAs | None = None  # None: there was no answer to read
-    gold_answer: str | None = None  # shortened
+    gold_answer: str | None = None
     unsupported_claims: tuple[str, ...] = ()
     judged: bool = False  # a model judge decided something
     # What the judge made of an episode that the rules alone pass.

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 from pydantic import TypeAdapter
 
 from evaluator.outcome import Outcome
-from vakra_common.errors import InputError
+from vakra_common.errors import InputError, shorten
 from vakra_common.files import encoding_of, read_text
 from vakra_common.scratch import FREE_TEMP
 from vakra_common.tasks import TaskKey
@@ -60,14 +60,24 @@ class ExpectedTask:
 class ScoredEpisode:
     """Ready to be stored."""
 
-    outcome: Outcome  # without its calls, which only `text` has
+    outcome: Outcome  # without its calls and long texts, which only `text` has
     started_at: str | None
     text: str  # the episode's entry in the JSON report
 
     @classmethod
     def of(cls, outcome: Outcome, started_at: str | None = None) -> Self:
         entry = {**vars(outcome), "calls": len(outcome.agent_calls), "started_at": started_at}
-        return cls(replace(outcome, agent_calls=(), gold_calls=()), started_at, _to_json(entry))
+        brief = replace(
+            outcome,
+            agent_calls=(),
+            gold_calls=(),
+            alignment=(),
+            history=(),
+            messages=(),
+            answer=outcome.answer and shorten(outcome.answer),
+            gold_answer=outcome.gold_answer and shorten(outcome.gold_answer),
+        )
+        return cls(brief, started_at, _to_json(entry))
 
 
 class _StoredEpisode(NamedTuple):
@@ -116,7 +126,7 @@ class Results:
         return sorted(self._stored, key=lambda key: (self._stored[key].started_at, key.run, key.id))
 
     def outcomes(self) -> list[Outcome]:
-        """Without their calls."""
+        """Without their calls, turns and messages, and with only the start of each answer."""
         return [self._stored[key].outcome for key in self.episode_keys()]
 
     def unattempted(self) -> list[ExpectedTask]:

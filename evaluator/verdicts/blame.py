@@ -26,7 +26,7 @@ def _open_steps(evidence: Evidence, *, by_chance: bool) -> list[LinkedCall]:
     found: list[LinkedCall] = []
     for step in reversed(gold.steps):
         needed = step in gold.finals or any(c in found for c in gold.consumers(step))
-        if needed and not _recoverer(step, evidence, by_chance) and not _was_known(step, evidence):
+        if needed and not recoverer(step, evidence, by_chance) and not _was_known(step, evidence):
             found.append(step)
     return found[::-1]
 
@@ -37,9 +37,9 @@ def _was_known(step: LinkedCall, evidence: Evidence) -> bool:
     if step.gives == "table" or step in gold.finals:
         return False
     calls = evidence.agent.calls
-    if any(_uses_tool_of(step, call) for call in calls):
+    if any(uses_tool_of(step, call) for call in calls):
         return False
-    tries = (call for call in calls if any(_uses_tool_of(c, call) for c in gold.consumers(step)))
+    tries = (call for call in calls if any(uses_tool_of(c, call) for c in gold.consumers(step)))
     passed = {keys_of(str(value)) for call in tries for value in call.values}
     wanted = gold.wanted_from(step)
     return bool(wanted) and all(keys_of(str(value)) in passed for value in wanted)
@@ -70,14 +70,14 @@ def _blame(evidence: Evidence, *, by_chance: bool) -> Blame:
     applied = _applied_filters(evidence, unrecovered)
     step = _first_break([s for s in unrecovered if s not in applied] or unrecovered, evidence)
     recovered = applied | {
-        other: call for other in gold.steps if (call := _recoverer(other, evidence, by_chance))
+        other: call for other in gold.steps if (call := recoverer(other, evidence, by_chance))
     }
     elsewhere = {other.request for other in gold.steps} - {step.request}
     taken = {call for other, call in recovered.items() if _is_for(call, other, step)}
     spare = [call for call in calls if call not in taken and call.request not in elsewhere]
-    tries = [call for call in spare if _uses_tool_of(step, call)]
+    tries = [call for call in spare if uses_tool_of(step, call)]
     tries = tries or _repeated_branches(step, recovered, evidence)
-    best = max(tries, key=lambda call: _progress(step, call), default=None)
+    best = max(tries, key=lambda call: progress(step, call), default=None)
     return Blame(step, best, spare, recovered)
 
 
@@ -130,7 +130,7 @@ def _shows_the_same(call: LinkedCall, step: LinkedCall) -> bool:
     return reads and call.shown.rows == step.shown.rows and call.request != step.request
 
 
-def _recoverer(step: LinkedCall, evidence: Evidence, by_chance: bool) -> LinkedCall | None:
+def recoverer(step: LinkedCall, evidence: Evidence, by_chance: bool) -> LinkedCall | None:
     strength, call = evidence.support(step)
     if call is None or (step.result.table and not by_chance and call.plan != step.plan):
         return None
@@ -195,20 +195,20 @@ def _repeated_branches(
     return [
         call
         for call in calls
-        if call in built_on and call.plan in siblings and _uses_tool_of(step, call)
+        if call in built_on and call.plan in siblings and uses_tool_of(step, call)
     ]
 
 
 def _is_for(call: LinkedCall, other: LinkedCall, step: LinkedCall) -> bool:
     """A wrong call can happen to leave another step's content; it is still a try at this one."""
-    return _uses_tool_of(other, call) or not _uses_tool_of(step, call)
+    return uses_tool_of(other, call) or not uses_tool_of(step, call)
 
 
-def _uses_tool_of(step: LinkedCall, call: LinkedCall) -> bool:
+def uses_tool_of(step: LinkedCall, call: LinkedCall) -> bool:
     return bool(step.tool and call.tool and are_equivalent(step.tool, call.tool))
 
 
-def _progress(step: LinkedCall, call: LinkedCall) -> tuple[bool, int, bool, int]:
+def progress(step: LinkedCall, call: LinkedCall) -> tuple[bool, int, bool, int]:
     agreeing = sum(cell(call.settings.get(n)) == cell(v) for n, v in step.settings.items())
     return has_right_names(call), agreeing, call.ok, -call.number
 

@@ -32,7 +32,7 @@ def asked_calls(
 
     `arrived` has the tool of each recorded call.
     """
-    written = [call for message in _from_question(messages, question) for call in _in(message)]
+    written = [call for message in from_question(messages, question) for call in calls_in(message)]
     if not written:
         return []
     spellings = {function_name(name): name for name in (*tools, *arrived)}
@@ -48,7 +48,7 @@ def asked_calls(
     return calls
 
 
-def _from_question(messages: Sequence[Any], question: str) -> Sequence[Any]:
+def from_question(messages: Sequence[Any], question: str) -> Sequence[Any]:
     """What comes before the question is an earlier turn or a worked example."""
     for index, message in enumerate(messages):
         is_users = isinstance(message, dict) and message.get("role") == "user"
@@ -57,7 +57,7 @@ def _from_question(messages: Sequence[Any], question: str) -> Sequence[Any]:
     return messages
 
 
-def _in(message: Any) -> Iterator[AskedCall]:
+def calls_in(message: Any) -> Iterator[AskedCall]:
     match message:
         case {"role": "assistant", "tool_calls": [_, *_] as calls}:
             functions = [call.get("function") for call in calls if isinstance(call, dict)]

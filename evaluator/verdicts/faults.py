@@ -36,6 +36,13 @@ class Fault(NamedTuple):
     actual_handles: Sequence[Any] = ()
 
 
+class Difference(NamedTuple):
+    name: str
+    value: Any
+    golds_name: str  # an equivalent tool may have names of its own
+    golds_value: Any
+
+
 def explain(blame: Blame, evidence: Evidence) -> Finding:
     step, call = blame.step, blame.call
     if call is None:
@@ -75,7 +82,7 @@ def explain_misreading(evidence: Evidence) -> Finding | None:
 def is_right_but_did_not_run(step: LinkedCall, call: LinkedCall) -> bool:
     if call.result.error not in ("unavailable", "limit") or not has_right_names(call):
         return False
-    return step.gives == "passages" or not _first_difference(step, call)
+    return step.gives == "passages" or not differences(step, call)
 
 
 def _failure(
@@ -166,8 +173,8 @@ def _values(blame: Blame, call: LinkedCall, gold: ReplayedGold) -> Fault:
     step = blame.step
     if step.gives == "passages" and call.ok:
         return _missed_search(step, call, gold)
-    if step.gives != "passages" and (difference := _first_difference(step, call)):
-        name, actual, expected = difference
+    if step.gives != "passages" and (differing := differences(step, call)):
+        name, actual, _, expected = differing[0]
         reason = f"{named(call)} has {shorten(name)}={quote(actual)}; expected {quote(expected)}"
         if wanted := _type_missed(call, name):
             return Fault(Cause.wrong_type, f"{reason}, of type {wanted}")
@@ -203,19 +210,22 @@ def _missed_search(step: LinkedCall, call: LinkedCall, gold: ReplayedGold) -> Fa
     return Fault(cause, f"{reason}; the query leaves out {quote(min(carried, key=str))}")
 
 
-def _first_difference(step: LinkedCall, call: LinkedCall) -> tuple[str, Any, Any] | None:
-    """An argument's name, its value, and gold's."""
+def differences(step: LinkedCall, call: LinkedCall) -> list[Difference]:
+    """The arguments whose values are not gold's. Handles are left out."""
     names = theirs = [name for name in step.settings if name in call.settings]
     if step.gives == "rows" and len(names) < len(step.settings):
         names, theirs = list(step.settings), list(call.settings)  # an equivalent tool's own names
-    pairs = [(t, call.settings[t], step.settings[n]) for n, t in zip(names, theirs, strict=False)]
-    differing = [pair for pair in pairs if cell(pair[1]) != cell(pair[2])]
+    pairs = [
+        Difference(their, call.settings[their], name, step.settings[name])
+        for name, their in zip(names, theirs, strict=False)
+    ]
+    differing = [pair for pair in pairs if cell(pair.value) != cell(pair.golds_value)]
     if not differing and not call.ok:  # "7" for 7 is rejected, and so is a count of no column
-        differing = [pair for pair in pairs if isinstance(pair[1], str) != isinstance(pair[2], str)]
+        differing = [p for p in pairs if isinstance(p.value, str) != isinstance(p.golds_value, str)]
         key, golds = call.given.get("key_name", ""), step.given.get("key_name", "")
         if key and key != golds and len(call.tables) == len(step.tables):
-            differing.append(("key_name", key, golds))
-    return differing[0] if differing else None
+            differing.append(Difference("key_name", key, "key_name", golds))
+    return differing
 
 
 def _kind_of_difference(

@@ -1,24 +1,22 @@
 """Put a finding beside everything that a report needs to explain it."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
 
-from domains.model import Call, PolicyEffect
+from domains.model import PolicyEffect
 from evaluator.answers import is_refusal, unsupported_claims
 from evaluator.attempt import is_multi_source
-from evaluator.outcome import Finding, Outcome, ShownCall
+from evaluator.outcome import Finding, Outcome
+from evaluator.verdicts import transcript
+from evaluator.verdicts.alignment import align
 from evaluator.verdicts.blame import stages_passed
-from evaluator.verdicts.calls import LinkedCall, Responses, shown
+from evaluator.verdicts.calls import Responses
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.replay import ReplayedGold
 from evaluator.verdicts.response import Reader
 from evaluator.verdicts.terms import Terms
-from vakra_common.errors import one_line, shorten
+from vakra_common.errors import one_line
 
 _LONGEST_REASON = 400
-_LONGEST_RESPONSE = 600
-_LONGEST_ARGUMENTS = 2_000
-_LONGEST_ANSWER = 4_000
 
 
 def present(
@@ -54,11 +52,14 @@ def present(
         policy_failure=_policy_failure(terms, finding),
         refusal=_refusal(terms, finding),
         funnel=stages_passed(evidence, passed=passed) if evidence and has_funnel else None,
-        agent_calls=_agent_calls(terms, evidence),
-        gold_calls=_ran(replayed.steps) if replayed else _not_run(gold_calls),
-        answer=None if attempt.answer is None else shown(attempt.answer, _LONGEST_ANSWER),
+        agent_calls=transcript.agent_calls(terms, evidence),
+        gold_calls=transcript.gold_calls(terms, replayed),
+        alignment=align(finding, evidence) if evidence else (),
+        history=transcript.history(terms),
+        messages=transcript.messages(terms),
+        answer=None if attempt.answer is None else transcript.answer(attempt.answer),
         answer_read_as=reader.read_as,
-        gold_answer=shown(gold.answer, _LONGEST_RESPONSE) if gold else None,
+        gold_answer=transcript.answer(gold.answer) if gold else None,
         unsupported_claims=_unsupported_claims(terms, evidence),
         judged=reader.has_judged,
         usage=attempt.usage,
@@ -89,27 +90,6 @@ def _refusal(terms: Terms, finding: Finding) -> Literal["right", "wrong"] | None
     if gold.refusal:
         return "right" if finding.verdict == "pass" or is_refusal(attempt.answer) else None
     return "wrong" if finding.verdict == "fail" and is_refusal(attempt.answer) else None
-
-
-def _agent_calls(terms: Terms, evidence: Evidence | None) -> tuple[ShownCall, ...]:
-    if terms.attempt.recorded is not None:
-        return tuple(_shown_call(c.tool, c.arguments, c.response, c.error) for c in terms.calls)
-    return _ran(evidence.agent.calls) if evidence else _not_run(terms.attempt.claimed)
-
-
-def _ran(calls: Iterable[LinkedCall]) -> tuple[ShownCall, ...]:
-    made = (call for call in calls if call.number)
-    return tuple(_shown_call(m.name, m.arguments, m.result.text, m.result.error) for m in made)
-
-
-def _not_run(calls: Iterable[Call]) -> tuple[ShownCall, ...]:
-    return tuple(_shown_call(call.name, call.arguments, "", None) for call in calls)
-
-
-def _shown_call(tool: str, arguments: Any, response: str, error: str | None) -> ShownCall:
-    if len(text := shown(arguments, _LONGEST_ARGUMENTS)) == _LONGEST_ARGUMENTS:
-        arguments = text
-    return ShownCall(shorten(tool), arguments, shorten(response, _LONGEST_RESPONSE), error)
 
 
 def _unsupported_claims(terms: Terms, evidence: Evidence | None) -> tuple[str, ...]:

@@ -156,12 +156,12 @@ def test_an_outcome_says_what_kind_of_task_it_was(zoo, quiz, facts):
     assert [shown.tool for shown in outcome.gold_calls] == [step.name for step in quiz.gold.calls]
 
 
-def test_huge_and_hostile_text_gives_a_small_outcome_with_a_one_line_reason(zoo):
-    text = "line\n" * 10_000
+def test_huge_and_hostile_text_gives_a_bounded_outcome_with_a_one_line_reason(zoo):
+    text = "line\n" * 100_000
     outcome = play(zoo, z.LIONS, [call(text), call("get_animals_by_species", species=text)], text)
     assert outcome.stage == "argument_values"
     assert "\n" not in outcome.reason
-    assert len(pickle.dumps(outcome)) < 20_000
+    assert len(pickle.dumps(outcome)) < 250_000
 
 
 def test_changed_gold_is_not_taken_from_the_cache(zoo):
