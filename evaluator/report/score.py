@@ -6,13 +6,19 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from evaluator.causes import Stage
+from evaluator.causes import Cause, Stage
 from evaluator.outcome import STAGES, Outcome, ending
 from evaluator.pipeline.results import task_of
 from evaluator.report.statistics import Interval, paired_interval, sign_test, wilson_interval
 from vakra_common.tasks import TaskKey
 
 _SIGNIFICANCE = 0.05
+_MOST_UNDECIDED = 0.1  # of the tasks; with more, the rest are no fair sample
+# No run could decide a task with one of these, so leaving it out favours neither.
+_ABOUT_GOLD = {
+    cause.name
+    for cause in (Cause.no_gold, Cause.broken_gold, Cause.faulty_gold, Cause.gold_breaks_policy)
+}
 
 K = TypeVar("K", bound=Hashable)
 
@@ -43,6 +49,9 @@ class Flip:
     task_id: str
     before: str  # "pass", or how it failed most often: a stage, or "unfinished"
     after: str
+    capability: int
+    passed: tuple[int, int]  # before and after
+    trials: tuple[int, int]  # those that were decided, before and after
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,11 @@ class Comparison:
     interval: Interval
     p_value: float
     significant: bool
+    undecided: int  # of `left_out`: both runs played them, and their gold is not the cause
+    baseline_undecided_causes: dict[str, int]  # episodes, of the tasks that both played
+    run_undecided_causes: dict[str, int]
+    bounds: Interval  # of the difference, however the `undecided` tasks would have ended
+    conclusive: bool  # False: too many are `undecided` for the other tasks to speak for the runs
     better: list[Flip]
     worse: list[Flip]
     moves: list[StageMove]
@@ -91,11 +105,19 @@ def compare(baseline: Sequence[Outcome], other: Sequence[Outcome]) -> Comparison
     """Compare the episodes of two runs on one split."""
     before, after = _decided(baseline), _decided(other)
     changes = {t: pass_rate(after[t]) - pass_rate(before[t]) for t in before if t in after}
-    flips = {t: Flip(t.domain, t.id, _state(before[t]), _state(after[t])) for t in changes}
+    flips = {task: _flip(task, before[task], after[task]) for task in changes}
     better = [flips[task] for task, change in changes.items() if change > 0]
     worse = [flips[task] for task, change in changes.items() if change < 0]
     moves = Counter((f.before, f.after) for f in flips.values() if f.before != f.after)
     p_value = sign_test(len(better), len(worse))
+    shared = _tasks_with_gold(baseline) & _tasks_with_gold(other)
+    undecided = shared - changes.keys()
+    ranges = [(change, change) for change in changes.values()]
+    for task in undecided:
+        (least, most), (low, high) = _rate_range(before.get(task)), _rate_range(after.get(task))
+        ranges.append((low - most, high - least))
+    lowest, highest = mean([low for low, _ in ranges]), mean([high for _, high in ranges])
+    holds_anyway = p_value < _SIGNIFICANCE and (lowest > 0 or highest < 0)
     return Comparison(
         baseline=baseline[0].run,
         run=other[0].run,
@@ -106,6 +128,12 @@ def compare(baseline: Sequence[Outcome], other: Sequence[Outcome]) -> Comparison
         interval=paired_interval(list(changes.values())),
         p_value=p_value,
         significant=p_value < _SIGNIFICANCE,
+        undecided=len(undecided),
+        baseline_undecided_causes=_undecided_causes(baseline, shared),
+        run_undecided_causes=_undecided_causes(other, shared),
+        bounds=(lowest, highest),
+        conclusive=bool(changes)
+        and (holds_anyway or len(undecided) <= _MOST_UNDECIDED * len(shared)),
         better=better,
         worse=worse,
         moves=[StageMove(*states, count) for states, count in moves.most_common()],
@@ -114,6 +142,25 @@ def compare(baseline: Sequence[Outcome], other: Sequence[Outcome]) -> Comparison
 
 def _decided(outcomes: Sequence[Outcome]) -> dict[TaskKey, list[Outcome]]:
     return grouped((outcome for outcome in outcomes if outcome.verdict != "undecided"), task_of)
+
+
+def _tasks_with_gold(outcomes: Sequence[Outcome]) -> set[TaskKey]:
+    return {task_of(outcome) for outcome in outcomes if outcome.undecided_cause not in _ABOUT_GOLD}
+
+
+def _undecided_causes(outcomes: Sequence[Outcome], tasks: set[TaskKey]) -> dict[str, int]:
+    causes = (o.undecided_cause for o in outcomes if o.undecided_cause and task_of(o) in tasks)
+    return dict(Counter(causes).most_common())
+
+
+def _rate_range(decided: list[Outcome] | None) -> Interval:
+    return (pass_rate(decided), pass_rate(decided)) if decided else (0.0, 1.0)
+
+
+def _flip(task: TaskKey, before: list[Outcome], after: list[Outcome]) -> Flip:
+    was, now = (sum(trial.verdict == "pass" for trial in trials) for trials in (before, after))
+    states, trials = (_state(before), _state(after)), (len(before), len(after))
+    return Flip(task.domain, task.id, *states, task.capability, (was, now), trials)
 
 
 def _state(trials: list[Outcome]) -> str:

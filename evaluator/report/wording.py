@@ -5,7 +5,7 @@ import json
 from evaluator.causes import Cause
 from evaluator.outcome import Finding, Outcome, ShownCall, ending
 from evaluator.report.readers import ReaderTally
-from evaluator.report.score import Comparison, Score
+from evaluator.report.score import Comparison, Flip, Score
 from evaluator.report.summary import RunSummary, Summary, costs
 from vakra_common.errors import counted
 
@@ -110,7 +110,19 @@ def coverage(run: RunSummary) -> str | None:
 def notes(run: RunSummary) -> list[str]:
     """What a reader must know before trusting the run's accuracy."""
     found = (bounds(run), _unfinished(run), coverage(run), _prose(run), _second_readings(run))
-    return list(filter(None, (*found, _overruled(run))))
+    return list(filter(None, (_repeats(run), *found, _overruled(run))))
+
+
+def _repeats(run: RunSummary) -> str | None:
+    score = run.score
+    if not score.passed or (share := percent(score.passed / score.episodes)) == percent(
+        score.accuracy
+    ):
+        return None
+    return (
+        f"{share} of the episodes passed, but some tasks were played more often than others. "
+        f"Accuracy is {percent(score.accuracy)} because every task weighs the same."
+    )
 
 
 def _unfinished(run: RunSummary) -> str | None:
@@ -179,18 +191,54 @@ def alarms(summary: Summary) -> list[str]:
 
 
 def finding(comparison: Comparison) -> str:
+    return " ".join(filter(None, (_difference(comparison), _left_out(comparison))))
+
+
+def _difference(comparison: Comparison) -> str:
     if not comparison.tasks:
         return "No task was decided in both runs, so they cannot be compared."
-    low, high = comparison.interval
+    flips = f"{len(comparison.better):,} better, {len(comparison.worse):,} worse"
+    if not comparison.conclusive:
+        low, high = map(points, comparison.bounds)
+        shared = counted(comparison.tasks + comparison.undecided, "shared task")
+        return (
+            f"Too much is undecided to compare the runs: {comparison.undecided:,} of {shared}. "
+            f"The difference could be anything from {low} to {high} points. "
+            f"Of the other {comparison.tasks:,}: {flips}."
+        )
+    low, high = map(points, comparison.interval)
     p_value = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:.3f}"
-    left_out = f" {comparison.left_out:,} left out: undecided, or in one run only."
     return (
-        f"{comparison.difference * 100:+.1f} points on {counted(comparison.tasks, 'shared task')} "
-        f"(95% interval {low * 100:+.1f} to {high * 100:+.1f}): "
-        f"{len(comparison.better):,} better, {len(comparison.worse):,} worse. "
+        f"{points(comparison.difference)} points on {counted(comparison.tasks, 'shared task')} "
+        f"(95% interval {low} to {high}): {flips}. "
         f"That is {'more than' if comparison.significant else 'within'} noise ({p_value})."
-        f"{left_out if comparison.left_out else ''}"
     )
+
+
+def _left_out(comparison: Comparison) -> str:
+    said = []
+    if comparison.conclusive and comparison.left_out:
+        said.append(f"{comparison.left_out:,} left out: undecided, or in one run only.")
+    for run, causes in (
+        (comparison.baseline, comparison.baseline_undecided_causes),
+        (comparison.run, comparison.run_undecided_causes),
+    ):
+        if causes:
+            listed = ", ".join(f"{label(name)} {count:,}" for name, count in causes.items())
+            episodes = counted(sum(causes.values()), "undecided episode")
+            said.append(f"Run {run} has {episodes} ({listed}).")
+    return " ".join(said)
+
+
+def points(difference: float) -> str:
+    return f"{difference * 100:+.1f}"
+
+
+def flip(task: Flip) -> str:
+    """Over trials, a task can get worse and still fail most often at the same stage."""
+    if task.trials == (1, 1):
+        return f"{label(task.before)} → {label(task.after)}"
+    return " → ".join(f"{n} of {m} passed" for n, m in zip(task.passed, task.trials, strict=True))
 
 
 def place(outcome: Outcome) -> str:

@@ -3,8 +3,9 @@ import random
 import pytest
 from pytest import approx
 
-from evaluator.outcome import Break
+from evaluator.outcome import STAGES, Break
 from evaluator.pipeline.results import ExpectedTask
+from evaluator.report import wording
 from evaluator.report.statistics import paired_interval, sign_test, wilson_interval
 from evaluator.report.wording import percent
 from tests.evaluator.report.made_up import outcome, summary_of
@@ -153,3 +154,59 @@ def test_comparison_pairs_the_tasks_decided_in_both(gains, significant):
 
 def test_nearly_all_is_not_shown_as_all():
     assert [percent(r) for r in (0, 0.0001, 0.9999, 1)] == ["0.0%", "0.1%", "99.9%", "100.0%"]
+
+
+def two_runs(before, after):
+    """Each run's endings, task by task. Another word than a verdict or a stage is a cause."""
+
+    def played(run, endings):
+        for task, word in enumerate(endings):
+            is_cause = word not in ("pass", *STAGES)
+            fields = (
+                {"ending": "undecided", "undecided_cause": word} if is_cause else {"ending": word}
+            )
+            yield outcome(f"t{task}", run=run, **fields)
+
+    [comparison] = summary_of([*played("old", before), *played("new", after)]).comparisons
+    return comparison
+
+
+def test_a_run_that_is_half_provider_errors_is_not_called_the_same():
+    comparison = two_runs(["pass"] * 10, ["pass", "provider_error"] * 5)
+    assert (comparison.conclusive, comparison.undecided, comparison.bounds) == (False, 5, (-0.5, 0))
+    assert wording.finding(comparison) == (
+        "Too much is undecided to compare the runs: 5 of 10 shared tasks. The difference could be "
+        "anything from -50.0 to +0.0 points. Of the other 5: 0 better, 0 worse. "
+        "Run new has 5 undecided episodes (provider error 5)."
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "conclusive"),
+    [
+        pytest.param(["pass"] * 10, ["pass"] * 9 + ["needs_judge"], True, id="a-few"),
+        pytest.param(["pass", "no_gold"] * 5, ["pass", "no_gold"] * 5, True, id="no-gold"),
+        pytest.param(["pass", "provider_error"], ["pass", "provider_error"], False, id="in-both"),
+        pytest.param(
+            ["pass"] * 10, ["policy"] * 7 + ["provider_error"] * 3, True, id="worse-anyway"
+        ),
+        pytest.param(["pass"], ["provider_error"], False, id="all"),
+    ],
+)
+def test_when_undecided_tasks_spoil_a_comparison(before, after, conclusive):
+    assert two_runs(before, after).conclusive == conclusive
+
+
+def test_a_task_that_got_worse_over_trials_says_how():
+    trials = {"old": ["pass", "final_response"], "new": ["final_response"] * 2}
+    outcomes = [outcome("t", each, run=run) for run in trials for each in trials[run]]
+    [flip] = summary_of(outcomes).comparisons[0].worse
+    assert wording.flip(flip) == "1 of 2 passed → 0 of 2 passed"
+
+
+def test_accuracy_that_is_not_the_share_of_episodes_is_explained():
+    outcomes = [outcome("easy") for _ in range(9)] + [outcome(f"t{n}", "policy") for n in range(7)]
+    assert wording.notes(summary_of(outcomes).runs[0]) == [
+        "56.2% of the episodes passed, but some tasks were played more often than others. "
+        "Accuracy is 12.5% because every task weighs the same."
+    ]
