@@ -143,6 +143,7 @@ class Outcome:
     refusal: Literal["right", "wrong"] | None = None
     # The benchmark's whole-trajectory funnel: how many of its four stages were passed in a row.
     funnel: int | None = None
+    steps_recovered: float | None = None  # the share of gold's; None: no steps were replayed
 
     agent_calls: tuple[ShownCall, ...] = ()  # control calls left out
     gold_calls: tuple[ShownCall, ...] = ()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from domains.values import cell
 from evaluator.answers.tokens import keys_of
+from evaluator.outcome import Finding
 from evaluator.verdicts.calls import LinkedCall
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.routes import Route, are_equivalent, same_table
@@ -211,6 +212,16 @@ def uses_tool_of(step: LinkedCall, call: LinkedCall) -> bool:
 def progress(step: LinkedCall, call: LinkedCall) -> tuple[bool, int, bool, int]:
     agreeing = sum(cell(call.settings.get(n)) == cell(v) for n, v in step.settings.items())
     return has_right_names(call), agreeing, call.ok, -call.number
+
+
+def share_recovered(evidence: Evidence, finding: Finding) -> float:
+    """Of gold's steps after get_data. One that another route made needless counts as recovered."""
+    if finding.verdict == "pass" or finding.stage == "final_response":
+        return 1.0
+    steps = {step for step in evidence.gold.steps if step.operation != "get_data"}
+    unrecovered = _open_steps(evidence, by_chance=True)
+    missed = set(unrecovered) - _applied_filters(evidence, unrecovered).keys()
+    return len(steps - missed) / len(steps)
 
 
 def stages_passed(evidence: Evidence, *, passed: bool) -> int:

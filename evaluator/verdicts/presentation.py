@@ -8,7 +8,7 @@ from evaluator.attempt import is_multi_source
 from evaluator.outcome import Finding, Outcome
 from evaluator.verdicts import transcript
 from evaluator.verdicts.alignment import align
-from evaluator.verdicts.blame import stages_passed
+from evaluator.verdicts.blame import share_recovered, stages_passed
 from evaluator.verdicts.calls import Responses
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.replay import ReplayedGold
@@ -52,6 +52,7 @@ def present(
         policy_failure=_policy_failure(terms, finding),
         refusal=_refusal(terms, finding),
         funnel=stages_passed(evidence, passed=passed) if evidence and has_funnel else None,
+        steps_recovered=share_recovered(evidence, finding) if evidence and has_funnel else None,
         agent_calls=transcript.agent_calls(terms, evidence),
         gold_calls=transcript.gold_calls(terms, replayed),
         alignment=align(finding, evidence) if evidence else (),
