@@ -8,15 +8,15 @@ from http import HTTPStatus
 
 import anyio
 from anyio.abc import TaskGroup, TaskStatus
-from fastapi.openapi.docs import get_swagger_ui_html
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
 from domains.catalog import domain_names
+from mcp_server.http.docs import docs_page
 from mcp_server.http.mcp import McpEndpoint
 from mcp_server.http.rest import RestRoutes
 from mcp_server.served import ServedDomain, open_served_domain
@@ -120,7 +120,8 @@ def build_app(domains: Domains, *, has_token: bool) -> Starlette:
         return JSONResponse((await domains.of(request)).rest.describe(has_token=has_token))
 
     async def docs(request: Request) -> Response:
-        return _docs_page((await domains.of(request)).sessions.served.name)
+        served = (await domains.of(request)).sessions.served
+        return HTMLResponse(docs_page(served.name, [tool.name for tool in served.pack.endpoints]))
 
     async def explain(request: Request, error: HTTPException) -> Response:
         message = error.detail
@@ -142,13 +143,3 @@ def build_app(domains: Domains, *, has_token: bool) -> Starlette:
     app.mount("/_static", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.add_exception_handler(HTTPException, explain)  # type: ignore[arg-type]
     return app
-
-
-def _docs_page(domain: str) -> Response:
-    return get_swagger_ui_html(
-        openapi_url=f"/{domain}/openapi.json",
-        title=f"{domain} - vakra-mcp",
-        swagger_js_url="/_static/swagger-ui-bundle.js",
-        swagger_css_url="/_static/swagger-ui.css",
-        swagger_favicon_url="/_static/favicon.png",
-    )
