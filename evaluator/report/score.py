@@ -53,6 +53,11 @@ class Flip:
     passed: tuple[int, int]  # before and after
     trials: tuple[int, int]  # those that were decided, before and after
 
+    @property
+    def change(self) -> float:
+        """In the share of trials that passed."""
+        return self.passed[1] / self.trials[1] - self.passed[0] / self.trials[0]
+
 
 @dataclass(frozen=True)
 class StageMove:
@@ -104,8 +109,8 @@ def score(outcomes: Sequence[Outcome]) -> Score:
 def compare(baseline: Sequence[Outcome], other: Sequence[Outcome]) -> Comparison:
     """Compare the episodes of two runs on one split."""
     before, after = _decided(baseline), _decided(other)
-    changes = {t: pass_rate(after[t]) - pass_rate(before[t]) for t in before if t in after}
-    flips = {task: _flip(task, before[task], after[task]) for task in changes}
+    flips = task_flips(baseline, other)
+    changes = {task: flip.change for task, flip in flips.items()}
     better = [flips[task] for task, change in changes.items() if change > 0]
     worse = [flips[task] for task, change in changes.items() if change < 0]
     moves = Counter((f.before, f.after) for f in flips.values() if f.before != f.after)
@@ -138,6 +143,12 @@ def compare(baseline: Sequence[Outcome], other: Sequence[Outcome]) -> Comparison
         worse=worse,
         moves=[StageMove(*states, count) for states, count in moves.most_common()],
     )
+
+
+def task_flips(baseline: Sequence[Outcome], other: Sequence[Outcome]) -> dict[TaskKey, Flip]:
+    """Every task that was decided in both runs, whether or not it changed."""
+    before, after = _decided(baseline), _decided(other)
+    return {task: _flip(task, before[task], after[task]) for task in before if task in after}
 
 
 def _decided(outcomes: Sequence[Outcome]) -> dict[TaskKey, list[Outcome]]:

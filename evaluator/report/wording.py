@@ -31,6 +31,11 @@ _SERIOUS = {
     Cause.evaluator_bug: "because of a bug in vakra-eval",
 }
 
+WHY_THE_FUNNEL_DIFFERS = (
+    "The funnel demands gold's own route and checks all tools before any argument, so it differs "
+    "from the stage counts, which take each episode's first break and accept any sound route."
+)
+
 
 def label(name: object) -> str:
     """One of our own identifiers, as words."""
@@ -191,10 +196,10 @@ def alarms(summary: Summary) -> list[str]:
 
 
 def finding(comparison: Comparison) -> str:
-    return " ".join(filter(None, (_difference(comparison), _left_out(comparison))))
+    return " ".join(filter(None, (difference(comparison), left_out(comparison))))
 
 
-def _difference(comparison: Comparison) -> str:
+def difference(comparison: Comparison) -> str:
     if not comparison.tasks:
         return "No task was decided in both runs, so they cannot be compared."
     flips = f"{len(comparison.better):,} better, {len(comparison.worse):,} worse"
@@ -215,7 +220,7 @@ def _difference(comparison: Comparison) -> str:
     )
 
 
-def _left_out(comparison: Comparison) -> str:
+def left_out(comparison: Comparison) -> str:
     said = []
     if comparison.conclusive and comparison.left_out:
         said.append(f"{comparison.left_out:,} left out: undecided, or in one run only.")
@@ -230,15 +235,15 @@ def _left_out(comparison: Comparison) -> str:
     return " ".join(said)
 
 
-def points(difference: float) -> str:
-    return f"{difference * 100:+.1f}"
+def points(change: float) -> str:
+    return f"{change * 100:+.1f}"
 
 
 def flip(task: Flip) -> str:
     """Over trials, a task can get worse and still fail most often at the same stage."""
     if task.trials == (1, 1):
         return f"{label(task.before)} → {label(task.after)}"
-    return " → ".join(f"{n} of {m} passed" for n, m in zip(task.passed, task.trials, strict=True))
+    return " → ".join(map("{}/{}".format, task.passed, task.trials)) + " passed"
 
 
 def place(outcome: Outcome) -> str:
@@ -255,6 +260,11 @@ def place(outcome: Outcome) -> str:
 def cause_name(outcome: Outcome) -> str | None:
     name = outcome.first_break.cause if outcome.first_break else outcome.undecided_cause
     return name and label(name)
+
+
+def meaning(cause: str) -> str:
+    """Empty for a cause that only a later release knows."""
+    return Cause[cause].value.meaning if cause in Cause.__members__ else ""
 
 
 def cause(outcome: Outcome) -> str | None:

@@ -1,6 +1,7 @@
 """What was said and called in an episode, kept whole for the reports unless it is very long."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from domains.model import Call
@@ -48,9 +49,9 @@ def messages(terms: Terms) -> tuple[ShownMessage, ...]:
     if not given:
         return ()
     own = from_question(given, task.question) if task else given
-    numbers: dict[str, int] = {}
+    numbers: defaultdict[str, deque[int]] = defaultdict(deque)  # the calls with each response
     for number, call in enumerate(terms.calls, 1):
-        numbers.setdefault(call.response, number)
+        numbers[call.response].append(number)
     read = [_message(each, numbers) for each in own if isinstance(each, dict)]
     read = [message for message in read if message.role not in _INSTRUCTIONS]
     limit = _limit([len(text) for m in read for text in (m.text, m.reasoning, *m.calls)])
@@ -66,13 +67,13 @@ def messages(terms: Terms) -> tuple[ShownMessage, ...]:
     )
 
 
-def _message(message: dict[str, Any], numbers: dict[str, int]) -> ShownMessage:
+def _message(message: dict[str, Any], numbers: Mapping[str, deque[int]]) -> ShownMessage:
     """In the chat format, or an item of the Responses API, which has a type and no role."""
     is_output = message.get("type") == "function_call_output"
     role = shorten(str(message.get("role") or ("tool" if is_output else "assistant")), 40)
     text = _text(message.get("content") or message.get("refusal") or message.get("output"))
-    if role != "assistant" and text in numbers:
-        return ShownMessage(role, response_of=numbers[text])
+    if role != "assistant" and numbers.get(text):
+        return ShownMessage(role, response_of=numbers[text].popleft())
     thought = message.get("reasoning_content") or message.get("reasoning") or message.get("summary")
     calls = tuple(f"{call.tool}({as_text(call.arguments)})" for call in calls_in(message))
     return ShownMessage(role, text, _text(thought), calls)

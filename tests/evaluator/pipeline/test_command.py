@@ -13,6 +13,7 @@ from domains.compiler import compile_domain
 from domains.toolbox import Toolbox
 from evaluator.pipeline import scorer
 from tests.evaluator.pipeline.trains import MIXED, Station, install, vakra_eval
+from tests.evaluator.report.reader import details_in
 
 
 @pytest.fixture
@@ -272,7 +273,7 @@ def test_a_held_back_call_is_marked_in_every_report_and_is_not_exported(station)
     [episode] = station.report("--html", page, "--export", submission)["episodes"]
     assert episode["first_break"]["cause"] == "invented_argument"
     assert [call["error"] for call in episode["agent_calls"]] == [None, "held_back", "held_back"]
-    assert "Never reached the server" in page.read_text("utf-8")
+    assert "Never reached the server" in details_in(page)
     assert "Never reached the server" in station.evaluate("--episode", "t0").out
     [exported] = submission.glob("*/*.json")
     [turn] = json.loads(exported.read_text())[0]["output"]

@@ -2,7 +2,16 @@
 
 import uuid
 
-from evaluator.outcome import Break, Label, Outcome, Overruled, ShownCall
+from evaluator.outcome import (
+    Break,
+    Label,
+    Outcome,
+    Overruled,
+    Pairing,
+    ShownCall,
+    ShownMessage,
+    ShownTurn,
+)
 from evaluator.pipeline.results import Results, ScoredEpisode, json_report
 from evaluator.report.summary import summarise
 
@@ -39,6 +48,9 @@ def hostile_outcome(task=HOSTILE, ending="tool_selection", **fields):
         "first_break": Break(cause="x", call=1, expected=HOSTILE, actual=HOSTILE, **tools),
         "agent_calls": (call,),
         "gold_calls": (call,),
+        "alignment": (Pairing(1, 1, call_arguments=(HOSTILE,), step_arguments=(HOSTILE,)),),
+        "history": (ShownTurn(HOSTILE, HOSTILE),),
+        "messages": (ShownMessage(HOSTILE, HOSTILE, HOSTILE, (HOSTILE,)),),
         "unsupported_claims": (HOSTILE,),
         "label": Label((ending,), note=HOSTILE),
         "overruled": Overruled("undecided", HOSTILE, by="rules"),

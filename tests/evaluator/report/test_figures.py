@@ -156,7 +156,7 @@ def test_nearly_all_is_not_shown_as_all():
     assert [percent(r) for r in (0, 0.0001, 0.9999, 1)] == ["0.0%", "0.1%", "99.9%", "100.0%"]
 
 
-def two_runs(before, after):
+def compared(before, after):
     """Each run's endings, task by task. Another word than a verdict or a stage is a cause."""
 
     def played(run, endings):
@@ -172,7 +172,7 @@ def two_runs(before, after):
 
 
 def test_a_run_that_is_half_provider_errors_is_not_called_the_same():
-    comparison = two_runs(["pass"] * 10, ["pass", "provider_error"] * 5)
+    comparison = compared(["pass"] * 10, ["pass", "provider_error"] * 5)
     assert (comparison.conclusive, comparison.undecided, comparison.bounds) == (False, 5, (-0.5, 0))
     assert wording.finding(comparison) == (
         "Too much is undecided to compare the runs: 5 of 10 shared tasks. The difference could be "
@@ -194,14 +194,14 @@ def test_a_run_that_is_half_provider_errors_is_not_called_the_same():
     ],
 )
 def test_when_undecided_tasks_spoil_a_comparison(before, after, conclusive):
-    assert two_runs(before, after).conclusive == conclusive
+    assert compared(before, after).conclusive == conclusive
 
 
 def test_a_task_that_got_worse_over_trials_says_how():
     trials = {"old": ["pass", "final_response"], "new": ["final_response"] * 2}
     outcomes = [outcome("t", each, run=run) for run in trials for each in trials[run]]
     [flip] = summary_of(outcomes).comparisons[0].worse
-    assert wording.flip(flip) == "1 of 2 passed → 0 of 2 passed"
+    assert wording.flip(flip) == "1/2 → 0/2 passed"
 
 
 def test_accuracy_that_is_not_the_share_of_episodes_is_explained():
