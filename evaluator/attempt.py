@@ -10,6 +10,7 @@ from domains.model import Call, Gold, Task
 from domains.pack import Pack
 from domains.replay import current_name
 from vakra_common.errors import InputError
+from vakra_common.repairs import RepairOf
 from vakra_common.tasks import RUNNER
 
 
@@ -34,6 +35,7 @@ class Attempt:
     usage: dict[str, Any] | None = None
     seconds: float | None = None
     pack_fingerprint: str | None = None
+    repair_of: RepairOf | None = None
 
 
 def attempt_from_trace(trace: tracestore.Trace, pack: Pack) -> Attempt:
@@ -42,13 +44,13 @@ def attempt_from_trace(trace: tracestore.Trace, pack: Pack) -> Attempt:
     # The runner submits whatever its agent does, unless it or its server is killed.
     if not answer and episode.task_id and (episode.client or "").startswith(f"{RUNNER} "):
         status, error = "provider_error", "The run was cut off. Run its command again."
-    task = None
+    task, repair_of = None, RepairOf.read(episode.repair)
     if episode.task_id is not None:
         with suppress(InputError):  # the verdict says that the pack has no such task
             task = pack.find_task(episode.task_id, episode.capability, episode.split)
     return Attempt(
         id=episode.id,
-        run=episode.run,
+        run=repair_of.run if repair_of else episode.run,
         domain=episode.domain,
         task_id=episode.task_id,
         capability=task.capability if task else episode.capability,
@@ -64,6 +66,7 @@ def attempt_from_trace(trace: tracestore.Trace, pack: Pack) -> Attempt:
         usage=answer.usage if answer else None,
         seconds=_seconds(episode.started_at, answer.submitted_at) if answer else None,
         pack_fingerprint=episode.pack_fingerprint,
+        repair_of=repair_of,
     )
 
 

@@ -97,9 +97,10 @@ class Labels:
             self._episodes[episode] = replace(other, expected=shared, note=other.note or row.note)
 
     def apply(self, results: Results) -> None:
-        for key, outcome in zip(results.episode_keys(), results.outcomes(), strict=True):
+        for key in results.episode_keys():
             own, gold = self._episodes.get(key), self._golds.get(key.task)
             if own or gold:
+                outcome = results.outcome(key)
                 label = _updated(outcome.label or Label(), own, gold)
                 results.update(_labelled(results.with_calls(outcome), label))
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self, get_args
 
 from domains.model import PolicyEffect, Vocabulary
 from evaluator.causes import Bottleneck, Cause, Stage
+from vakra_common.repairs import Repair, RepairOf
 
 Verdict = Literal["pass", "fail", "undecided"]
 ReadAs = Literal["value", "prose", "judge", "label"]
@@ -159,6 +160,8 @@ class Outcome:
     second_reading: Literal["upheld", "overturned"] | None = None
     label: Label | None = None
     overruled: Overruled | None = None
+    repair: Repair | None = None  # how `vakra-run --repair` can mend its first break
+    repair_of: RepairOf | None = None  # if set, it is no part of its run
     usage: dict[str, Any] | None = None
     seconds: float | None = None
 
@@ -166,6 +169,13 @@ class Outcome:
 def ending(outcome: Outcome | Finding) -> str:
     """The verdict and the stage in one word: "pass", a stage, "unfinished" or "undecided"."""
     return outcome.stage or ("unfinished" if outcome.verdict == "fail" else outcome.verdict)
+
+
+def broke_again(outcome: Outcome | Finding, repair_of: RepairOf | None) -> bool:
+    """Whether a repaired episode failed at the mended stage, in another of gold's steps."""
+    if not repair_of or repair_of.control or outcome.stage != repair_of.stage:
+        return False
+    return bool(outcome.first_break and outcome.first_break.step not in (None, *repair_of.steps))
 
 
 def decided_by(outcome: Outcome) -> Reader:

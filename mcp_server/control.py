@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from domains.errors import ToolError
@@ -16,6 +16,7 @@ from mcp_server.settings import check_run_name, is_run_name
 from mcp_server.short_replies import as_many_as_fit
 from tracestore import Answer, TraceError
 from vakra_common.errors import InputError, shorten
+from vakra_common.repairs import REPAIR_OF, RepairOf
 
 PAGE_SIZE = 100
 
@@ -193,12 +194,14 @@ class Control:
             why = _ANSWERED if self._has_answered else self._caller.how_to_keep_state
             raise InputError(f"No task is open. Call start_task first. {why}")
         answer = Answer(episode_id=episode.record.id, **arguments)
+        repair_of = RepairOf.read(episode.record.repair)
+        evaluated = repair_of.run if repair_of else episode.record.run
         receipt = {
             "recorded": True,
             "task_id": episode.record.task_id,
             "episode_id": episode.record.id,
             "run": episode.record.run,
-            "evaluate": self._settings.evaluate_command(episode.record.run),
+            "evaluate": self._settings.evaluate_command(evaluated),
         }
         reply = _json_reply(receipt, tools_changed=True)
         episode.write_call(call, reply, "control", answer=answer, held=held)
@@ -241,7 +244,12 @@ def _episode_options(meta: Fields) -> dict[str, Any]:
         raise InputError("_meta['vakra/shortlist'] must be a whole number above 0.")
     if mode not in (None, "observe", "enforce"):
         raise InputError("_meta['vakra/policy_mode'] must be 'observe' or 'enforce'.")
-    return {"size": size, "mode": "enforce" if mode == "enforce" else None}
+    try:
+        repair_of = RepairOf.read(meta.get(REPAIR_OF))
+    except ValueError:
+        raise InputError(f"_meta[{REPAIR_OF!r}] is only for vakra-run --repair.") from None
+    repair = repair_of and asdict(repair_of)
+    return {"size": size, "mode": "enforce" if mode == "enforce" else None, "repair": repair}
 
 
 def _history_in_prompt(meta: Fields) -> bool:

@@ -129,6 +129,7 @@ class LiveEpisode:
         mode: PolicyMode | None = None,
         size: int | None = None,
         writer: TraceSink | None = None,
+        repair: dict[str, Any] | None = None,
     ) -> None:
         settings = served.settings
         self._served = served
@@ -153,6 +154,7 @@ class LiveEpisode:
             policy=settings.policy or (task.policy if task else None),
             policy_mode=mode or settings.policy_mode,
             client=caller.client,
+            repair=repair,
         )
         self.policy = served.policy(self.record.policy)
         self.calls_written = 0
@@ -171,7 +173,7 @@ class LiveEpisode:
 
     @property
     def _terms(self) -> tuple[object, ...]:
-        return (self.assignment, self.record.policy_mode, self._size)
+        return (self.assignment, self.record.policy_mode, self._size, self.record.repair)
 
     def listed_tools(self) -> list[Tool]:
         """The domain's tools that a client is shown. The others can still be called."""

@@ -3,9 +3,10 @@
 import time
 import uuid
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
-from runner.messages import Function, function_of, opening, sendable, with_functions
+from runner.messages import Function, function_for, function_of, opening, sendable, with_functions
 from runner.model import ContextOverflow, Provider
 from runner.records import Run, RunSettings
 from runner.server import Observation, RemoteEpisode
@@ -14,6 +15,7 @@ from vakra_common.excerpts import cut_middle
 from vakra_common.llm import Completion, Message
 from vakra_common.llm_rejected_calls import UNNAMED
 from vakra_common.llm_responses import ITEMS
+from vakra_common.repairs import GivenCall
 from vakra_common.replies import text_of
 from vakra_common.tool_calls import function_name, parse_arguments
 
@@ -65,11 +67,14 @@ class Agent:
         return [with_functions(message, self._with_tool_name) for message in chat]
 
     async def answer(self) -> str:
-        await self._open_table()
+        given = await self._open_table(self._episode.given_calls)
         steps: list[list[Observation]] = []
-        while len(steps) < self._settings.max_steps:
+        while len(steps) < len(given) + self._settings.max_steps:
             if pause := STRATEGIES[self._run.strategy].pause(steps):
                 await self._think(pause)
+            if len(steps) < len(given):
+                steps.append([await self._act_for_the_model(given[len(steps)])])
+                continue
             reply = await self._ask()
             self._messages.append(reply.message)
             if calls := reply.message.get("tool_calls"):
@@ -83,14 +88,25 @@ class Agent:
                 raise AgentError("The model ended its reply without an answer.")
         raise AgentError(f"No answer within the step limit of {self._settings.max_steps}.")
 
-    async def _open_table(self) -> None:
-        """As the published baseline does. A policy may forbid it, and then the model decides."""
+    async def _open_table(self, given: Sequence[GivenCall]) -> Sequence[GivenCall]:
+        """As the published baseline does. A policy may forbid it, and then the model decides.
+
+        Given calls that do not begin so are left as they are, or their handles would shift.
+        Returns those that are still to make.
+        """
         task = self._episode.task
-        if task["tool_universe_id"] and not task["policy"]:
-            opened = await self._episode.call(
-                "get_data", {"tool_universe_id": task["tool_universe_id"]}
-            )
-            self._table = None if opened.failed else opened.text
+        call = GivenCall("get_data", {"tool_universe_id": task["tool_universe_id"]})
+        if not task["tool_universe_id"] or task["policy"] or (given and given[0] != call):
+            return given
+        opened = await self._episode.call(call.tool, call.arguments)
+        self._table = None if opened.failed else opened.text
+        return given[1:]
+
+    async def _act_for_the_model(self, given: GivenCall) -> Observation:
+        call = {"type": "function", "function": function_for(given)}
+        self._give_own_ids([call])
+        self._messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
+        return await self._act(call)
 
     async def _think(self, pause: Pause) -> None:
         self._messages.append({"role": "user", "content": pause.think})

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +15,8 @@ from typer import Context, Option
 
 from runner.agent import FEWEST_CHARACTERS
 from runner.model import choose_base_url
-from runner.records import EndedEpisode, OwnAgent, Run, RunError, RunSettings
+from runner.records import EndedEpisode, OwnAgent, PlannedEpisode, Run, RunError, RunSettings
+from runner.repair import SavedRun, plan_repairs, read_run
 from runner.sweep import Sweep, Tally, installed_domains, name_runs, plan, run_episodes
 from vakra_common.cli import DataOption, check_url, evaluate_command, new_app, run_command
 from vakra_common.errors import InputError, one_line, printable
@@ -37,7 +39,9 @@ def _option(metavar: str, text: str, *names: str, **limits: Any) -> Any:
 @app.command()
 def run(
     context: Context,
-    domain: Annotated[list[str], _option("D", "A domain, several with commas, or 'all'.")],
+    domain: Annotated[
+        list[str] | None, _option("D", "A domain, several with commas, or 'all'.")
+    ] = None,
     model: Annotated[
         list[str] | None, _option("M", "The model's name at the endpoint, or several.")
     ] = None,
@@ -80,14 +84,18 @@ def run(
     ] = 16_000,
     retries: Annotated[int, _option("N", "Retries of a request after 429 or 5xx.", min=0)] = 6,
     params: Annotated[
-        str, _option("JSON", """Fields for every request, such as '{"temperature": 0.7}'.""")
-    ] = "{}",
+        str | None, _option("JSON", """Fields for every request, such as '{"temperature": 0.7}'.""")
+    ] = None,
     server: Annotated[
         str | None, _option("URL", "Use this running server. Its token is VAKRA_TOKEN.")
     ] = None,
     shard: Annotated[str, _option("I/N", "Run only the I-th of N parts of the sweep.")] = "1/1",
     scheduler: Annotated[
         str | None, _option("ADDRESS", "Run and evaluate on this Dask cluster.")
+    ] = None,
+    repair: Annotated[
+        Path | None,
+        _option("RESULTS.json", "Mend the failures that vakra-eval --json saved, and play on."),
     ] = None,
 ) -> int:
     """Play a domain's tasks with a model or your own agent. The same command resumes a run.
@@ -98,7 +106,16 @@ def run(
     Examples:
       vakra-run --domain european_football --agent my_agent.py:solve
       vakra-run --domain european_football --model qwen3 --base-url http://localhost:11434/v1
+      vakra-run --repair results.json --base-url http://localhost:11434/v1
     """
+    saved = read_run(repair.expanduser(), name) if repair else None
+    if saved:
+        name = saved.name
+        domain = saved.domains if domain in (None, ["all"]) else domain
+        if agent is None and agent_command is None:
+            model, strategy, params = _baseline_of(saved, model, strategy, params)
+    if domain is None:
+        raise InputError("Missing option '--domain'. 'vakra-domains list' shows the domains.")
     if [bool(model), agent is not None, agent_command is not None].count(True) != 1:
         raise InputError("Say who plays, with exactly one of --model, --agent and --agent-command.")
     own = None
@@ -112,7 +129,7 @@ def run(
     settings = RunSettings(
         agent=own,
         base_url="" if own else check_url("--base-url", choose_base_url(base_url)),
-        params=_params(params),
+        params=_params("{}" if params is None else params),
         retries=retries,
         max_steps=max_steps,
         time_limit=time_limit,
@@ -141,8 +158,39 @@ def run(
         trials=trials,
         shard=Shard.parse(shard),
     )
-    finished = _run_there(sweep, settings, scheduler) if scheduler else _run_here(sweep, settings)
-    return 0 if finished else 1
+    sources = [settings.traces]
+    if repair and saved:
+        repairs = anyio.run(plan_repairs, saved, sweep, settings)
+        print(printable(repairs.announcement), flush=True)
+        episodes, done = repairs.episodes, repairs.done
+        sources += [] if repairs.has_own_traces else [repair.expanduser().resolve()]
+        sweep = replace(sweep, tasks=None)  # a gain is a share of the whole run
+    else:
+        episodes, done = anyio.run(plan, sweep, settings)
+    if scheduler:
+        tally = _run_there(episodes, done, sweep, settings, scheduler, sources)
+    else:
+        tally = _run_here(episodes, done, sweep, settings, sources)
+    return int(any(result.status == "provider_error" for result in tally.results))
+
+
+def _baseline_of(
+    saved: SavedRun, model: list[str] | None, strategy: list[str] | None, params: str | None
+) -> tuple[list[str] | None, list[str] | None, str | None]:
+    """What the command leaves out is taken from the run that is repaired."""
+    setup = saved.setups[0] if saved.setups else {}
+    if "agent" in setup and not model:
+        raise InputError(
+            f"Run {saved.name!r} was played by {one_line(str(setup['agent']))}. "
+            "Give the same --agent or --agent-command, to play its repairs."
+        )
+    if "model" in setup:
+        model = model or [str(setup["model"])]
+        strategy = strategy or [str(setup.get("strategy", "react"))]
+        params = params or json.dumps(setup.get("params", {}))
+    if any(names and len(_names("--repair", names)) > 1 for names in (model, strategy)):
+        raise InputError("--repair plays one run. Give one --model and one --strategy.")
+    return model, strategy, params
 
 
 def _refuse_baseline_options(context: Context) -> None:
@@ -155,8 +203,13 @@ def _refuse_baseline_options(context: Context) -> None:
             )
 
 
-def _run_here(sweep: Sweep, settings: RunSettings) -> bool:
-    episodes, done = anyio.run(plan, sweep, settings)
+def _run_here(
+    episodes: list[PlannedEpisode],
+    done: int,
+    sweep: Sweep,
+    settings: RunSettings,
+    sources: list[Path],
+) -> Tally:
     with _progress(len(episodes), done) as tally:
         if episodes:
             anyio.run(run_episodes, episodes, settings, tally)
@@ -166,19 +219,26 @@ def _run_here(sweep: Sweep, settings: RunSettings) -> bool:
     else:
         data = ["--data", settings.data] if settings.data else []
         tasks = ["--tasks", sweep.tasks] if sweep.tasks else []
-        _print_evaluation(settings.traces, *data, *sweep.run_options, *tasks)
-    return all(result.status != "provider_error" for result in tally.results)
+        _print_evaluation(*sources, *data, *sweep.run_options, *tasks)
+    return tally
 
 
-def _run_there(sweep: Sweep, settings: RunSettings, scheduler: str) -> bool:
+def _run_there(
+    episodes: list[PlannedEpisode],
+    done: int,
+    sweep: Sweep,
+    settings: RunSettings,
+    scheduler: str,
+    sources: list[Path],
+) -> Tally:
     from runner.cluster import evaluate_shards, open_cluster, run_shards
 
-    episodes, done = anyio.run(plan, sweep, settings)
     with open_cluster(scheduler) as cluster:
         with _progress(len(episodes), done) as tally:
             run_shards(cluster, episodes, settings, tally)
-        _print_evaluation(*evaluate_shards(cluster, sweep, settings), *sweep.run_options)
-    return all(result.status != "provider_error" for result in tally.results)
+        shards = evaluate_shards(cluster, sweep, settings)
+        _print_evaluation(*shards, *sources[1:], *sweep.run_options)
+    return tally
 
 
 def _names(flag: str, values: list[str]) -> list[str]:

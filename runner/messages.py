@@ -1,5 +1,6 @@
 """Translate between the server's tasks, tools and results and a model's messages."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -7,6 +8,7 @@ from mcp_types import Tool
 
 from vakra_common.excerpts import cut_middle, latest_turns
 from vakra_common.llm import Message
+from vakra_common.repairs import GivenCall
 from vakra_common.schemas import inline_refs
 from vakra_common.tool_calls import function_name, parse_arguments
 
@@ -23,6 +25,13 @@ def opening(task: dict[str, Any], table: str | None, limit: int) -> list[Message
         ]
     opened = f"\n\nThe starting table is already open:\n{cut_middle(table, limit)}" if table else ""
     return [*messages, {"role": "user", "content": task["prompt"] + opened}]
+
+
+def function_for(call: GivenCall) -> Function:
+    """As the model would have written it. Arguments that were not JSON stay as they came."""
+    given = call.arguments
+    text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+    return {"name": call.tool, "arguments": text}
 
 
 def function_of(tool: Tool) -> dict[str, Any]:

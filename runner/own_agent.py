@@ -17,18 +17,22 @@ from anyio.abc import Process, TaskGroup
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from runner.agent import AgentError
+from runner.messages import function_for
 from runner.model import ProviderError
 from runner.records import OwnAgent
 from runner.relay import Relay, open_relay
 from runner.server import RemoteEpisode
 from vakra_common.errors import InputError, one_line, warn
+from vakra_common.excerpts import cut_middle
 from vakra_common.llm import Message
+from vakra_common.tool_calls import function_name, parse_arguments
 
 LOADING_SECONDS = 120
 
 _SCRIPT = Path(__file__).with_name("worker.py")
 _CANNOT_RUN = (126, 127)  # a shell's statuses for a command that it cannot start
 _LAST_WORDS = 2_000  # characters
+_LONGEST_TOLD_RESULT = 16_000
 
 
 class _Worker:
@@ -173,7 +177,8 @@ class OwnPlayer:
 
     async def _play(self) -> dict[str, Any]:
         task, limit = self._episode.task, self._workers.time_limit
-        fields = {"prompt": task["prompt"], "id": task["task_id"], "question": task["question"]}
+        prompt = task["prompt"] + await self._make_given_calls()
+        fields = {"prompt": prompt, "id": task["task_id"], "question": task["question"]}
         with self._workers.relay.route_to(self._episode) as route:
             route.playing.deadline = anyio.current_time() + limit
             with route.playing:
@@ -192,6 +197,16 @@ class OwnPlayer:
         raise AgentError(
             f"No answer within the time limit of {limit:g} s.{self._worker.last_words}"
         )
+
+    async def _make_given_calls(self) -> str:
+        """We cannot write in the agent's conversation, so its prompt tells of them."""
+        told = ""
+        for call in self._episode.given_calls:
+            text = function_for(call)["arguments"]
+            result = (await self._episode.call(call.tool, parse_arguments(text))).text
+            told += f"\n\nCall: {function_name(call.tool)} {text}"
+            told += f"\nResult: {cut_middle(result, _LONGEST_TOLD_RESULT)}"
+        return told and f"\n\nYou have already made these calls. Go on from here.{told}"
 
     def _read(self, fields: dict[str, Any]) -> Any:
         self.messages, self.usage = _field(fields, "messages", list), _field(fields, "usage", dict)

@@ -3,11 +3,12 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from vakra_common.errors import InputError, shorten
+from vakra_common.repairs import GivenCall, RepairOf
 from vakra_common.tasks import TaskKey
 
 Status = Literal["success", "error", "provider_error"]
@@ -89,10 +90,20 @@ class Run:
 
 
 @dataclass(frozen=True)
+class HeadStart:
+    """What an episode of a repair begins with."""
+
+    calls: tuple[GivenCall, ...]  # made for the player, which goes on from there
+    policy: str | None  # as the failed episode had it
+    repair_of: RepairOf
+
+
+@dataclass(frozen=True)
 class PlannedEpisode:
     run: Run
     task: TaskKey
     trial: int
+    head_start: HeadStart | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import tempfile
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
@@ -31,6 +31,7 @@ from vakra_common.errors import InputError, one_line, warn
 from vakra_common.excerpts import cut_middle
 from vakra_common.llm import KEY_VARIABLE, Message
 from vakra_common.raw_calls import RAW_ARGUMENTS
+from vakra_common.repairs import REPAIR_OF, GivenCall
 from vakra_common.tasks import RUNNER, TaskKey
 
 CONTROL_TOOLS = frozenset({"list_tasks", "start_task", "submit_answer"})
@@ -148,13 +149,14 @@ async def list_tasks(
 
 
 class RemoteEpisode:
-    """An episode on the server. `task` and `tools` are set by `start`."""
+    """An episode on the server. `task`, `tools` and `given_calls` are set by `start`."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
         self._meta: Meta = {"vakra/episode": uuid.uuid4().hex}
         self.task: dict[str, Any] = {}
         self.tools: list[Tool] = []
+        self.given_calls: tuple[GivenCall, ...] = ()  # for the player to make before its own
         self.has_calls = False
 
     async def start(self, episode: PlannedEpisode, *, shortlist: int, enforce_policy: bool) -> None:
@@ -163,6 +165,10 @@ class RemoteEpisode:
         meta = self._meta | {"vakra/history_in_prompt": False}
         if shortlist:
             meta["vakra/shortlist"] = shortlist
+        if head_start := episode.head_start:
+            self.given_calls = head_start.calls
+            meta[REPAIR_OF] = asdict(head_start.repair_of)
+            enforce_policy |= head_start.repair_of.leaves_out_forbidden_calls
         if enforce_policy:
             meta["vakra/policy_mode"] = "enforce"
         task = episode.task

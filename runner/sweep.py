@@ -73,22 +73,39 @@ def installed_domains(data: Path | None) -> list[str]:
     return [domain["name"] for domain in listing]
 
 
+FinishedTrials = dict[Run, dict[TaskKey, set[int]]]
+
+
 async def plan(sweep: Sweep, settings: RunSettings) -> tuple[list[PlannedEpisode], int]:
     """The episodes still to run, and how many are already done."""
-    finished: dict[Run, dict[TaskKey, set[int]]] = {run: {} for run in sweep.runs}
-    for domain in sweep.domains:
-        async with connect(domain, settings) as client:
-            for run in sweep.runs:
-                trials, played_by = await list_tasks(client, domain, run.name)
-                _require_same_setup(run, run.setup(settings), played_by)
-                finished[run] |= trials
+    advice = "Go on with the same, or give a new --run NAME."
+    finished = await finished_trials(sweep.runs, sweep.domains, settings, advice)
     tasks = _choose(list(finished[sweep.runs[0]]), sweep)
     episodes = [
         PlannedEpisode(run, task, trial)
         for run, trial, task in product(sweep.runs, range(1, sweep.trials + 1), tasks)
     ]
-    episodes = episodes[sweep.shard.number - 1 :: sweep.shard.parts]
-    episodes.sort(key=lambda episode: episode.task.domain)  # as they will run
+    return still_to_play(episodes[sweep.shard.number - 1 :: sweep.shard.parts], finished)
+
+
+async def finished_trials(
+    runs: Sequence[Run], domains: Sequence[str], settings: RunSettings, advice: str
+) -> FinishedTrials:
+    """Of every task. `advice` is for a run that another player has begun."""
+    finished: FinishedTrials = {run: {} for run in runs}
+    for domain in domains:
+        async with connect(domain, settings) as client:
+            for run in runs:
+                trials, played_by = await list_tasks(client, domain, run.name)
+                require_same_setup(run, settings, played_by, advice)
+                finished[run] |= trials
+    return finished
+
+
+def still_to_play(
+    episodes: Sequence[PlannedEpisode], finished: FinishedTrials
+) -> tuple[list[PlannedEpisode], int]:
+    episodes = sorted(episodes, key=lambda episode: episode.task.domain)  # as they will run
     done = [episode.trial in finished[episode.run][episode.task] for episode in episodes]
     # Go on from the last finished episode, so that those a provider always fails on come last.
     start = max((index for index, is_done in enumerate(done) if is_done), default=0)
@@ -96,7 +113,10 @@ async def plan(sweep: Sweep, settings: RunSettings) -> tuple[list[PlannedEpisode
     return [episodes[index] for index in order if not done[index]], sum(done)
 
 
-def _require_same_setup(run: Run, now: dict[str, Any], earlier: list[dict[str, Any]]) -> None:
+def require_same_setup(
+    run: Run, settings: RunSettings, earlier: list[dict[str, Any]], advice: str
+) -> None:
+    now = run.setup(settings)
     for then in earlier:
         # Episodes of older releases name no params. Those of the baseline name no agent.
         for field in ("agent", *(field for field in now if field in then)):
@@ -107,7 +127,7 @@ def _require_same_setup(run: Run, now: dict[str, Any], earlier: list[dict[str, A
                 )
                 raise InputError(
                     f"Run {run.name!r} has episodes played with {one_line(was)}, and this command "
-                    f"has {one_line(given)}. Go on with the same, or give a new --run NAME."
+                    f"has {one_line(given)}. {advice}"
                 )
 
 
@@ -255,6 +275,12 @@ async def _run_episode(
         await remote.start(episode, shortlist=settings.shortlist, enforce_policy=enforce_policy)
         if given_up:
             raise ProviderError(given_up)
+        if episode.head_start and episode.head_start.policy != remote.task["policy"]:
+            raise ProviderError(
+                f"Task {episode.task.id} failed under another policy than it has now. "
+                "Give --server a server with the same --policy as the run had.",
+                fatal=True,
+            )
         answer = await player.answer()
     except AgentError as failure:
         status, error = "error", str(failure)

@@ -65,7 +65,16 @@ class _Inputs:
 def make_plan(options: ScoringOptions, results: Results) -> ScoringPlan:
     plan = _find(options, results)
     plan.found = plan.episode_keys()
-    results.runs = select_runs([key.run for key in plan.found], options.runs)
+    runs = [key.run for key in plan.found if not key.is_repair]
+    if lone := sorted({key.run for key in plan.found} - set(runs)):
+        problem = (
+            f"There are repairs of run {shorten(', '.join(lone))}, but not its own episodes. "
+            "Give its traces or its saved results too."
+        )
+        if not runs:
+            raise InputError(problem)
+        results.problems.append(problem)
+    results.runs = select_runs(runs, options.runs)
     plan.keep(lambda key: key.run in results.runs)
     expected = [task for task in results.expected if task.run in results.runs]
     seen = {key.task for key in plan.episode_keys()} | {task.key for task in expected}
@@ -161,7 +170,7 @@ def _touched(plan: ScoringPlan, options: ScoringOptions) -> dict[str, set[TaskKe
     keys += plan.results.episode_keys() if options.tasks else ()
     touched: dict[str, set[TaskKey]] = {}
     for key in keys:
-        if key.task.id:
+        if key.task.id and not key.is_repair:
             touched.setdefault(key.run, set()).add(key.task)
     return touched
 

@@ -21,7 +21,7 @@ from vakra_common.tasks import TaskKey
 
 FORMAT_VERSION = 1
 
-_START = re.compile(r'\s*\{\s*"(results_format|summary|episodes|unattempted)"')
+_START = re.compile(r'\s*\{\s*"(results_format|summary|episodes|repair_episodes|unattempted)"')
 _KEPT_IN_MEMORY = 8 << 20
 
 
@@ -29,6 +29,7 @@ class EpisodeKey(NamedTuple):
     run: str
     task: TaskKey
     id: str
+    is_repair: bool = False  # played for a repair of the run, and so in none of its scores
 
 
 def task_key(domain: str, id: str | None, capability: int | None, split: str | None) -> TaskKey:
@@ -74,6 +75,7 @@ class ScoredEpisode:
             alignment=(),
             history=(),
             messages=(),
+            repair=None,
             answer=outcome.answer and shorten(outcome.answer),
             gold_answer=outcome.gold_answer and shorten(outcome.gold_answer),
         )
@@ -125,12 +127,19 @@ class Results:
         """Oldest first, whatever order they were scored in."""
         return sorted(self._stored, key=lambda key: (self._stored[key].started_at, key.run, key.id))
 
+    def outcome(self, key: EpisodeKey) -> Outcome:
+        """Without its calls, turns and messages, and with only the start of each answer."""
+        return self._stored[key].outcome
+
     def outcomes(self) -> list[Outcome]:
-        """Without their calls, turns and messages, and with only the start of each answer."""
-        return [self._stored[key].outcome for key in self.episode_keys()]
+        """Those of the runs themselves."""
+        return [self.outcome(key) for key in self.episode_keys() if not key.is_repair]
+
+    def repair_outcomes(self) -> list[Outcome]:
+        return [self.outcome(key) for key in self.episode_keys() if key.is_repair]
 
     def unattempted(self) -> list[ExpectedTask]:
-        attempted = {(key.run, key.task) for key in self._stored}
+        attempted = {(key.run, key.task) for key in self._stored if not key.is_repair}
         return [task for task in self.expected if (task.run, task.key) not in attempted]
 
     def text(self, outcome: Outcome) -> str:
@@ -147,6 +156,7 @@ def json_report(results: Results, summary: object) -> Iterator[str]:
     yield f'{{"results_format": {FORMAT_VERSION},\n"summary": {_to_json(summary, indent=2)}'
     lists = {
         "episodes": map(results.text, results.outcomes()),
+        "repair_episodes": map(results.text, results.repair_outcomes()),
         "unattempted": map(_to_json, results.unattempted()),
     }
     for name, entries in lists.items():
@@ -169,7 +179,7 @@ def read_saved(path: Path, results: Results) -> None:
         saved = json.loads(read_text(path))
         if saved["results_format"] > FORMAT_VERSION:
             raise InputError(f"{path} was saved by a later release. Upgrade vakra-mcp.")
-        for entry in saved["episodes"]:
+        for entry in (*saved["episodes"], *saved.get("repair_episodes", ())):
             started_at = entry["started_at"] and str(entry["started_at"])
             results.add(ScoredEpisode.of(_outcome_from(entry), started_at))
         results.expected += TypeAdapter(list[ExpectedTask]).validate_python(saved["unattempted"])
@@ -181,7 +191,7 @@ def read_saved(path: Path, results: Results) -> None:
 
 
 def _key(outcome: Outcome) -> EpisodeKey:
-    return EpisodeKey(outcome.run, task_of(outcome), outcome.episode_id)
+    return EpisodeKey(outcome.run, task_of(outcome), outcome.episode_id, bool(outcome.repair_of))
 
 
 def _outcome_from(entry: object) -> Outcome:

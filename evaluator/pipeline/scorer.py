@@ -19,6 +19,7 @@ from evaluator.verdicts.decide import without_domain
 from evaluator.verdicts.replay import GoldCache
 from tracestore import Entry, Trace, TraceError, load_traces
 from vakra_common.errors import InputError, shorten
+from vakra_common.repairs import RepairOf
 
 if TYPE_CHECKING:
     from evaluator.judge import Judge
@@ -32,17 +33,20 @@ class UnscoredEpisode:
     fingerprint: str | None  # of the pack that it was played on
     started_at: str | None
     source: Entry | Attempt  # a prediction, or a trace that is read only when its turn comes
+    repair_of: RepairOf | None = None
 
     @classmethod
     def of(cls, source: Entry | Attempt) -> Self:
         if isinstance(source, Entry):
             split, started_at = source.episode.split, source.episode.started_at
+            repair_of = RepairOf.read(source.episode.repair)
         else:
+            repair_of = None
             split, started_at = source.task.split if source.task else None, None
         about = source.episode if isinstance(source, Entry) else source
         task = task_key(about.domain, about.task_id, about.capability, split)
-        key = EpisodeKey(about.run, task, about.id)
-        return cls(key, about.pack_fingerprint, started_at, source)
+        key = EpisodeKey(repair_of.run if repair_of else about.run, task, about.id, bool(repair_of))
+        return cls(key, about.pack_fingerprint, started_at, source, repair_of)
 
     @property
     def version(self) -> tuple[str, str | None]:
@@ -130,7 +134,7 @@ def _undecided(episode: UnscoredEpisode, cause: Cause, reason: str) -> ScoredEpi
 
 
 def _scored(episode: UnscoredEpisode, finding: Finding) -> ScoredEpisode:
-    run, task, id = episode.key
+    run, task, id, _ = episode.key
     outcome = Outcome(
         episode_id=id,
         run=run,
@@ -138,6 +142,7 @@ def _scored(episode: UnscoredEpisode, finding: Finding) -> ScoredEpisode:
         task_id=task.id or None,
         capability=task.capability or None,
         split=task.split,
+        repair_of=episode.repair_of,
         **vars(finding),
     )
     return ScoredEpisode.of(outcome, episode.started_at)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 Interval = tuple[float, float]
 
+SIGNIFICANCE = 0.05
+
 _Z = 1.959964  # 95%, two-sided
 
 

@@ -11,7 +11,9 @@ from domains.model import PolicyEffect
 from evaluator.causes import Bottleneck, Stage
 from evaluator.outcome import STAGES, Outcome, ReadAs, ending
 from evaluator.pipeline.results import ExpectedTask, Results, task_of
+from evaluator.report.fix_first import FixFirst, lead
 from evaluator.report.readers import LabelSummary, summarise_labels
+from evaluator.report.repairs import Repairs, StageRepair
 from evaluator.report.score import (
     Comparison,
     Score,
@@ -83,6 +85,9 @@ class RunSummary:
 
     run: str
     split: str | None
+    fix_first: FixFirst | None
+    fix_first_note: str | None  # why there is none, or how sure it is
+    repairs: list[StageRepair]
     score: Score
     coverage: Coverage
     leaderboard: Leaderboard
@@ -124,6 +129,7 @@ def summarise(results: Results) -> Summary:
     unattempted: dict[tuple[str, str | None], list[ExpectedTask]] = {}
     for task in results.unattempted():
         unattempted.setdefault((task.run, task.split), []).append(task)
+    played = by_run(results.repair_outcomes())
     keys = sorted({*groups, *unattempted}, key=lambda k: (results.runs.index(k[0]), k[1] or ""))
     baselines: dict[str | None, list[Outcome]] = {}
     comparisons = []
@@ -134,14 +140,21 @@ def summarise(results: Results) -> Summary:
     return Summary(
         episodes=len(outcomes),
         outside_tasks=sum(outcome.task_id is None for outcome in outcomes),
-        runs=[_summarise_run(*k, groups.get(k, []), unattempted.get(k, [])) for k in keys],
+        runs=[
+            _summarise_run(*k, groups.get(k, []), played.get(k, []), unattempted.get(k, []))
+            for k in keys
+        ],
         comparisons=comparisons,
         problems=results.problems,
     )
 
 
 def _summarise_run(
-    run: str, split: str | None, outcomes: list[Outcome], unattempted: list[ExpectedTask]
+    run: str,
+    split: str | None,
+    outcomes: list[Outcome],
+    repair_outcomes: list[Outcome],
+    unattempted: list[ExpectedTask],
 ) -> RunSummary:
     tasks = list(grouped(outcomes, task_of).values())
     rates = [pass_rate(trials) for trials in tasks] + [0.0] * len(unattempted)
@@ -150,9 +163,15 @@ def _summarise_run(
     finished = [outcome for outcome in outcomes if ending(outcome) != "unfinished"]
     unfinished = [o.first_break.cause for o in outcomes if o.first_break and not o.stage]
     by_policy = _split_by(outcomes, policy_class)
+    repairs = Repairs(outcomes, repair_outcomes)
+    by_stage = repairs.by_stage()
+    fix_first, note = lead(outcomes, repairs, by_stage)
     return RunSummary(
         run=run,
         split=split,
+        fix_first=fix_first,
+        fix_first_note=note,
+        repairs=by_stage,
         score=score(outcomes),
         coverage=Coverage(len(tasks), len(rates), mean(rates)),
         leaderboard=_leaderboard(tasks, unattempted),

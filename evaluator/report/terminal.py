@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from evaluator.outcome import STAGES, Outcome, ShownCall, ending
-from evaluator.report import wording
+from evaluator.report import lead_wording, wording
 from evaluator.report.readers import correction
 from evaluator.report.score import Comparison, Flip, Score, by_run, grouped
 from evaluator.report.screen import Screen
@@ -27,6 +27,8 @@ def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
     for run in summary.runs:
         own = groups.get((run.run, run.split), [])
         _headline(screen, run)
+        _fix_first(screen, run, own, in_full=lone)
+        _repairs(screen, run)
         _breaks(screen, run, own, _EXAMPLES if lone else 1)
         _labels(screen, run, own)
         _tables(screen, run)
@@ -60,6 +62,37 @@ def _headline(screen: Screen, run: RunSummary) -> None:
     screen.paragraph(f"Run {wording.title(run)}: {result}", style="bold")
     for note in wording.notes(run):
         screen.paragraph(note)
+
+
+def _fix_first(screen: Screen, run: RunSummary, outcomes: list[Outcome], *, in_full: bool) -> None:
+    if not run.score.failed:
+        return
+    screen.gap()
+    if not (fix := run.fix_first):
+        screen.paragraph(str(run.fix_first_note), ("Fix first: ", "bold"))
+        return
+    screen.paragraph(f"Fix first: {lead_wording.heading(fix)}", style="bold")
+    [example] = (outcome for outcome in outcomes if outcome.episode_id == fix.example.episode_id)
+    lines = {
+        "Meaning": in_full and fix.meaning,
+        "Example": in_full and f"{_short_id(example)}: {example.reason}",
+        "Change": fix.advice,
+        "Worth": lead_wording.worth(run),
+        "Note": run.fix_first_note,
+    }
+    for name, text in lines.items():
+        if text:
+            screen.paragraph(str(text), (f"  {name:9}", "dim"), max_lines=5)
+
+
+def _repairs(screen: Screen, run: RunSummary) -> None:
+    if not run.repairs:
+        return
+    screen.gap()
+    screen.line(("What mending each stage is worth, in points of accuracy", "bold"))
+    for each in run.repairs:
+        screen.line((f"  {each.stage}", "red"), f": {lead_wording.gain(each)}")
+        screen.paragraph(lead_wording.repair_story(each), "    ")
 
 
 def _breaks(screen: Screen, run: RunSummary, outcomes: list[Outcome], examples: int) -> None:
@@ -239,6 +272,7 @@ def _print_episode(screen: Screen, outcome: Outcome) -> None:
         Question=outcome.question,
         Policy=outcome.policy,
         Cause=wording.cause(outcome),
+        **lead_wording.about_cause(outcome),
         Expected=first.expected if first else None,
         Actual=first.actual if first else None,
     )
@@ -252,6 +286,7 @@ def _print_episode(screen: Screen, outcome: Outcome) -> None:
         **wording.reading(outcome),
         Cost=wording.cost(outcome),
         Episode=f"{outcome.episode_id} of run {outcome.run}",
+        Repair=lead_wording.origin(outcome),
         Task=wording.place(outcome),
     )
 

@@ -11,6 +11,7 @@ from evaluator.verdicts.alignment import align
 from evaluator.verdicts.blame import share_recovered, stages_passed
 from evaluator.verdicts.calls import Responses
 from evaluator.verdicts.evidence import Evidence
+from evaluator.verdicts.repair import repair_for
 from evaluator.verdicts.replay import ReplayedGold
 from evaluator.verdicts.response import Reader
 from evaluator.verdicts.terms import Terms
@@ -63,6 +64,8 @@ def present(
         gold_answer=transcript.answer(gold.answer) if gold else None,
         unsupported_claims=_unsupported_claims(terms, evidence),
         judged=reader.has_judged,
+        repair=repair_for(terms, finding, evidence),
+        repair_of=attempt.repair_of,
         usage=attempt.usage,
         seconds=attempt.seconds,
     )

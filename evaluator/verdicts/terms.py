@@ -43,6 +43,8 @@ class Terms:
             self.toolbox.universe.vocabulary if task and self.toolbox.universe else None
         )
         self.calls = with_held_back(attempt, self.toolbox.tools)  # none in a prediction
+        if attempt.repair_of and attempt.repair_of.leaves_out_forbidden_calls:
+            self.calls = [call for call in self.calls if not self._was_left_out(call)]
         self.gold_tools = self._tools_of(attempt.gold.calls if attempt.gold else ())
         self.agent_tools = [*self._tools_of(attempt.claimed), *map(self._use_of, self.calls)]
 
@@ -95,6 +97,12 @@ class Terms:
                 return Violation(number, use, rule)
             made += use.counts
         return None
+
+    def _was_left_out(self, call: tracestore.Call) -> bool:
+        """The server refused it, or a framework held it back because its tool was hidden."""
+        source = self._use_of(call).source
+        is_hidden = call.error == HELD_BACK and source and self.policy.forbids(call.tool, source)
+        return call.error == "refused" or bool(is_hidden)
 
     def _use_of(self, call: tracestore.Call) -> ToolUse:
         source = family_named(call.family).source if call.family else None

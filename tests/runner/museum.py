@@ -102,11 +102,18 @@ def tool_calls(trace):
     return [call for call in trace.calls if call.family != "control"]
 
 
+def report(*arguments, save=None):
+    """What vakra-eval --json prints."""
+    command = [sys.executable, "-m", "evaluator", "--json", *map(str, arguments)]
+    printed = subprocess.check_output(command)
+    if save:
+        save.write_bytes(printed)
+    return json.loads(printed)
+
+
 def outcomes(*arguments):
     """What vakra-eval says of each episode, in its own order."""
-    command = [sys.executable, "-m", "evaluator", "--json", *map(str, arguments)]
-    episodes = json.loads(subprocess.check_output(command))["episodes"]
-    return [episode for episode in episodes if episode["task_id"]]
+    return [episode for episode in report(*arguments)["episodes"] if episode["task_id"]]
 
 
 def verdicts(*arguments):

@@ -1,0 +1,117 @@
+"""Name the one cause that costs a run most: by repair where it was played, or else by count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from evaluator.causes import Cause, Stage
+from evaluator.outcome import Outcome
+from evaluator.pipeline.results import task_of
+from evaluator.report.repairs import Repairs, StageRepair
+from evaluator.report.score import grouped
+from evaluator.report.statistics import SIGNIFICANCE, sign_test
+from vakra_common.errors import counted
+
+_FEWEST_FAILED_TASKS = 5
+_FEWEST_OF_ONE_CAUSE = 3
+
+
+@dataclass(frozen=True)
+class Example:
+    episode_id: str
+    task_id: str | None
+    question: str | None
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixFirst:
+    stage: Stage | None  # None: the episodes are unfinished
+    cause: str
+    episodes: int
+    meaning: str
+    advice: str
+    example: Example
+    rests_on: Literal["counts", "repair"]
+
+
+class Lead(NamedTuple):
+    fix_first: FixFirst | None
+    note: str | None  # why there is none, or how sure it is
+
+
+def lead(outcomes: Sequence[Outcome], repairs: Repairs, by_stage: list[StageRepair]) -> Lead:
+    # A cause that a label gave, or a later release, says nothing of what to change.
+    known = Cause.__members__.keys() - {Cause.labelled.name}
+    failures = [each for each in outcomes if each.first_break and each.first_break.cause in known]
+    if not failures:
+        is_clean = all(outcome.verdict != "fail" for outcome in outcomes)
+        return Lead(None, "No episode failed." if is_clean else "No failure has a known cause.")
+    causes = sorted(grouped(failures, _cause).values(), key=repairs.share, reverse=True)
+    if _tasks(failures) < _FEWEST_FAILED_TASKS or _tasks(causes[0]) < _FEWEST_OF_ONE_CAUSE:
+        return Lead(
+            None,
+            f"Too few episodes to tell. It takes {_FEWEST_FAILED_TASKS} failed tasks, "
+            f"{_FEWEST_OF_ONE_CAUSE} of them with one cause, and this run has "
+            f"{_tasks(failures):,} and {_tasks(causes[0]):,}. Play more tasks.",
+        )
+    if not by_stage:
+        return Lead(_fix(causes[0], "counts"), _close_count(causes))
+    measured = {each.stage for each in by_stage}
+    if unplayed := sorted({f.stage for f in failures if f.stage and f.stage not in measured}):
+        note = f"This rests on counts, as no failure at {' or '.join(unplayed)} was repaired."
+        return Lead(_fix(causes[0], "counts"), note)
+    return _by_repair(causes, repairs, by_stage)
+
+
+def _by_repair(causes: list[list[Outcome]], repairs: Repairs, by_stage: list[StageRepair]) -> Lead:
+    best, *others = by_stage
+    own = [cause for cause in causes if cause[0].stage == best.stage]
+    if causes[0][0].stage is None and repairs.share(causes[0]) > best.gain:
+        note = "These episodes cannot be repaired, and they outweigh what any repair gained."
+        return Lead(_fix(causes[0], "counts"), note)
+    if best.gain <= 0 or not own:
+        note = "This rests on counts, as no repair of one stage alone did better than its control."
+        return Lead(_fix(causes[0], "counts"), note)
+    failures = max(own, key=repairs.gain)
+    doubt = None
+    if best.interval[0] <= 0:
+        doubt = "Too few episodes to be sure: the gain is within noise."
+    elif others and others[0].gain >= best.interval[0]:
+        doubt = f"Too few episodes to be sure that {others[0].stage} is worth less."
+    return Lead(_fix(failures, "repair", list(filter(repairs.is_mended, failures))), doubt)
+
+
+def _close_count(causes: list[list[Outcome]]) -> str | None:
+    first, *others = causes
+    if not others or sign_test(_tasks(first), _tasks(others[0])) < SIGNIFICANCE:
+        return None
+    return (
+        f"Too few episodes to be sure that {_cause(others[0][0])[1]} "
+        f"({counted(len(others[0]), 'episode')}) costs less."
+    )
+
+
+def _fix(
+    failures: list[Outcome], rests_on: Literal["counts", "repair"], mended: Sequence[Outcome] = ()
+) -> FixFirst:
+    stage, name = _cause(failures[0])
+    plainest = min(mended or failures, key=lambda failure: failure.hops or 0)
+    return FixFirst(
+        stage=stage,
+        cause=name,
+        episodes=len(failures),
+        meaning=Cause[name].value.meaning,
+        advice=Cause[name].value.advice,
+        example=Example(plainest.episode_id, plainest.task_id, plainest.question, plainest.reason),
+        rests_on=rests_on,
+    )
+
+
+def _cause(failure: Outcome) -> tuple[Stage | None, str]:
+    assert failure.first_break
+    return failure.stage, failure.first_break.cause
+
+
+def _tasks(failures: Sequence[Outcome]) -> int:
+    return len(set(map(task_of, failures)))
