@@ -69,10 +69,19 @@ SCRIPTS = [
         "How many euros does a stadium tour of Anfield cost?",
         [("get_stadium_tour_price", {"stadium_name": "Anfield"})],
     ),
-    # Picks a look-alike tool.
+    # Its habit: it picks a look-alike tool.
     Script(
         "What is the build-up play passing of Inter Milan?",
         [("get_team_chance_passing", {"team_name": "Inter Milan"})],
+    ),
+    Script("Who was the away team in match 2020?", [("get_match_home_team", {"match_id": 2020})]),
+    Script(
+        "What is the defence pressure of Borussia Dortmund?",
+        [("get_team_defence_aggression", {"team_name": "Borussia Dortmund"})],
+    ),
+    Script(
+        "How many goals did Juventus score over all the sample seasons?",
+        [("get_team_total_goals_against", {"team_name": "Juventus"})],
     ),
     # Invents an argument, and gives up.
     Script(

@@ -76,9 +76,9 @@ def _by_repair(causes: list[list[Outcome]], repairs: Repairs, by_stage: list[Sta
     failures = max(own, key=repairs.gain)
     doubt = None
     if best.interval[0] <= 0:
-        doubt = "Too few episodes to be sure: the gain is within noise."
+        doubt = "The gain is within noise. Play more tasks to be sure."
     elif others and others[0].gain >= best.interval[0]:
-        doubt = f"Too few episodes to be sure that {others[0].stage} is worth less."
+        doubt = _runner_up(others[0].stage)
     return Lead(_fix(failures, "repair", list(filter(repairs.is_mended, failures))), doubt)
 
 
@@ -86,10 +86,11 @@ def _close_count(causes: list[list[Outcome]]) -> str | None:
     first, *others = causes
     if not others or sign_test(_tasks(first), _tasks(others[0])) < SIGNIFICANCE:
         return None
-    return (
-        f"Too few episodes to be sure that {_cause(others[0][0])[1]} "
-        f"({counted(len(others[0]), 'episode')}) costs less."
-    )
+    return _runner_up(f"{_cause(others[0][0])[1]} ({counted(len(others[0]), 'episode')})")
+
+
+def _runner_up(name: str) -> str:
+    return f"Next comes {name}, and the gap is within noise."
 
 
 def _fix(

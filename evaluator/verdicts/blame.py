@@ -162,7 +162,10 @@ def _applied_filters(
             and all(other.request in wanted for other in run)
             and same_table(start, run[0].tables[0])
         ]
-        applied |= {wanted[call.request]: call for call in max(runs, key=len, default=())}
+        # A run that left a recovered filter behind went on from a stale handle.
+        done = {step.request for step in end.filter_run if step not in unrecovered}
+        best = max(runs, key=lambda r: (done <= {c.request for c in r}, len(r)), default=())
+        applied |= {wanted[call.request]: call for call in best}
     return applied
 
 

@@ -21,6 +21,7 @@ def test_demo_breaks_at_each_stage_and_repeats_without_losing_other_traces(tmp_p
 
     assert (first.returncode, first.stderr) == (0, "")
     assert "scripted" in first.stdout.splitlines()[0]
+    assert "\nFix first: look-alike tool (4 episodes, at tool_selection)\n" in first.stdout
     assert second.stdout == first.stdout
     entries = list_episodes([tmp_path / "traces"]).entries
     assert sum(entry.episode.run == "mine" for entry in entries) == 2
@@ -29,7 +30,7 @@ def test_demo_breaks_at_each_stage_and_repeats_without_losing_other_traces(tmp_p
     assert [e["stage"] or e["verdict"] for e in json.loads(report.stdout)["episodes"]] == [
         *["pass"] * 3,
         "policy",
-        "tool_selection",
+        *["tool_selection"] * 4,
         "argument_names",
         "argument_values",
         "final_response",

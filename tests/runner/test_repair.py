@@ -46,7 +46,8 @@ def test_it_says_what_it_will_play_and_takes_the_player_from_the_results(play, s
 
     assert finished.status == 0
     assert finished.out.splitlines()[0] == (
-        "Repairing run sloppy-react will play 6 episodes: 3 repaired, and 3 controls with no repair."
+        "Repairing run sloppy-react will play 6 episodes: "
+        "3 repaired, and 3 controls with no repair."
     )
     assert finished.out.rstrip().endswith("--run sloppy-react")
     assert {(request["model"], request["seed"]) for request in model.requests} == {("sloppy", 7)}

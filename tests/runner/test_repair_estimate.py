@@ -44,17 +44,17 @@ def chains(football):
 
 def wrong_values(when):
     def fault(task, step, tool, arguments):
-        if when(task, step) and arguments:
-            name = list(arguments)[-1]
-            return tool, arguments | {name: "Nobody" if isinstance(arguments[name], str) else 987}
+        last = list(arguments.items())[-1:]
+        wrong = {name: "Nobody" if isinstance(value, str) else 987 for name, value in last}
+        return when(task, step) and (tool, arguments | wrong)
 
     return fault
 
 
 def wrong_names(when):
     def fault(task, step, tool, arguments):
-        if when(task, step):
-            return tool, {f"the_{name}": value for name, value in arguments.items()} | {"it": 1}
+        renamed = {f"the_{name}": value for name, value in arguments.items()}
+        return when(task, step) and (tool, renamed | {"it": 1})
 
     return fault
 

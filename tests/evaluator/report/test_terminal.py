@@ -68,7 +68,7 @@ def test_a_large_report_is_short_and_fits_80_columns(tmp_path):
     ]:
         lines = vakra_eval(path, *options).out.splitlines()
         assert [line for line in lines if len(line) > 80 or line != line.rstrip()] == []
-        assert len(lines) < 130
+        assert len(lines) < 145
         assert [s for s in starts if not any(line.startswith(s) for line in lines)] == []
 
 

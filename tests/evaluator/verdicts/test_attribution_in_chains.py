@@ -181,6 +181,19 @@ def case(name, quiz, calls, expected, step, blamed):
             4,
         ),
         case(
+            "stale-handle-then-a-longer-run-of-filters",
+            BIG_OTTERS,
+            chain(
+                z.OTTERS,
+                where("age", 3, "greater_than", data_label="$0$"),
+                where("kg", 10, "greater_than"),
+                z.NAME,
+            ),
+            "argument_values/wrong_handle",
+            3,
+            3,
+        ),
+        case(
             "wrong-direction",
             z.HEAVIEST,
             chain(z.OTTERS, LIGHTEST_FIRST, retrieve("name", limit=1)),
