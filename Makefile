@@ -4,7 +4,8 @@ PYTEST := $(BIN)/pytest -q
 PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --constraint requirements.lock
 
 .PHONY: demo install test lint bench lock test-slow test-packaging test-browser test-cluster \
-	test-clients test-container test-torch test-local-model test-system-python test-frameworks
+	test-clients test-container test-torch test-local-model test-system-python test-frameworks \
+	test-integrations
 
 demo: install
 	@$(BIN)/python examples/demo.py
@@ -42,6 +43,13 @@ test-torch: .venv/installed-dev
 test-frameworks: .venv/installed-dev
 	tests/runner/setup_frameworks.sh
 	.cache/frameworks-venv/bin/pytest -q -m frameworks tests/runner
+
+# The project goes in as a wheel, since that is where `inspect eval` must find our task.
+test-integrations: .venv/installed-dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .cache/integrations-venv
+	$(BIN)/uv pip install --quiet --python .cache/integrations-venv --reinstall-package vakra-mcp \
+		'.[inspect,otlp]' inspect-ai==0.3.298 pytest pytest-timeout hypothesis
+	.cache/integrations-venv/bin/pytest -q -m integrations tests/vakra_mcp tests/evaluator/test_otlp.py
 
 test-local-model: .venv/installed-dev
 	tests/runner/setup_local_model.sh

@@ -21,9 +21,7 @@ def score_episode(
     """Give one recorded episode its verdict, without reading the others.
 
     `traces` is the server's traces folder or a file in it, `episode_id` is in the receipt from
-    `submit_answer`, and `data` is the server's `--data`. As a training reward:
-
-        reward = float(score_episode("traces", episode_id).verdict == "pass")
+    `submit_answer`, and `data` is the server's `--data`. `vakra_mcp.score_episode` adds a reward.
 
     It is safe to call from threads, and while the server writes. An episode or a domain that
     cannot be found raises `domains.errors.InputError`.

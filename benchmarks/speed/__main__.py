@@ -1,15 +1,15 @@
 """Print each cost as a ratio to its floor, measured in the same run. Needs Linux's /proc.
 
-Usage: python -m benchmarks.speed [serving] [tables] [evaluation]
+Usage: python -m benchmarks.speed [serving] [tables] [evaluation] [environment]
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import evaluation, serving, tables
+from benchmarks.speed import environment, evaluation, serving, tables
 
-PARTS = {"serving": serving, "tables": tables, "evaluation": evaluation}
+PARTS = {"serving": serving, "tables": tables, "evaluation": evaluation, "environment": environment}
 LINE = "{:42}{:>11}{:>11}{:>8}  {}"
 
 print(LINE.format("Measure", "Ours", "Floor", "Ratio", "Target"))
