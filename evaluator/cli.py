@@ -22,6 +22,7 @@ from vakra_common.tasks import Shard
 if TYPE_CHECKING:
     from evaluator.judge import Judge
     from evaluator.labels import Labels
+    from evaluator.otlp import SpanSender
 
 _WARNINGS = 20
 _ROUNDING = 1e-9
@@ -49,6 +50,9 @@ def evaluate(
     ] = None,
     export: Annotated[
         Path | None, Option(metavar="DIR", help="Also write the traces as a benchmark submission.")
+    ] = None,
+    otlp: Annotated[
+        str | None, Option(metavar="URL", help="Also send the episodes as OpenTelemetry spans.")
     ] = None,
     run: Annotated[
         list[str] | None,
@@ -91,6 +95,7 @@ def evaluate(
         shard=Shard.parse(shard),
     )
     judge = _judge(judge_url, judge_model, judge_all=judge_all)
+    sender = None if otlp is None else _span_sender(otlp)
     if html:
         _check_page_path(html)
     with scratch_folder(), Results() as results:
@@ -102,6 +107,7 @@ def evaluate(
                 "--judge-all cannot read saved results again. Give the traces or the predictions."
             )
         overruling = _labels(labels, options, plan) if labels else None
+        to_send = _trace_entries(plan, "--otlp") if sender else []
         _warn_of(results.problems)
         if export:
             _export(plan, options, export)
@@ -117,6 +123,9 @@ def evaluate(
         finally:  # also when the output is piped to head
             if html:
                 _write_page(html, summary, results)
+            if sender:
+                spans = sender.send(to_send, results.outcomes())
+                _note(f"Sent {counted(spans, 'span')} to the --otlp receiver.")
     if fail_under is not None and (reasons := _shortfalls(summary, fail_under)):
         _note("\n".join(reasons))
         raise typer.Exit(1)
@@ -191,11 +200,21 @@ def _export(plan: ScoringPlan, options: ScoringOptions, folder: Path) -> None:
 
     if options.episode is not None or options.shard.parts > 1:
         raise InputError("--export writes a whole submission. Leave out --episode and --shard.")
+    for note in export(_trace_entries(plan, "--export"), folder, options.data):
+        _note(note)
+
+
+def _span_sender(url: str) -> "SpanSender":
+    from evaluator.otlp import SpanSender
+
+    return SpanSender(url)
+
+
+def _trace_entries(plan: ScoringPlan, option: str) -> list[Entry]:
     entries = [episode.source for episode in plan.unscored if isinstance(episode.source, Entry)]
     if len(entries) < len(plan.episode_keys()):
-        raise InputError("--export takes traces only, not predictions or saved results.")
-    for note in export(entries, folder, options.data):
-        _note(note)
+        raise InputError(f"{option} takes traces only, not predictions or saved results.")
+    return entries
 
 
 def _with_progress(scored: Iterable[ScoredEpisode], total: int) -> Iterable[ScoredEpisode]:
