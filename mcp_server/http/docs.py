@@ -7,7 +7,7 @@ from collections.abc import Collection
 from html import escape
 
 _SMALLEST_GROUP = 3
-_OTHERS = "other"
+_OTHERS = "(other)"
 _NO_SUBJECT = re.compile(
     r"get|count|list|check|find|search|top|all|total|avg|average|sum|max|min|most|least|num|number"
     r"|(high|low|larg|small|old|young|earli|lat|long|short)est|percent(age)?|distinct"
@@ -44,7 +44,8 @@ fetch(location.origin + url).then((response) => response.json()).then((spec) => 
   for (const { get } of Object.values(spec.paths)) get.tags = [groups[get.operationId]];
   SwaggerUIBundle({
     spec, dom_id: "#docs", deepLinking: true, filter: true,
-    tagsSorter: "alpha", operationsSorter: "alpha", plugins: [() => ({ fn: { opsFilter } })],
+    tagsSorter: (a, b) => a.startsWith("(") - b.startsWith("(") || a.localeCompare(b),
+    operationsSorter: "alpha", plugins: [() => ({ fn: { opsFilter } })],
   });
 });
 </script>

@@ -8,7 +8,7 @@ def test_tools_are_grouped_by_the_first_common_noun_of_their_names():
     groups = {
         "city": ["get_city_name", "count_cities_by_team", "get_largest_city"],
         "team": ["get_team_city", "get_teams", "get_total_team_goals", "get_mascot_of_team"],
-        "other": ["get_weather", "get"],
+        "(other)": ["get_weather", "get"],
     }
     expected = {tool: group for group, tools in groups.items() for tool in tools}
     assert subjects(expected) == expected
@@ -26,8 +26,9 @@ def test_the_tools_are_sorted_and_can_be_filtered_and_tried(chromium, football, 
         page.goto(f"{root}/docs")
         tools = page.locator(".opblock-summary-path")
         expect(tools).to_have_count(len(football.pack.endpoints), timeout=30_000)
-        groups = page.locator(".opblock-tag").all_inner_texts()
+        *groups, last = page.locator(".opblock-tag").all_inner_texts()
         assert groups == sorted(groups) and {"league", "stadium", "team"} < set(groups)
+        assert last == "(other)"
         leagues = page.locator(".opblock-tag-section", has=page.locator("[data-tag=league]"))
         paths = leagues.locator(".opblock-summary-path").all_inner_texts()
         assert paths == sorted(paths) and len(paths) > 10

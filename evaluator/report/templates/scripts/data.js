@@ -12,7 +12,8 @@ const blocks = $$("script.rows").map((script) => {
 const episodes = blocks.flatMap((block) => block.rows);
 episodes.forEach((episode, order) => { episode.order = order; });
 
-const words = (name) => endings.get(name) ?? name.replaceAll("_", " ");
+const labels = new Map([...endings, ...index.filters.find(({ name }) => name === "cause").options]);
+const words = (name) => labels.get(name) ?? name.replaceAll("_", " ");
 const badge = (name, text = words(name)) => element("span", `badge ${name}`, text);
 
 // An item is a line of the list: an episode, or in a comparison a task with its episodes.
