@@ -171,6 +171,11 @@ def ending(outcome: Outcome | Finding) -> str:
     return outcome.stage or ("unfinished" if outcome.verdict == "fail" else outcome.verdict)
 
 
+def cause_of(outcome: Outcome) -> str | None:
+    """The name of the `Cause` of a failure, or of an undecided episode."""
+    return outcome.first_break.cause if outcome.first_break else outcome.undecided_cause
+
+
 def broke_again(outcome: Outcome | Finding, repair_of: RepairOf | None) -> bool:
     """Whether a repaired episode failed at the mended stage, in another of gold's steps."""
     if not repair_of or repair_of.control or outcome.stage != repair_of.stage:

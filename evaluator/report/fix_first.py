@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from evaluator.causes import Cause, Stage
-from evaluator.outcome import Outcome
+from evaluator.outcome import Outcome, cause_of
 from evaluator.pipeline.results import task_of
 from evaluator.report.repairs import Repairs, StageRepair
 from evaluator.report.score import grouped
@@ -43,7 +43,7 @@ class Lead(NamedTuple):
 def lead(outcomes: Sequence[Outcome], repairs: Repairs, by_stage: list[StageRepair]) -> Lead:
     # A cause that a label gave, or a later release, says nothing of what to change.
     known = Cause.__members__.keys() - {Cause.labelled.name}
-    failures = [each for each in outcomes if each.first_break and each.first_break.cause in known]
+    failures = [each for each in outcomes if each.verdict == "fail" and cause_of(each) in known]
     if not failures:
         is_clean = all(outcome.verdict != "fail" for outcome in outcomes)
         return Lead(None, "No episode failed." if is_clean else "No failure has a known cause.")
@@ -86,7 +86,7 @@ def _close_count(causes: list[list[Outcome]]) -> str | None:
     first, *others = causes
     if not others or sign_test(_tasks(first), _tasks(others[0])) < SIGNIFICANCE:
         return None
-    return _runner_up(f"{_cause(others[0][0])[1]} ({counted(len(others[0]), 'episode')})")
+    return _runner_up(f"{cause_of(others[0][0])} ({counted(len(others[0]), 'episode')})")
 
 
 def _runner_up(name: str) -> str:
@@ -110,8 +110,7 @@ def _fix(
 
 
 def _cause(failure: Outcome) -> tuple[Stage | None, str]:
-    assert failure.first_break
-    return failure.stage, failure.first_break.cause
+    return failure.stage, str(cause_of(failure))
 
 
 def _tasks(failures: Sequence[Outcome]) -> int:

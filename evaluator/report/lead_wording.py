@@ -1,7 +1,7 @@
 """How the terminal and the page word what to fix first, and what repair showed."""
 
 from evaluator.causes import Cause
-from evaluator.outcome import Outcome
+from evaluator.outcome import Outcome, cause_of
 from evaluator.report.fix_first import FixFirst
 from evaluator.report.repairs import StageRepair
 from evaluator.report.summary import RunSummary
@@ -63,8 +63,7 @@ def _passes(endings: dict[str, int]) -> str:
 
 def about_cause(outcome: Outcome) -> dict[str, str]:
     """By heading. Saved results may name a cause that this release does not know."""
-    name = outcome.first_break.cause if outcome.first_break else outcome.undecided_cause
-    cause = Cause.__members__.get(name or "")
+    cause = Cause.__members__.get(cause_of(outcome) or "")
     return {"Meaning": cause.value.meaning, "Advice": cause.value.advice} if cause else {}
 
 

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evaluator.pipeline.results import Results
-from evaluator.report import page_data, wording
+from evaluator.report import lead_wording, page_data, wording
 from evaluator.report.score import Comparison
 from evaluator.report.summary import RunSummary, Summary
 from vakra_common.files import write_whole
@@ -40,7 +40,7 @@ def _render(summary: Summary, results: Results) -> Iterator[str]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"w": wording, "href": href}
+    environment.globals |= {"w": wording, "lead": lead_wording, "href": href}
     script = '"use strict";\n' + "\n".join(_asset(f"scripts/{name}.js") for name in _SCRIPTS)
     outcomes = results.outcomes()
     return environment.get_template("page.html").generate(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from evaluator.causes import Cause
-from evaluator.outcome import STAGES, Outcome, ShownCall, ending
+from evaluator.outcome import STAGES, Outcome, ShownCall, cause_of, ending
 from evaluator.pipeline.results import task_of
 from evaluator.report import wording
 from evaluator.report.readers import correction
@@ -34,10 +34,6 @@ class _Filter(NamedTuple):
     words: Callable[[Any], str] = label
 
 
-def _cause(outcome: Outcome) -> str | None:
-    return outcome.first_break.cause if outcome.first_break else outcome.undecided_cause
-
-
 def _label(outcome: Outcome) -> str | None:
     return "overruled" if outcome.overruled else "stands" if outcome.label else None
 
@@ -45,7 +41,7 @@ def _label(outcome: Outcome) -> str | None:
 _FILTERS = {
     "verdict": _Filter("Verdict", lambda o: o.verdict),
     "stage": _Filter("Stage", lambda o: o.verdict == "fail" and ending(o)),
-    "cause": _Filter("Cause", _cause),
+    "cause": _Filter("Cause", cause_of),
     "capability": _Filter("Capability", lambda o: o.capability, wording.capability),
     "domain": _Filter("Domain", lambda o: o.domain, str),
     "hops": _Filter("Hops", lambda o: o.hops, lambda hops: counted(hops, "hop")),

@@ -9,10 +9,15 @@ from typing import TypeVar
 from evaluator.causes import Cause, Stage
 from evaluator.outcome import STAGES, Outcome, ending
 from evaluator.pipeline.results import task_of
-from evaluator.report.statistics import Interval, paired_interval, sign_test, wilson_interval
+from evaluator.report.statistics import (
+    SIGNIFICANCE,
+    Interval,
+    paired_interval,
+    sign_test,
+    wilson_interval,
+)
 from vakra_common.tasks import TaskKey
 
-_SIGNIFICANCE = 0.05
 _MOST_UNDECIDED = 0.1  # of the tasks; with more, the rest are no fair sample
 # No run could decide a task with one of these, so leaving it out favours neither.
 _ABOUT_GOLD = {
@@ -122,7 +127,7 @@ def compare(baseline: Sequence[Outcome], other: Sequence[Outcome]) -> Comparison
         (least, most), (low, high) = _rate_range(before.get(task)), _rate_range(after.get(task))
         ranges.append((low - most, high - least))
     lowest, highest = mean([low for low, _ in ranges]), mean([high for _, high in ranges])
-    holds_anyway = p_value < _SIGNIFICANCE and (lowest > 0 or highest < 0)
+    holds_anyway = p_value < SIGNIFICANCE and (lowest > 0 or highest < 0)
     return Comparison(
         baseline=baseline[0].run,
         run=other[0].run,
@@ -132,7 +137,7 @@ def compare(baseline: Sequence[Outcome], other: Sequence[Outcome]) -> Comparison
         difference=mean(list(changes.values())),
         interval=paired_interval(list(changes.values())),
         p_value=p_value,
-        significant=p_value < _SIGNIFICANCE,
+        significant=p_value < SIGNIFICANCE,
         undecided=len(undecided),
         baseline_undecided_causes=_undecided_causes(baseline, shared),
         run_undecided_causes=_undecided_causes(other, shared),

@@ -221,7 +221,7 @@ def _findings(screen: Screen, run: RunSummary) -> None:
         "Answers read as": _counts({n: count for n, count in run.answers_read_as.items() if count}),
         "Latency": seconds and f"median {seconds.median:,.2f} s, p95 {seconds.p95:,.2f} s",
         "Judge": run.judged and f"decided {counted(run.judged, 'episode')}",
-        "Funnel": funnel,
+        "Funnel": funnel and f"{funnel}. {wording.WHY_THE_FUNNEL_DIFFERS}",
         "Leaderboard": f"{run.leaderboard.overall * 100:.1f} (unofficial; tasks not run count 0)",
     }
     screen.gap()

@@ -3,7 +3,7 @@
 import json
 
 from evaluator.causes import Cause
-from evaluator.outcome import Finding, Outcome, ShownCall, ending
+from evaluator.outcome import Finding, Outcome, ShownCall, cause_of, ending
 from evaluator.report.readers import ReaderTally
 from evaluator.report.score import Comparison, Flip, Score
 from evaluator.report.summary import RunSummary, Summary, costs
@@ -258,7 +258,7 @@ def place(outcome: Outcome) -> str:
 
 
 def cause_name(outcome: Outcome) -> str | None:
-    name = outcome.first_break.cause if outcome.first_break else outcome.undecided_cause
+    name = cause_of(outcome)
     return name and label(name)
 
 

@@ -5,7 +5,8 @@ import pytest
 from evaluator.causes import Cause
 from evaluator.outcome import Break
 from tests.evaluator.pipeline.trains import vakra_eval
-from tests.evaluator.report.made_up import outcome, save, summary_of
+from tests.evaluator.report.made_up import HOSTILE, outcome, save, summary_of
+from tests.evaluator.report.reader import page_of
 from vakra_common.repairs import RepairOf
 
 
@@ -130,3 +131,17 @@ def test_the_terminal_leads_with_it(tmp_path):
     assert "Mending argument_values is worth 40.0 points of accuracy (95% interval" in repaired
     assert "Broke next: argument_names 12." in repaired
     assert "Fix first: Too few episodes to tell." in few
+
+
+@pytest.mark.browser
+def test_the_page_leads_with_it_and_links_to_its_episodes(visit, tmp_path):
+    tools, types = failing("wrong_tool", 12), failing("wrong_type", 8, question=HOSTILE)
+    played = repairs(tools, "argument_names") + repairs(types, "pass")
+    reader = visit(page_of(tmp_path, tools + types + played))
+
+    assert "Wrong type, at argument values" in reader.text(".lead")
+    assert "worth 40.0 points" in reader.text(".lead")
+    assert "Broke next: argument_names 12." in reader.text(".stages")
+    assert len(reader.listed) == 20
+    assert sorted(reader.click("See 8 episodes").listed) == [each.task_id for each in types]
+    assert types[0].episode_id in reader.click("<img src=x").reload().text(".facts")
