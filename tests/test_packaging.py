@@ -26,6 +26,13 @@ SEARCH = """
 from domains.catalog import open_domain
 print(open_domain("european_football").index.search("", "the Toffees", 1)[0]["id"])
 """
+REWARD = """
+import sys, vakra_mcp
+env = vakra_mcp.Env("european_football", data=sys.argv[1])
+env.reset("a5c1a035a53c-rest")
+env.call("get_team_stadium", {"team_name": "Dundee United"})
+print(env.submit("ANSWER: Tannadice Park").reward)
+"""
 
 
 def run(*command, **options):
@@ -78,6 +85,7 @@ def test_an_install_works_outside_the_checkout(install, tmp_path):
     assert "486ea46224d1" in (tmp_path / "r.html").read_text()
     assert "european_football" in run(scripts / "vakra-domains", "list", *data, cwd=tmp_path)
     assert "--strategy" in run(scripts / "vakra-run", "--help", cwd=tmp_path)
+    assert run(scripts / "python", "-c", REWARD, tmp_path / "data", cwd=tmp_path) == "1.0\n"
     assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
 
 

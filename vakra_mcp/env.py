@@ -22,7 +22,7 @@ from vakra_common.tasks import TaskKey, select_tasks
 from vakra_common.tool_calls import function_name, parse_arguments
 from vakra_mcp.holdout import split_tasks
 from vakra_mcp.reward import MAX_CALLS, Outcome, check_count, rewarded
-from vakra_mcp.shared import chat_function, shared_domain, shared_traces
+from vakra_mcp.shared import chat_function, check_can_search, shared_domain, shared_traces
 
 _CALLER = Caller(name="env", client="vakra_mcp.Env")  # named, as a harness's episode is
 
@@ -108,6 +108,8 @@ class Env:
         name, tools = str(name), episode.toolbox.tools
         if name not in tools:
             name = next((own for own in tools if function_name(own) == name), name)
+        if name in tools and tools[name].gives == "passages":
+            check_can_search()
         reply = episode.call(IncomingCall(name, arguments))
         return f"{reply.text}\n{reply.note}" if reply.note else reply.text
 

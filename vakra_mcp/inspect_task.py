@@ -16,7 +16,7 @@ from inspect_ai.util import LimitExceededError, sample_limits
 from vakra_mcp import Env, Outcome
 from vakra_mcp.reward import MAX_CALLS
 
-_SCORE = "vakra_score"  # in the sample's store, so that a saved log can be scored again
+_SCORE = "vakra_score"  # in the sample's store, where the solver leaves it for the scorer
 _VALUES = {"pass": CORRECT, "fail": INCORRECT, "undecided": NOANSWER}
 
 

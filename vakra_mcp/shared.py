@@ -1,6 +1,7 @@
 """What the environments of one process share: opened domains, their tools, and trace files."""
 
 import os
+import sys
 import threading
 import weakref
 from collections import Counter
@@ -25,6 +26,7 @@ _OPEN_DOMAINS = 8
 _KEPT_TOOLS = 2_048
 
 _opening = threading.Lock()
+_can_search = True
 
 
 class SharedDomain:
@@ -77,6 +79,24 @@ def chat_function(tool: Tool) -> dict[str, Any]:
 @lru_cache(_OPEN_DOMAINS)
 def _domain(name: str, data: Path, version: object) -> SharedDomain:
     return SharedDomain(name, data)
+
+
+def check_can_search() -> None:
+    if not _can_search:
+        raise InputError(
+            "This process was forked from one that had searched documents, so its own search "
+            "would hang. Start it with multiprocessing.get_context('spawn')."
+        )
+
+
+def _after_fork() -> None:
+    """Chroma waits for threads of its own, which a fork does not keep."""
+    global _can_search
+    _can_search = "domains.index" not in sys.modules
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def _long_id(key: TaskKey) -> str:

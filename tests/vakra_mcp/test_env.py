@@ -221,3 +221,20 @@ print(env.submit("ANSWER: Tannadice Park").reward)
     assert done.stdout.endswith("1.0\n1.0\n"), done.stderr
     assert len(list(tmp_path.glob("traces/*.sqlite"))) == 2
     assert [len(trace.calls) for trace in attempts(tmp_path / "traces")] == [3, 2]
+
+
+def test_a_search_that_would_hang_after_a_fork_is_refused(football, tmp_path):
+    forks = """
+import multiprocessing
+def search():
+    env.reset(vakra_mcp.Env("european_football", capability=4).task_ids[0])
+    print("Everton" in env.call("query_european_football", {"question": "Toffees"}), flush=True)
+for _ in range(2):
+    child = multiprocessing.get_context("fork").Process(target=search, daemon=True)
+    child.start()
+    child.join(120)
+    search()
+"""
+    done = python(PLAY + forks, tmp_path)
+    assert done.stdout.split() == ["1.0", "True", "True", "True"]
+    assert "InputError: This process was forked" in done.stderr
