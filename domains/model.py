@@ -1,9 +1,9 @@
 """The records a pack is made of. Changing a field changes the pack format."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -14,6 +14,16 @@ PolicyEffect = Literal["none", "updates_answer", "unanswerable"]
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Extended(Record):
+    """Its `added` fields are stored only if set, so other content keeps its fingerprint."""
+
+    added: ClassVar[tuple[str, ...]]
+
+    @model_serializer(mode="wrap")
+    def _without_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: v for name, v in dump(self).items() if v or name not in self.added}
 
 
 # Shapes: templates that lay SQL rows out as a REST tool's JSON.
@@ -81,12 +91,16 @@ Shape: TypeAlias = Annotated[
 ]
 
 
-class Parameter(Record):
+class Parameter(Extended):
+    added = ("items",)
+
     name: str
     type: Literal["string", "integer", "number", "boolean"]
     description: str
     required: bool = True
     default: Scalar = None
+    # It takes a list of these. In a URL and in the SQL that is JSON text, so its type is "string".
+    items: Literal["string", "integer", "number"] | None = None
 
 
 class Binding(Record):
@@ -97,8 +111,10 @@ class Binding(Record):
     split: Literal["string", "integer"] | None = None  # the argument is a comma-separated list
 
 
-class Endpoint(Record):
+class Endpoint(Extended):
     """A REST tool: one read-only SQL statement and the shape of its result."""
+
+    added = ("named_by_author",)
 
     name: str
     path: str  # under /v1/<domain>/
@@ -109,6 +125,7 @@ class Endpoint(Record):
     shape: Shape
     empty: Any  # the result when the SQL gives no rows
     problem: str | None = None  # why it cannot run; it stays listed
+    named_by_author: bool = False  # so a later compile drops the name if the questions file does
 
 
 class Source(Record):
@@ -172,13 +189,16 @@ class Call(Record):
     supplies: Any = None  # a document step: the value that is read from the passage
 
 
-class Gold(Record):
+class Gold(Extended):
+    added = ("warnings",)
+
     calls: tuple[Call, ...] = ()  # a chain starts with get_data
     answer: Any = None  # rows, a flat list, a scalar or a string
     refusal: bool = False
     ordered: bool | None = None  # whether the order of rows is part of the answer; None: unknown
     sql: str | None = None  # a query whose result is the answer
     policy_effect: PolicyEffect | None = None  # None: no policy, or not known
+    warnings: tuple[str, ...] = ()  # why the compiler suspects that it answers another question
 
 
 class Manifest(Record):

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from domains.compiler.documents import read_documents
 from domains.compiler.endpoints import ToolSet
+from domains.compiler.fit import stated_answer, suspicions, ungiven_argument
 from domains.compiler.generated import compose, multihop_task, policy_variants
-from domains.compiler.query import parse_query
 from domains.compiler.questions import Entry, Questions, read_questions
-from domains.compiler.report import Problem, Rejected, Report
+from domains.compiler.report import Problem, Rejected, Report, Suspicion
 from domains.compiler.schema import Schema
 from domains.compiler.soundness import find_answer
 from domains.compiler.tasks import Made, ParsedEntry, TaskMaker
@@ -22,6 +22,7 @@ from domains.errors import ToolError
 from domains.model import Endpoint, Manifest, Retriever, Universe
 from domains.pack import Pack
 from domains.pack_writer import write_pack
+from domains.values import leaves
 from vakra_common.errors import InputError, shorten
 
 _SECRET_ROWS = 50  # of a longer answer, one value gives nothing away
@@ -56,14 +57,15 @@ def compile_domain(
         retrievers=(_retriever(name, asked),) if passages else (),
         source_version=source_version,
     )
-    tools = ToolSet(schema, reserved=[retriever.name for retriever in manifest.retrievers])
+    previous = () if source_version else _previous_endpoints(folder)
+    tools = ToolSet(schema, [retriever.name for retriever in manifest.retrievers], previous)
     build = _Build(name, asked, on_progress)
-    items = build.read(schema, tools)
+    items = build.read(schema, tools, hints=hints)
     composed = list(compose(items, schema)) if generate else []
     for hops in composed:
         for query in hops.queries:
             tools.keep_secret(query, [*hops.values, *hops.answer.rows[0]])
-    endpoints = tools.endpoints(() if source_version else _previous_endpoints(folder))
+    endpoints = tools.endpoints()
     universes = build.plan_universes(items, schema)
     with tempfile.TemporaryDirectory(prefix="vakra-compile-") as scratch:
         draft = write_pack(
@@ -105,7 +107,7 @@ class _Build:
         self._layouts: dict[ParsedEntry, Layout] = {}
         self._on_progress = on_progress
 
-    def read(self, schema: Schema, tools: ToolSet) -> list[ParsedEntry]:
+    def read(self, schema: Schema, tools: ToolSet, *, hints: bool) -> list[ParsedEntry]:
         """Give every entry its tools, and return those that can also be tasks."""
         items: dict[str, ParsedEntry] = {}
         first_with: dict[Hashable, Entry] = {}
@@ -118,6 +120,7 @@ class _Build:
                 with self._noting(entry, "task"):
                     _require_one_split(item, first_with)
                     _require_sound(item, items.get(item.stem))
+                    _require_fit(item, schema, hints=hints)
                     items[item.stem] = item
                     first_with |= {mark: entry for mark in item.marks if mark not in first_with}
         return list(items.values())
@@ -155,7 +158,14 @@ class _Build:
                     tasks.append(maker.spelled_out(item))
                 elif item.wants(2):
                     tasks.append(maker.single_call(item, alone=not tasks))
-        return [task for tasks in made.values() for task in tasks]
+            if tasks:
+                where, question = item.entry.where, item.entry.question
+                self._report.warnings += (Suspicion(where, question, w) for w in item.warnings)
+        return [
+            (task, gold.model_copy(update={"warnings": item.warnings}))
+            for item, tasks in made.items()
+            for task, gold in tasks
+        ]
 
     def finish(self, made: list[Made]) -> Report:
         report = self._report
@@ -181,14 +191,18 @@ class _Build:
 
 def _read_entry(entry: Entry, schema: Schema, tools: ToolSet) -> ParsedEntry:
     steps = [step for step in entry.all_steps if step.sql]
-    queries = [parse_query(str(step.sql), schema) for step in steps]
-    results = [(query, find_answer(query, schema.database)) for query in queries]
+    queries = [tools.parse(str(step.sql)) for step in steps]
+    results = [(query, find_answer(query, schema, entry.question)) for query in queries]
+    # A question of several steps, or one that leans on earlier turns, says more than one query.
+    is_read = entry.is_plain and not results[0][1].flaw
+    warnings = suspicions(*results[0], schema, entry.question) if is_read else []
+    item = ParsedEntry(entry, results, tuple(warnings))
     if entry.capabilities == (1,):
-        return ParsedEntry(entry, results)  # chains use the table tools alone
+        return item  # chains use the table tools alone
     for step, (query, answer) in zip(steps, results, strict=True):
         cells = [cell for row in answer.rows[:_SECRET_ROWS] for cell in row if cell is not None]
         tools.add(query, step.tool, answer.columns, cells)
-    return ParsedEntry(entry, results)
+    return item
 
 
 def _require_one_split(item: ParsedEntry, first_with: dict[Hashable, Entry]) -> None:
@@ -214,6 +228,28 @@ def _require_sound(item: ParsedEntry, same_id: ParsedEntry | None) -> None:
     if item.entry.is_plain and stated is not None and not item.answer.agrees_with(stated):
         given = shorten(repr(item.answer.value), 80)
         raise Rejected(f"Its 'answer' is {shorten(repr(stated), 80)}, but the SQL gives {given}.")
+
+
+def _require_fit(item: ParsedEntry, schema: Schema, *, hints: bool) -> None:
+    entry, results = item.entry, iter(item.results)
+    if entry.refusal:
+        return
+    known: list[Any] = [
+        item.question(hints=hints),
+        [[turn.question, turn.answer] for turn in entry.history],
+    ]
+    for step in entry.all_steps:
+        if not step.sql:
+            known.append(step.supplies)
+            continue
+        query, answer = next(results)
+        if fault := ungiven_argument(query, schema, " ".join(map(str, leaves(known)))):
+            raise Rejected(fault)
+        known.append(answer.rows)
+    if entry.all_steps[-1].sql and entry.answer is None:
+        queries = [query for query, _ in item.results]
+        if fault := stated_answer(queries, item.answer, entry.question):
+            raise Rejected(fault)
 
 
 def _require_unique_ids(made: list[Made]) -> None:

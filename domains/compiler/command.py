@@ -19,7 +19,7 @@ from rich.progress import Progress
 from domains.compiler.build import compile_domain
 from domains.compiler.documents import unread_documents
 from domains.compiler.questions import Questions, read_questions
-from domains.compiler.report import Report
+from domains.compiler.report import Problem, Report, Suspicion
 from domains.pack import BUILT_IN, Pack, pack_folder
 from domains.published.importing.importer import is_imported
 from vakra_common.errors import InputError, counted, printable, shorten, warn
@@ -197,8 +197,14 @@ def _print_report(report: Report) -> None:
     )
     for problem in report.problems:
         if problem.missing != "chain":
-            question = " ".join(problem.question.split())
-            quoted = f" ({shorten(question, 60)})" if question else ""
-            print(printable(f"  {problem.where}, no {problem.missing}: {problem.reason}{quoted}"))
+            _print_row(problem, f"no {problem.missing}")
+    for suspicion in report.warnings:
+        _print_row(suspicion, "warning")
     if missing["chain"]:
         print("  some questions have no chain, or only one of the two; --json says why")
+
+
+def _print_row(found: Problem | Suspicion, outcome: str) -> None:
+    question = " ".join(found.question.split())
+    quoted = f" ({shorten(question, 60)})" if question else ""
+    print(printable(f"  {found.where}, {outcome}: {found.reason}{quoted}"))

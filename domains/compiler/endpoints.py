@@ -2,22 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlglot import exp
-
+from domains.compiler.english.descriptions import describe, difference, show_sql
 from domains.compiler.english.examples import describe_parameters
-from domains.compiler.english.naming import candidate_names, could_be_named
-from domains.compiler.english.sentences import Wording
-from domains.compiler.labels import label, subject
-from domains.compiler.query import Query
+from domains.compiler.english.naming import candidate_names
+from domains.compiler.labels import has_own_name, label, subject
+from domains.compiler.query import Query, parse_query
 from domains.compiler.questions import ToolText
 from domains.compiler.report import Rejected
 from domains.compiler.schema import Schema, SchemaColumn
-from domains.compiler.scope import Field, conditions
-from domains.compiler.words import adds_words, listed, plural, snake, spaced
+from domains.compiler.words import plural, snake, spaced
 from domains.model import Cell, Each, Endpoint, Fields, Parameter, Shape
 from domains.tools.vocabularies import TABLE_TOOL_NAMES
 
@@ -31,16 +28,28 @@ class _Tool:
     columns: list[str] = field(default_factory=list)
     name: str | None = None
     description: str | None = None
+    named_by_author: bool = False
 
 
 class ToolSet:
     """Add every query, then take the endpoints; only then do the tools have names."""
 
-    def __init__(self, schema: Schema, reserved: Iterable[str]) -> None:
+    def __init__(
+        self, schema: Schema, reserved: Iterable[str], previous: Iterable[Endpoint]
+    ) -> None:
+        """`previous` is the pack being replaced, whose tools keep their names."""
+        self._previous = {_numbered(e.sql, [p.name for p in e.parameters]): e for e in previous}
         self._schema = schema
         self._tools: dict[str, _Tool] = defaultdict(_Tool)
         self._taken = {*_RESERVED, *reserved}
         self._used_values: dict[SchemaColumn, list[Any]] = defaultdict(list)
+
+    def parse(self, sql: str) -> Query:
+        """A tool that has a parameter for each value of an IN keeps those, for its callers."""
+        query = parse_query(sql, self._schema)
+        if query.has_lists and self._earlier(apart := parse_query(sql, self._schema, lists=False)):
+            return apart
+        return query
 
     def add(self, query: Query, text: ToolText, columns: list[str], answer: list[Any]) -> None:
         known = self._tools.get(query.key, _Tool())
@@ -54,10 +63,11 @@ class ToolSet:
             self._claim(text.name)
         tool = self._tools[query.key]
         tool.name = tool.name or text.name
+        tool.named_by_author = bool(tool.name)
         tool.description = tool.description or text.description
         tool.columns = tool.columns or columns
         tool.queries.append(query)
-        tool.secrets += [*query.arguments.values(), *answer]
+        tool.secrets += [*(found.value for found in query.names), *answer]
         for found in query.parameters.values():
             if found.operand and found.test == "=" and (used := query.scope.field(found.operand)):
                 self._used_values[used.column].append(found.value)
@@ -68,20 +78,24 @@ class ToolSet:
     def name_of(self, query: Query) -> str:
         return str(self._tools[query.key].name)
 
-    def endpoints(self, previous: Iterable[Endpoint]) -> list[Endpoint]:
-        """`previous` is the pack being replaced, whose tools keep their names."""
-        self._assign_names(
-            {_numbered(e.sql, [p.name for p in e.parameters]): e.name for e in previous}
-        )
+    def endpoints(self) -> list[Endpoint]:
+        self._assign_names()
         tools = list(self._tools.values())
-        texts = [tool.description or _describe(tool) for tool in tools]
+        texts = [tool.description or describe(tool.queries[0], self._schema) for tool in tools]
         repeats = Counter(texts)
-        return [
-            self._endpoint(
-                tool, text if tool.description or repeats[text] == 1 else _spell_out(tool)
-            )
-            for tool, text in zip(tools, texts, strict=True)
-        ]
+        stems = [next(candidate_names(tool.queries[0])) for tool in tools]
+        twins = defaultdict(list)
+        for tool, stem in zip(tools, stems, strict=True):
+            twins[stem].append(tool)
+        endpoints = []
+        for tool, text, stem in zip(tools, texts, stems, strict=True):
+            query = tool.queries[0]
+            if not tool.description:
+                text = text if repeats[text] == 1 else show_sql(query, self._schema)
+                if twin := next((other for other in twins[stem] if other is not tool), None):
+                    text += f" {difference(query, twin.queries[0], str(twin.name))}"
+            endpoints.append(self._endpoint(tool, text))
+        return endpoints
 
     def _claim(self, name: str) -> None:
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name):
@@ -90,14 +104,15 @@ class ToolSet:
             raise Rejected(f"Another tool is already named {name!r}. Choose another name.")
         self._taken.add(name)
 
-    def _assign_names(self, previous: dict[str, str]) -> None:
+    def _earlier(self, query: Query) -> Endpoint | None:
+        return self._previous.get(_numbered(query.template, list(query.parameters)))
+
+    def _assign_names(self) -> None:
         for tool in self._tools.values():
-            for query in tool.queries:
-                old = previous.get(_numbered(query.template, list(query.parameters)))
-                # An override that was since removed is not a name that the compiler would give.
-                if old and not tool.name and old not in self._taken and could_be_named(query, old):
-                    tool.name = old
-                    self._taken.add(old)
+            for old in filter(None, map(self._earlier, tool.queries)):
+                if not (tool.name or old.named_by_author or old.name in self._taken):
+                    tool.name = old.name
+                    self._taken.add(old.name)
         for tool in self._tools.values():
             if not tool.name:
                 tool.name = next(
@@ -114,9 +129,16 @@ class ToolSet:
         if names and not tool.description:
             description += f" For example: {', '.join(names)}."
         for name, found in query.parameters.items():
-            types = {other.parameters[name].type for other in tool.queries}
+            types = {f.type for other in tool.queries for f, n in other.names.items() if n == name}
             value_type = "number" if "number" in types else found.type
-            parameters.append(Parameter(name=name, type=value_type, description=texts[name]))
+            parameters.append(
+                Parameter(
+                    name=name,
+                    type="string" if found.list else value_type,
+                    items=value_type if found.list else None,
+                    description=texts[name],
+                )
+            )
         shape, empty = _shape(query, _result_keys(tool))
         return Endpoint(
             name=str(tool.name),
@@ -126,6 +148,7 @@ class ToolSet:
             sql=query.template,
             shape=shape,
             empty=empty,
+            named_by_author=tool.named_by_author,
         )
 
 
@@ -135,57 +158,15 @@ def _numbered(sql: str, parameters: list[str]) -> str:
     return re.sub(r":\w+", lambda found: numbers.get(found[0], found[0]), sql)
 
 
-def _describe(tool: _Tool) -> str:
-    query = tool.queries[0]
-    sentence = Wording(query).sentence()
-    notes = [
-        f"{found.label.capitalize()}: {found.column.meaning}."
-        for found in _explained_fields(query)
-        if adds_words(found.column.meaning, f"{sentence} {found.label} {found.column.table}")
-    ]
-    selects = query.tree.find_all(exp.Select)
-    tables = dict.fromkeys(r.table.noun for s in selects for r in query.scope.relations(s))
-    source = [f"Uses the {listed(list(tables))} data."] if tables else []
-    return " ".join([sentence, *notes[:3], *source])
-
-
-def _explained_fields(query: Query) -> list[Field]:
-    """The columns that a query returns or ranks by. Each parameter explains its own."""
-    parts = [*query.select.expressions, query.tree.args.get("order")]
-    columns = (column for part in parts if part for column in part.find_all(exp.Column, bfs=False))
-    uncounted = (c for c in columns if not c.find_ancestor(exp.Count, exp.Predicate))
-    fields = dict.fromkeys(map(query.scope.field, uncounted))
-    return [found for found in fields if found and not found.label.endswith(" id")]
-
-
-def _spell_out(tool: _Tool) -> str:
-    """Tools that read alike differ in a join or in the column counted, so say those too."""
-    query = tool.queries[0]
-
-    def names(fields: Iterable[Field]) -> Iterator[str]:
-        return (f"{found.relation.table.name}.{found.column.name}" for found in fields)
-
-    parts = [*query.select.expressions, *(query.tree.args.get(k) for k in ("group", "order"))]
-    read = dict.fromkeys(n for part in parts if part for n in names(query.scope.fields_in(part)))
-    selects = list(query.tree.find_all(exp.Select))
-    tested = [c for select in selects for c in query.scope.filters(select)]
-    pairs = (query.scope.joined_fields(c) for select in selects for c in conditions(select))
-    details = {
-        "Reads": list(read),
-        "Tests": list(dict.fromkeys(n for c in tested for n in names(query.scope.fields_in(c)))),
-        "Joins": [" to ".join(names(pair)) for pair in pairs if pair],
-    }
-    extra = (f"{verb} {listed(items)}." for verb, items in details.items() if items)
-    return " ".join([_describe(tool), *extra])
-
-
 def _result_keys(tool: _Tool) -> list[str]:
     query = tool.queries[0]
     outputs = query.select.expressions
     if any(output.is_star for output in outputs):
         stems = [snake(spaced(column)) for column in tool.columns]
     else:
-        stems = [snake(spaced(o.alias) if o.alias else label(o, query.scope)) for o in outputs]
+        stems = [
+            snake(spaced(o.alias) if has_own_name(o) else label(o, query.scope)) for o in outputs
+        ]
     keys: list[str] = []
     for stem in stems:
         numbered = (f"{stem}_{number}" for number in range(2, len(stems) + 2))

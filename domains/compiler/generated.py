@@ -12,6 +12,8 @@ from itertools import islice
 from typing import Any
 
 from domains.compiler.english.rewording import Referring, as_instruction, referring_back
+from domains.compiler.fit import stated_answer, suspicions
+from domains.compiler.literals import Input
 from domains.compiler.query import Query, parse_query
 from domains.compiler.report import Rejected
 from domains.compiler.schema import Schema, SchemaColumn
@@ -46,7 +48,7 @@ class _Ending:
     """A question that can take one of its values from an earlier hop."""
 
     item: ParsedEntry
-    parameter: str
+    input: Input
     wording: Referring
 
 
@@ -86,9 +88,11 @@ def compose(items: list[ParsedEntry], schema: Schema) -> Iterator[Hops]:
 
 
 def _compose(items: list[ParsedEntry], schema: Schema) -> Iterator[Hops]:
-    # A question that needs its hint, or that its author kept to some capabilities, is left alone.
+    # Left alone: a question that needs its hint, is suspect, or is kept to some capabilities.
     usable = [
-        i for i in items if i.entry.is_plain and i.entry.capabilities is None and not i.unstated
+        i
+        for i in items
+        if i.entry.is_plain and i.entry.capabilities is None and not i.unstated and not i.warnings
     ]
     endings = _endings(usable)
     found = [
@@ -110,11 +114,11 @@ def _compose(items: list[ParsedEntry], schema: Schema) -> Iterator[Hops]:
 def _endings(items: list[ParsedEntry]) -> dict[SchemaColumn, list[_Ending]]:
     endings = defaultdict(list)
     for item in items:
-        for name, found in item.query.parameters.items():
+        for found in item.query.parameters.values():
             field = item.query.scope.field(found.operand) if found.operand else None
             wording = field and referring_back(item.entry.question, found.value, field)
-            if field and wording and found.test == "=":
-                endings[field.column].append(_Ending(item, name, wording))
+            if field and wording and found.test == "=" and not found.list:
+                endings[field.column].append(_Ending(item, found, wording))
     return endings
 
 
@@ -139,15 +143,17 @@ def _extensions(
         with suppress(Rejected, ToolError):
             if ending.wording.names_a_row and schema.database.rows(namesakes, [value])[1:]:
                 continue  # "that player" is one player, but the name would find several
-            query = parse_query(ending.item.query.text_with(ending.parameter, value), schema)
+            asked = ending.item.query
+            query = parse_query(asked.text_with(ending.input, value), schema, lists=asked.has_lists)
             hops = Hops(
                 (*start.queries, query),
                 (*start.texts, ending.wording.text),
                 (*start.values, value),
-                find_answer(query, schema.database),
+                find_answer(query, schema, ending.wording.text),
                 start.split,
             )
-            if query.key == ending.item.query.key and _is_worth_asking(hops):
+            is_fit = query.key == asked.key and _is_worth_asking(hops)
+            if is_fit and not suspicions(query, hops.answer, schema, ending.wording.text):
                 uses[ending] += 1
                 yield hops
 
@@ -169,6 +175,7 @@ def _is_worth_asking(hops: Hops) -> bool:
     return (
         len(set(hops.values)) == len(hops.values)
         and not any(cell in hops.values for cell in cells)
+        and not stated_answer(hops.queries, answer, hops.question)
         and not any(mentions(hops.question, value) for value in hidden)
     )
 

@@ -52,6 +52,7 @@ def parameter_name(found: Input, scope: Scope) -> str:
         return "limit"
     noun = label(found.operand, scope)
     wording = (_TESTS | _TIME_TESTS if is_time(noun) else _TESTS).get(found.test, "{}")
+    noun = plural(noun) if found.list else noun
     name = snake(wording.format(snake(noun)[:_LONGEST_PARAMETER]))
     return f"value_{name}" if name[0].isdigit() else name
 
@@ -67,7 +68,7 @@ def label(node: Node, scope: Scope) -> str:
     found = scope.resolve(node)
     if isinstance(found, Field):
         return found.label
-    if isinstance(node, exp.Alias) and len(node.alias) > 4:
+    if len(node.alias) > 4 and has_own_name(node):
         return spaced(node.alias)
     node = found
     if isinstance(node, exp.Subquery | exp.Query):
@@ -102,6 +103,11 @@ def label(node: Node, scope: Scope) -> str:
         exp.If: "check",
     }
     return merged(label(inner, scope), suffixes.get(type(node), ""))
+
+
+def has_own_name(output: Node) -> bool:
+    """Whether it has an alias that holds for any arguments, as `sales_in_usa` does not."""
+    return isinstance(output, exp.Alias) and not output.meta.get("misleads")
 
 
 def date_part(node: Node, scope: Scope) -> str | None:
@@ -155,8 +161,9 @@ def counted_noun(count: Node, scope: Scope) -> str:
     if argument and (parts := branches(argument)):
         argument = parts[1]
     field = scope.field(argument) if argument else None
-    if field is None:
-        return subject(count.find_ancestor(exp.Select) or count, scope)
+    select = count.find_ancestor(exp.Select) or count
+    if field is None or not (is_distinct or _occurs_once(field, select, scope)):
+        return subject(select, scope)
     *stem, last = field.column.label.split()
     if field.column.is_key or field.column.label in ("name", "title"):
         return field.relation.noun
@@ -166,12 +173,30 @@ def counted_noun(count: Node, scope: Scope) -> str:
     return singular(field.label) if is_distinct else field.relation.noun
 
 
+def _occurs_once(field: Field, select: Node, scope: Scope) -> bool:
+    """Whether rows are as many as its values: an actor's rows of film_actor are films."""
+    grains = scope.grains(select)
+    if field.relation in grains and field.identifies:
+        return True
+    group = select.args.get("group")
+    chosen = [f for part in (*scope.filters(select), group) if part for f in scope.fields_in(part)]
+    named = (f.relation for f in chosen if f.label.endswith(("name", "title")))
+    others = [f for relation in named if relation not in grains for f in relation.fields]
+    known = scope.determined(select, [field, *chosen, *others])
+    return any(grain.table.is_link or grain.is_picked_by(known) for grain in grains)
+
+
 def subject(select: Node, scope: Scope) -> str:
     """What one of a query's rows is."""
     sources = scope.sources(select)
     relations = [source for source in sources if isinstance(source, Relation)]
     if relations:
-        many = next((r for r in relations if not r.is_looked_up), relations[0])
+        is_outer = any(join.side == "LEFT" for join in select.args.get("joins") or [])
+        missing = [scope.field(c.this) for c in scope.filters(select) if _is_null_test(c)]
+        if is_outer and any(field and field.relation is not relations[0] for field in missing):
+            return relations[0].noun  # those that have no match
+        grains = scope.grains(select) or relations
+        many = next((r for r in grains if not r.is_looked_up), grains[0])
         if many.table.is_link:  # a row of book_author, given the author, is a book
             tested = {f.relation for c in scope.filters(select) for f in scope.fields_in(c)}
             group = select.args.get("group")
@@ -187,6 +212,11 @@ def subject(select: Node, scope: Scope) -> str:
     return subject(inner, scope)
 
 
+def _is_null_test(node: Node) -> bool:
+    is_test = isinstance(node, exp.Is) and isinstance(node.expression, exp.Null)
+    return is_test and not node.args.get("negate")
+
+
 def entity(node: Node, scope: Scope) -> str:
     return without_name(label(node, scope))
 
@@ -194,7 +224,7 @@ def entity(node: Node, scope: Scope) -> str:
 def without_name(noun: str) -> str:
     """The thing that a label names: a publisher, for "publisher name" or "publisher id"."""
     *stem, last = noun.split()
-    whole = stem in (["first"], ["last"], ["full"]) or last not in ("id", "name", "title")
+    whole = stem[-1:] in (["first"], ["last"], ["full"]) or last not in ("id", "name", "title")
     return " ".join(stem if stem and not whole else [*stem, last])
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlglot import exp
@@ -44,6 +44,7 @@ class Input:
     operand: Node | None  # what it is compared with; None for a LIMIT
     test: str  # a comparison, "limit", or a kind of text search
     template: str = "{}"  # the SQL that takes the literal's place
+    list: Node | None = None  # the IN, if all its values are one parameter
 
 
 def find_inputs(text: str, tree: Node, scope: Scope) -> list[Input]:
@@ -58,6 +59,17 @@ def find_inputs(text: str, tree: Node, scope: Scope) -> list[Input]:
         value, value_type = _typed(value, operand, test, scope)
         found.append(Input(node, span, value, value_type, operand, test, template))
     return sorted(found, key=lambda found: found.span)
+
+
+def with_lists(inputs: list[Input]) -> list[Input]:
+    """Mark the values of each IN that holds several inputs of one kind, and nothing else."""
+    is_text = {id(found.node): found.type == "string" for found in inputs}
+
+    def is_list(node: Node | None) -> bool:
+        items = node.expressions if isinstance(node, exp.In) else []
+        return len(items) > 1 and {is_text.get(id(item)) for item in items} in ({True}, {False})
+
+    return [replace(f, list=f.node.parent) if is_list(f.node.parent) else f for f in inputs]
 
 
 def literal_value(node: Node) -> Value | None:

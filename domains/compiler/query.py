@@ -3,15 +3,16 @@
 import logging
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.errors import SqlglotError
 
-from domains.compiler.labels import label, parameter_name
-from domains.compiler.literals import Input, Value, find_inputs
+from domains.compiler.labels import has_own_name, label, parameter_name
+from domains.compiler.literals import Input, Value, find_inputs, with_lists
 from domains.compiler.report import Rejected
 from domains.compiler.schema import Schema
 from domains.compiler.scope import (
@@ -23,11 +24,16 @@ from domains.compiler.scope import (
     first_select,
     has_only_inner_joins,
 )
+from domains.compiler.words import singular, spaced
 from domains.errors import ToolError
 from vakra_common.errors import did_you_mean, shorten
 
 # sqlglot warns of statements it does not know, which are then rejected with a better message.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
+_MEASURES = spaced(
+    "count number num total sum average avg mean min max highest lowest percent percentage pct "
+    "share ratio rate difference diff year month day of per by"
+).split()
 _ARITHMETIC = exp.Add | exp.Sub | exp.Mul | exp.Div
 _CLAUSES = exp.Query | exp.Where | exp.Having | exp.Join | exp.Group | exp.Ordered
 
@@ -44,8 +50,15 @@ class Query:
         return {name: found for found, name in self.names.items()}
 
     @property
-    def arguments(self) -> dict[str, Value]:
-        return {name: found.value for name, found in self.parameters.items()}
+    def arguments(self) -> dict[str, Value | list[Value]]:
+        return {
+            name: _values(found, self.names) if found.list else found.value
+            for name, found in self.parameters.items()
+        }
+
+    @property
+    def has_lists(self) -> bool:
+        return any(found.list for found in self.names)
 
     @property
     def select(self) -> Node:
@@ -54,7 +67,43 @@ class Query:
     @cached_property
     def template(self) -> str:
         """The author's own text, so that nothing is lost in translation, with :parameters."""
-        return self._with({found: f":{name}" for found, name in self.names.items()})
+        return self._with_parameters("SELECT value FROM json_each(:{})")
+
+    @cached_property
+    def shown(self) -> str:
+        """The template on one line. A comment or an alias may tell of one task's values."""
+        sql = self._with_parameters(":{}")
+        aliases = [a.alias.lower() for a in self.tree.find_all(exp.Alias) if not has_own_name(a)]
+        text, end = "", 0
+        for token in sqlglot.tokenize(sql, read="sqlite"):
+            word = sql[token.start : token.end + 1]
+            is_name = token.token_type in (TokenType.VAR, TokenType.IDENTIFIER)
+            is_name = (is_name and not text.endswith(":")) or text.upper().endswith(" AS")
+            if is_name and token.text.lower() in aliases:
+                word = f"value_{aliases.index(token.text.lower()) + 1}"
+            text += f" {word}" if token.start > end else word
+            end = token.end + 1
+        return text.strip()
+
+    @cached_property
+    def parts(self) -> dict[str, object]:
+        """Each clause, in a form that is equal where `key` would find no difference."""
+        select, scope, form = self.select, self.scope, self._canonical
+        sources = (
+            s.table.name if isinstance(s, Relation) else form(s) for s in scope.sources(select)
+        )
+        pairs = ({(f.column.table, f.column.name) for f in pair} for pair in scope.joins(select))
+        sides = [join.side for join in select.args.get("joins") or [] if join.side]
+        return {
+            "what it selects": form(select.expressions),
+            "whether it keeps repeats": bool(select.args.get("distinct")),
+            "what it reads from": sorted(sources),
+            "its joins": (sorted(map(sorted, pairs)), sides),
+            "its filters": sorted(map(form, scope.filters(select))),
+            "its groups": form([select.args.get("group"), select.args.get("having")]),
+            "its order": form(self.tree.args.get("order")),
+            "how many rows it keeps": form([self.tree.args.get(k) for k in ("limit", "offset")]),
+        }
 
     @cached_property
     def key(self) -> str:
@@ -64,7 +113,7 @@ class Query:
     @property
     def key_with_values(self) -> tuple[str, frozenset[tuple[str, Value]]]:
         """Equal for queries that make the same call."""
-        return self.key, frozenset(self.arguments.items())
+        return self.key, frozenset((name, found.value) for found, name in self.names.items())
 
     @cached_property
     def gives_one_row(self) -> bool:
@@ -95,10 +144,21 @@ class Query:
     def name_of(self, node: Node) -> str | None:
         return next((name for found, name in self.names.items() if found.node is node), None)
 
-    def text_with(self, name: str, value: Value) -> str:
-        """The SQL with another value for one parameter."""
-        literal = exp.convert(value).sql("sqlite")
-        return self._with({found: literal for found in self.names if self.names[found] == name})
+    def text_with(self, old: Input, value: Value) -> str:
+        """The SQL with another value in place of one, wherever its parameter has that."""
+        same = (f for f in self.names if (self.names[f], f.value) == (self.names[old], old.value))
+        return self._with(dict.fromkeys(same, exp.convert(value).sql("sqlite")))
+
+    def _with_parameters(self, list_form: str) -> str:
+        replacements = {}
+        for found, name in self.names.items():
+            spans = [other.span for other in self.names if found.list and other.list is found.list]
+            if not spans:
+                replacements[found] = f":{name}"
+            elif found.span == spans[0]:
+                whole = replace(found, span=(spans[0][0], spans[-1][1]))
+                replacements[whole] = list_form.format(name)
+        return self._with(replacements)
 
     def _with(self, replacements: dict[Input, str]) -> str:
         text = self.text
@@ -122,6 +182,8 @@ class Query:
         field = self.scope.field(node)
         if field and any(field.relation in self.scope.relations(s) for s in _enclosing(node)):
             return f"{field.relation.name}.{field.column.name}"
+        if any(found.list is node for found in self.names):
+            return f"list({self._canonical([node.this, node.expressions[0]])})"
         if isinstance(node, exp.EQ):
             return "=".join(
                 sorted(f"({self._canonical(side)})" for side in node.iter_expressions())
@@ -138,7 +200,8 @@ class Query:
         return f"{node.key}({inner})"
 
 
-def parse_query(sql: str, schema: Schema) -> Query:
+def parse_query(sql: str, schema: Schema, *, lists: bool = True) -> Query:
+    """Without `lists`, each value of an IN is a parameter of its own."""
     # SQL copied from a web page has no-break spaces, which SQLite reads as letters.
     text = re.sub(r"""('[^']*'|"[^"]*"|`[^`]*`)|\xa0""", lambda found: found[1] or " ", sql)
     text = text.strip().rstrip("; \t\n")
@@ -147,7 +210,34 @@ def parse_query(sql: str, schema: Schema) -> Query:
     if '"' in text and (strict := _read_quoted_strings(text, tree, Scope(tree, schema))) != text:
         _require_valid(strict, tree, schema, "Text goes between single quotes.")
     scope = Scope(tree, schema)
-    return Query(text, tree, scope, _name_inputs(find_inputs(text, tree, scope), scope))
+    inputs = find_inputs(text, tree, scope)
+    _mark_misleading_aliases(tree, scope, inputs)
+    return Query(text, tree, scope, _name_inputs(with_lists(inputs) if lists else inputs, scope))
+
+
+def _values(found: Input, inputs: Iterable[Input]) -> list[Value]:
+    return [other.value for other in inputs if other.list is found.list]
+
+
+def _mark_misleading_aliases(tree: Node, scope: Scope, inputs: list[Input]) -> None:
+    """An alias such as `sales_in_usa` was written for one question's values."""
+    values = " ".join(str(found.value) for found in inputs)
+    initials = ("".join(re.findall(r"\b[A-Z]", str(found.value))).lower() for found in inputs)
+    starts = {word[:4] for word in (*spaced(values).split(), *initials)}
+    relations = (r for select in tree.find_all(exp.Select) for r in scope.relations(select))
+    names = " ".join(f"{f.column.table} {f.label}" for r in relations for f in r.fields)
+    known = {*map(singular, spaced(names).split()), *_MEASURES}
+    for alias in tree.find_all(exp.Alias) if inputs else ():
+        words = spaced(alias.alias).split()
+        new = [word for word in words if singular(word) not in known]
+        has_input = any(node is found.node for node in alias.walk() for found in inputs)
+        alias.meta["misleads"] = any(
+            word[:4] in starts
+            or word in ("in", "from", "over", "under")
+            or re.search(r"\d\d", word)
+            or (has_input and not isinstance(alias.this, exp.Case))
+            for word in new
+        )
 
 
 def _require_valid(text: str, tree: Node, schema: Schema, advice: str = "") -> None:
@@ -193,7 +283,7 @@ def _name_inputs(inputs: list[Input], scope: Scope) -> dict[Input, str]:
         found: (
             parameter_name(found, scope),
             label(found.operand, scope) if found.operand else "",
-            repr(found.value),
+            repr(_values(found, inputs) if found.list else found.value),
         )
         for found in inputs
     }

@@ -16,6 +16,15 @@ class Problem:
     reason: str
 
 
+@dataclass(frozen=True)
+class Suspicion:
+    """The question has its tasks, but their gold may answer another one."""
+
+    where: str
+    question: str
+    reason: str
+
+
 @dataclass
 class Report:
     name: str
@@ -26,3 +35,4 @@ class Report:
     generated: int = 0  # how many of those tasks the compiler composed
     with_chain: int = 0  # questions
     problems: list[Problem] = field(default_factory=list)
+    warnings: list[Suspicion] = field(default_factory=list)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,10 @@ from vakra_common.errors import InputError
 from vakra_common.files import read_text
 
 Affinity = Literal["integer", "real", "text", "other"]
+Content = Literal["nothing", "numbers", "dates", "numbers as text", "amounts as text", "text"]
 
+FEW_VALUES = 8
+_NUMBER = re.compile(r" *-?\$?(\d+|\d{1,3}(,\d{3})+)(\.\d+)? *")
 _SAMPLED_ROWS = 2_000
 _LONGEST_EXAMPLE = 60
 _LONGEST_NOTE = 160
@@ -36,6 +40,7 @@ class SchemaColumn:
 class SchemaTable:
     name: str
     columns: dict[str, SchemaColumn]  # by lower-case name
+    key: tuple[SchemaColumn, ...] = ()  # the columns that together identify a row
 
     @cached_property
     def noun(self) -> str:
@@ -54,6 +59,8 @@ class Schema:
         self.database = Database(path)
         self._tables: dict[str, SchemaTable] = {}
         self._samples: dict[SchemaColumn, list[Any]] = {}
+        self._contents: dict[SchemaColumn, Content] = {}
+        self._has_null: dict[SchemaColumn, bool] = {}
         try:
             sql = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
             self._names = {name.lower(): name for (name,) in self.database.rows(sql)}
@@ -79,6 +86,40 @@ class Schema:
         if column not in self._samples:
             self._samples[column] = self.sample(quote(column.name), column.table)
         return self._samples[column]
+
+    def has_few_values(self, column: SchemaColumn) -> bool:
+        return len(self.samples(column)) <= FEW_VALUES
+
+    def holds(self, column: SchemaColumn) -> Content:
+        """What a column's first values are, whatever its declared type."""
+        if column not in self._contents:
+            self._contents[column] = _content(self._values(column, "{} != ''", _SAMPLED_ROWS))
+        return self._contents[column]
+
+    def has_null(self, column: SchemaColumn) -> bool:
+        if column not in self._has_null:
+            self._has_null[column] = bool(self._values(column, "{} IS NULL", 1))
+        return self._has_null[column]
+
+    def stores(self, name: str) -> bool:
+        """Whether it is a value of some column, in the rows that are sampled."""
+        return name.lower() in self._texts
+
+    @cached_property
+    def _texts(self) -> set[str]:
+        texts: set[str] = set()
+        for name in self.table_names:
+            with suppress(ToolError):  # a view of a table that is gone
+                sql = f"SELECT * FROM {quote(name)} LIMIT {_SAMPLED_ROWS}"
+                with self.database.cursor(sql) as cursor:
+                    cells = (cell for row in cursor for cell in row if isinstance(cell, str))
+                    texts.update(cell.lower() for cell in cells if len(cell) <= _LONGEST_EXAMPLE)
+        return texts
+
+    def _values(self, column: SchemaColumn, test: str, most: int) -> list[Any]:
+        name = quote(column.name)
+        sql = f"SELECT {name} FROM {quote(column.table)} WHERE {test.format(name)} LIMIT {most}"
+        return [value for (value,) in self.database.rows(sql)]
 
     def sample(self, expression: str, table: str) -> list[Any]:
         sql = (
@@ -111,7 +152,26 @@ class Schema:
                 meaning=meaning,
                 values_note=_tidy(note.get("value_description")),
             )
-        return SchemaTable(name, columns)
+        key = [columns[column.lower()] for column in keys]
+        return SchemaTable(name, columns, tuple(key or (c for c in columns.values() if c.is_key)))
+
+
+def as_number(value: Any) -> Any:
+    """The number in text such as "$1,200", and any other value as it is."""
+    is_number = isinstance(value, str) and _NUMBER.fullmatch(value)
+    return float(re.sub("[$,]", "", value)) if is_number else value
+
+
+def _content(values: list[Any]) -> Content:
+    texts = [value for value in values if isinstance(value, str)]
+    if 2 * len(texts) <= len(values):
+        return "numbers" if values else "nothing"
+    if all(re.match(r"\d{4}-\d\d-\d\d", text) for text in texts):
+        return "dates"
+    numbers = [text for text in texts if _NUMBER.fullmatch(text)]
+    if len(set(texts) - set(numbers)) > 1 or not numbers:  # one other value may be a "n/a"
+        return "text"
+    return "amounts as text" if re.search("[$,]", "".join(numbers)) else "numbers as text"
 
 
 def _read_notes(file: Path) -> dict[str, dict[str, str]]:

@@ -1,7 +1,7 @@
 """Say which table and column each name in a query stands for."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -27,6 +27,13 @@ class Relation:
     @property
     def has_role(self) -> bool:
         return self.noun != self.table.noun
+
+    @property
+    def fields(self) -> "list[Field]":
+        return [Field(self, column) for column in self.table.columns.values()]
+
+    def is_picked_by(self, fields: "set[Field]") -> bool:
+        return bool(self.table.key) and all(Field(self, c) in fields for c in self.table.key)
 
 
 @dataclass(frozen=True)
@@ -59,14 +66,17 @@ class Scope:
         for select in selects:
             self._sources[id(select)] = dict(self._read_sources(select, schema, named))
         for select in selects:
-            for condition in conditions(select):
-                if pair := self.joined_fields(condition):
-                    _note_lookup(*pair)
-                    _note_lookup(*reversed(pair))
+            for pair in self.joins(select):
+                _note_lookup(*pair)
+                _note_lookup(*reversed(pair))
             nouns = [relation.noun for relation in self.relations(select)]
             for position, relation in enumerate(self.relations(select)):
                 if relation.noun in nouns[:position]:
                     relation.noun = f"other {relation.noun}"
+
+    @property
+    def table_names(self) -> list[str]:
+        return list(self._uses)
 
     def sources(self, select: Node) -> list[Relation | Node]:
         return list(self._sources.get(id(select), {}).values())
@@ -126,6 +136,62 @@ class Scope:
             if left and right and left.relation is not right.relation:
                 return left, right
         return None
+
+    def joins(self, select: Node) -> list[tuple[Field, Field]]:
+        """The columns that must be equal, by ON, WHERE or USING."""
+        pairs = [pair for pair in map(self.joined_fields, conditions(select)) if pair]
+        sources = self._sources.get(id(select), {})
+        for join in select.args.get("joins") or []:
+            joined = sources.get(join.this.alias_or_name.lower())
+            for name in (column.name.lower() for column in join.args.get("using") or []):
+                left, *_ = [
+                    *filter(None, (self._column_of(s, name) for s in sources.values())),
+                    None,
+                ]
+                right = joined and self._column_of(joined, name)
+                if isinstance(left, Field) and isinstance(right, Field):
+                    pairs.append((left, right))
+        return pairs
+
+    def determined(self, select: Node, known: Iterable[Field]) -> set[Field]:
+        """The columns that have one value once these have, through keys and joins."""
+        found, pairs, size = set(known), self.joins(select), -1
+        while size != (size := len(found)):
+            found.update(field for pair in pairs if not found.isdisjoint(pair) for field in pair)
+            for relation in self.relations(select):
+                if relation.is_picked_by(found):
+                    found.update(relation.fields)
+        return found
+
+    def grains(self, select: Node) -> list[Relation]:
+        """The tables whose rows the join does not repeat, so that to count it is to count them."""
+        relations = self.relations(select)
+        return [
+            relation
+            for relation in relations
+            if (known := self.determined(select, relation.fields))
+            and all(other is relation or other.is_picked_by(known) for other in relations)
+        ]
+
+    def columns(self, select: Node) -> Iterator[tuple[Node, Field | Node | None]]:
+        """Every named column of a query's sources: as it would write it, and what it stands for."""
+        for alias, source in self._sources[id(select)].items():
+            if isinstance(source, Relation):
+                names = list(source.table.columns)
+            else:
+                inner = first_select(source)
+                names = [
+                    o.alias_or_name
+                    for o in inner.expressions
+                    if isinstance(o, exp.Alias | exp.Column)
+                ]
+                names += (
+                    n for r in self.relations(inner) if inner.is_star for n in r.table.columns
+                )
+            for name in names:
+                if name != "*":
+                    column = exp.column(name, None if alias.isdigit() else alias, quoted=True)
+                    yield column, self._column_of(source, name.lower())
 
     def filters(self, select: Node) -> list[Node]:
         """The conditions that choose rows, without those that join tables."""

@@ -2,20 +2,37 @@
 
 import json
 import re
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 from sqlglot import exp
 
+from domains.compiler.flaws import flaws, idle_conditions, rows_of
 from domains.compiler.query import Query
 from domains.compiler.report import Rejected
-from domains.compiler.scope import Node, aggregates
+from domains.compiler.schema import Schema
+from domains.compiler.scope import Node, Scope, aggregates
 from domains.errors import ToolError
 from domains.limits import Limits, json_cell, take_rows
 from domains.sqlite.database import Database
 from domains.values import Rows, mentions, same_rows
 
-_TIE = "The answer rests on a tie: other rows fit the query as well."
+_TIE = (
+    "The answer rests on a tie: other rows fit the query as well. "
+    "Ask for all of them, or break the tie in the question and the SQL."
+)
+_ANY_ROW = (
+    "The answer rests on chance: rows are ranked by any one of their values, or by the rounding "
+    "errors of equal totals. Rank by MIN or MAX of the column, or by a rounded total."
+)
+_NULL_FIRST = (
+    "The answer rests on a NULL, which SQLite ranks below every value. "
+    "Leave those rows out with IS NOT NULL."
+)
+_BY_PLACE = (
+    exp.RowNumber | exp.Ntile | exp.Lag | exp.Lead | exp.FirstValue | exp.LastValue | exp.NthValue
+)
 _CHANGING = re.compile(r"(?i)'now'|\bcurrent_(date|time)|\b(random|date|time|datetime)\s*\(\s*\)")
 _ASKS_FOR_ORDER = re.compile(
     r"(?i)^\W*(please )?(rank|sort)\b|\b((ascending|descending|alphabetical|chronological)(ly)?"
@@ -54,9 +71,9 @@ class SqlAnswer:
         return self.has_order and bool(_ASKS_FOR_ORDER.search(question))
 
 
-def find_answer(query: Query, database: Database) -> SqlAnswer:
+def find_answer(query: Query, schema: Schema, question: str) -> SqlAnswer:
     try:
-        with database.cursor(query.text) as cursor:
+        with schema.database.cursor(query.text) as cursor:
             columns = [column[0] for column in cursor.description]
             rows, cut = take_rows(cursor, Limits.from_environment().result_characters)
     except ToolError as error:
@@ -65,43 +82,112 @@ def find_answer(query: Query, database: Database) -> SqlAnswer:
         raise Rejected(f"The SQL fails: {str(error).rstrip('.')}.{advice}") from error
     if cut:
         return SqlAnswer(columns, rows, "The answer is larger than a tool may return.")
-    if not rows:
-        return SqlAnswer(columns, rows, "The answer is empty: the SQL returns no rows.")
-    if all(cell is None or cell == "" for row in rows for cell in row):
-        return SqlAnswer(columns, rows, "The answer is empty: the SQL returns only NULL or blanks.")
-    if _CHANGING.search(query.text):
-        return SqlAnswer(columns, rows, "The answer depends on the clock or on chance.")
     try:
-        return SqlAnswer(columns, rows, *_probe(query, database, rows))
+        if all(cell is None or cell == "" for row in rows for cell in row):
+            what = "only NULL or blanks" if rows else "no rows"
+            cause = next(idle_conditions(query, schema, rows), "")
+            return SqlAnswer(
+                columns, rows, f"The answer is empty: the SQL returns {what}. {cause}".strip()
+            )
+        if _CHANGING.search(query.text):
+            return SqlAnswer(
+                columns,
+                rows,
+                "The answer depends on the clock or on chance. Write the date or value in.",
+            )
+        in_order = bool(_ASKS_FOR_ORDER.search(question))
+        if flaw := next(flaws(query, schema, rows, in_order=in_order), None):
+            return SqlAnswer(columns, rows, flaw)
+        return SqlAnswer(columns, rows, *_probe(query, schema, rows))
     except ToolError as error:
-        return SqlAnswer(columns, rows, f"The answer could not be checked for ties: {error}")
+        return SqlAnswer(columns, rows, f"The answer could not be checked: {error}")
 
 
-def _probe(query: Query, database: Database, rows: Rows) -> tuple[str | None, bool]:
+def _probe(query: Query, schema: Schema, rows: Rows) -> tuple[str | None, bool]:
     """Settle whatever SQL leaves open both ways. A sound answer comes out the same."""
-    if _ties_in_a_group(query, database, rows):
+    if _ties_in_a_group(query, schema.database, rows):
         return _TIE, False
     selects = list(query.tree.find_all(exp.Select, exp.SetOperation))
-    if not any(map(_leaves_a_choice, selects)):
+    if not any(map(_leaves_a_choice, selects)) and not query.tree.find(exp.Window):
         return None, False
-    widths = [query.scope.width(select) for select in selects]
 
     def run(*, descending: bool, nulls_last: bool = False) -> Rows:
         tree = query.tree.copy()
-        copies = list(tree.find_all(exp.Select, exp.SetOperation))
-        for node, width in zip(copies, widths, strict=True):
-            _settle(node, width, descending=descending, nulls_last=nulls_last)
-        with database.cursor(tree.sql("sqlite", copy=False)) as cursor:
-            return take_rows(cursor, Limits.from_environment().result_characters)[0]
+        pairs = list(zip(query.tree.walk(), tree.walk(), strict=True))
+        for node, copy in pairs:
+            if isinstance(node, exp.Ordered):
+                _settle_sort_key(node, copy, query.scope)
+        for node, copy in pairs:
+            if isinstance(node, exp.Window):
+                _settle_window(node, copy, query.scope, descending=descending)
+        for node, copy in pairs:
+            if isinstance(node, exp.Select | exp.SetOperation):
+                _settle(copy, query.scope.width(node), descending=descending, nulls_last=nulls_last)
+        return rows_of(tree.sql("sqlite", copy=False), schema)
 
     first, last = run(descending=False), run(descending=True)
     if not same_rows(first, last):
         return _TIE, False
+    if not same_rows(first, rows):
+        return _ANY_ROW, False
     ascends = any(not term.args.get("desc") for term in query.tree.find_all(exp.Ordered))
     if ascends and not same_rows(first, run(descending=False, nulls_last=True)):
-        return "The answer rests on a NULL, which SQLite ranks below every value.", False
+        return _NULL_FIRST, False
     is_sorted = len(rows) > 1 and bool(query.tree.args.get("order"))
     return None, is_sorted and same_rows(first, last, ordered=True)
+
+
+def _settle_sort_key(term: Node, copy: Node, scope: Scope) -> None:
+    """Sort by what the author meant, where SQLite sorts by something that chance decides."""
+    select = term.find_ancestor(exp.Select, exp.SetOperation)
+    if not isinstance(select, exp.Select):
+        return
+    key = scope.term(select, term.this)
+    key = next(
+        (o for o in select.expressions if o.alias and exp.column(o.alias) == key), key
+    ).unalias()
+    found = scope.resolve(key)
+    if isinstance(found, Node) and isinstance(found, exp.Sum | exp.Avg):
+        # Equal totals differ in their last digits when they are added in another order.
+        copy.set("this", exp.Round(this=key.copy(), decimals=exp.Literal.number(7)))
+        return
+    if term.find_ancestor(exp.Window, exp.Select) is not select or not select.args.get("limit"):
+        return
+    outputs = [output.unalias() for output in select.expressions]
+    group, merged = select.args.get("group"), copy.parent_select
+    if not merged or select.is_star or aggregates(key) or key in outputs or key.find(exp.Window):
+        return
+    if not group and select.args.get("distinct") and not _own_aggregates(select):
+        merged.group_by(*(output.copy() for output in outputs), copy=False)
+    elif not group or any(isinstance(c, exp.Min | exp.Max) for c in _own_aggregates(select)):
+        return
+    # A merged row has many values of the key, and SQLite sorts by any one.
+    copy.set("this", (exp.Max if term.args.get("desc") else exp.Min)(this=key.copy()))
+    copy.meta["settled"] = True
+
+
+def _settle_window(window: Node, copy: Node, scope: Scope, *, descending: bool) -> None:
+    """RANK and a running total treat equal rows alike. These take them in some order."""
+    frame = window.args.get("spec")
+    by_place = isinstance(window.this, _BY_PLACE) or (
+        frame and frame.text("kind").upper() == "ROWS"
+    )
+    if by_place and (select := window.parent_select):
+        named = next(
+            (w for w in select.args.get("windows") or [] if w.name == window.text("alias")), None
+        )
+        if named:
+            copy.set("alias", None)
+            for part in ("partition_by", "order", "spec"):
+                copy.set(part, copy.args.get(part) or deepcopy(named.args.get(part)))
+        group, order = select.args.get("group"), copy.args.get("order")
+        keys = (
+            [scope.term(select, key).unalias() for key in group.expressions]
+            if group
+            else [column for column, _ in scope.columns(select)]
+        )
+        breakers = [exp.Ordered(this=key.copy(), desc=descending) for key in keys]
+        copy.set("order", exp.Order(expressions=[*(order.expressions if order else []), *breakers]))
 
 
 def _ties_in_a_group(query: Query, database: Database, rows: Rows) -> bool:
@@ -116,7 +202,9 @@ def _ties_in_a_group(query: Query, database: Database, rows: Rows) -> bool:
     aliased = {output.alias.lower(): output for output in select.expressions if output.alias}
 
     def spelled_out(term: Node) -> str:
-        is_name = isinstance(term, exp.Column) and not query.scope.field(term) and not term.table
+        field = query.scope.field(term)
+        is_column = field and field.column.name.lower() == term.name.lower()
+        is_name = isinstance(term, exp.Column) and not is_column and not term.table
         term = aliased.get(term.name.lower(), term) if is_name else query.scope.term(select, term)
         return term.unalias().sql("sqlite")
 
@@ -169,7 +257,8 @@ def _is_single_value(select: Node) -> bool:
 
 def _own_aggregates(select: Node) -> list[Node]:
     parts = [*select.expressions, select.args.get("order"), select.args.get("having")]
-    return [found for part in parts if part for found in aggregates(part)]
+    found = (call for part in parts if part for call in aggregates(part))
+    return [call for call in found if not (call.parent and call.parent.meta.get("settled"))]
 
 
 def _loose_outputs(select: Node) -> list[Node]:

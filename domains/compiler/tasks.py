@@ -31,6 +31,7 @@ class ParsedEntry:
 
     entry: Entry
     results: list[tuple[Query, SqlAnswer]]  # one for each SQL step
+    warnings: tuple[str, ...] = ()
 
     @property
     def query(self) -> Query:
@@ -58,8 +59,8 @@ class ParsedEntry:
         return [
             name
             for query, _ in self.results
-            for name, value in query.arguments.items()
-            if name != "limit" and not mentions(self.entry.question, value)
+            for found, name in query.names.items()
+            if name != "limit" and not mentions(self.entry.question, found.value)
         ]
 
     @property
@@ -68,6 +69,13 @@ class ParsedEntry:
         asked = [turn.question for turn in self.entry.history] + [self.entry.question]
         words = fold(" ".join(asked)).rstrip("?. ")
         return [words, *(query.key_with_values for query, _ in self.results)]
+
+    def question(self, *, hints: bool) -> str:
+        """A hint is shown only where the question alone does not give the arguments."""
+        entry = self.entry
+        if hints and entry.hint and self.unstated:
+            return f"{entry.question}\nHint: {' '.join(entry.hint.split())}"
+        return entry.question
 
     def wants(self, capability: int) -> bool:
         return self.entry.capabilities is None or capability in self.entry.capabilities
@@ -136,14 +144,7 @@ class TaskMaker:
         return task, gold
 
     def _task(self, item: ParsedEntry, **fields: Any) -> Task:
-        return Task(question=self._question(item), split=item.entry.split, **fields)
-
-    def _question(self, item: ParsedEntry) -> str:
-        """A hint is shown only where the question alone does not give the arguments."""
-        entry = item.entry
-        if self._hints and entry.hint and item.unstated:
-            return f"{entry.question}\nHint: {' '.join(entry.hint.split())}"
-        return entry.question
+        return Task(question=item.question(hints=self._hints), split=item.entry.split, **fields)
 
     def _search(self, step: Step) -> Call:
         if not self._documents:

@@ -41,12 +41,10 @@ def plural(noun: str) -> str:
     return " ".join([*first, _plural(last)]) + rest
 
 
-def same_but_for_number(one: str, other: str) -> bool:
-    """Whether two words are forms of one noun. The first may be misspelt, as "shelfs" is."""
-    stems = [
-        re.sub(r"(ies|[es]+|y)$", "", w) for w in (one, other, _singular(other), _plural(other))
-    ]
-    return stems[0] in stems[1:]
+def number_words(number: float) -> list[str]:
+    """2 as "two" and "second"."""
+    words = _inflect().number_to_words(int(number))
+    return [words, _inflect().ordinal(words)]
 
 
 @lru_cache(maxsize=8192)

@@ -1,6 +1,7 @@
 """REST tools: every endpoint is a row of data, run by this one executor."""
 
 import copy
+import json
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -15,6 +16,7 @@ from domains.model import (
     Fields,
     Items,
     Joined,
+    Parameter,
     Position,
     Shape,
     WholeRow,
@@ -23,6 +25,7 @@ from domains.pack import Pack
 from domains.sqlite.database import Database, Values
 from domains.tools.tool import Family, Tool
 from domains.tools.workspace import Output, Workspace
+from domains.values import decode_text
 from vakra_common.errors import shorten
 
 REPEATED_PLACEHOLDER = "?*"  # in SQL: one ? for each item of a comma-separated argument
@@ -35,10 +38,7 @@ def rest_tools(family: Family, pack: Pack) -> list[Tool]:
 def _tool(family: Family, endpoint: Endpoint, *, published: bool) -> Tool:
     schema = {
         "type": "object",
-        "properties": {
-            parameter.name: {"type": parameter.type, "description": parameter.description}
-            for parameter in endpoint.parameters
-        },
+        "properties": {parameter.name: _schema(parameter) for parameter in endpoint.parameters},
         "required": [parameter.name for parameter in endpoint.parameters if parameter.required],
     }
     return Tool(
@@ -49,7 +49,19 @@ def _tool(family: Family, endpoint: Endpoint, *, published: bool) -> Tool:
         lambda workspace, arguments: _run(endpoint, workspace, arguments),
         endpoint=endpoint,
         ignores_unknown=published,
+        unlisted={  # a URL can give a list only as text
+            p.name: {"anyOf": [_schema(p), {"type": "string"}]}
+            for p in endpoint.parameters
+            if p.items
+        },
     )
+
+
+def _schema(parameter: Parameter) -> dict[str, Any]:
+    if parameter.items:
+        items = {"type": parameter.items}
+        return {"type": "array", "items": items, "description": parameter.description}
+    return {"type": parameter.type, "description": parameter.description}
 
 
 def _run(endpoint: Endpoint, workspace: Workspace, arguments: dict[str, Any]) -> Output:
@@ -85,6 +97,12 @@ def _statement(endpoint: Endpoint, arguments: dict[str, Any]) -> tuple[str, Valu
     values: dict[str, Any] = {}
     for parameter in endpoint.parameters:
         value: Any = arguments.get(parameter.name, parameter.default)
+        if parameter.items:
+            if not isinstance(value := decode_text(value), list):
+                raise invalid_value(
+                    f'{parameter.name} must be a list, such as ["a", "b"] or [1, 2].'
+                )
+            value = json.dumps(value)
         is_number = parameter.type == "number" and value is not None
         values[parameter.name] = float(value) if is_number else value
     if endpoint.bindings is None:

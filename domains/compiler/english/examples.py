@@ -1,18 +1,20 @@
 """Describe a parameter, with an example of its format that gives no task away."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice, permutations
+from itertools import islice, permutations
 from typing import Any
 
 from sqlglot import exp
 
-from domains.compiler.english.sentences import Wording
+from domains.compiler.english.phrases import Phrases, Unsure
 from domains.compiler.labels import date_part
 from domains.compiler.literals import Input, Value
 from domains.compiler.query import Query
-from domains.compiler.schema import Schema, SchemaColumn
+from domains.compiler.schema import FEW_VALUES, Schema, SchemaColumn
 from domains.compiler.words import adds_words, listed
+from domains.errors import ToolError
 from domains.sqlite.database import quote
 from domains.values import mentions
 
@@ -32,10 +34,7 @@ _ROLES = {
     "glob": "A pattern for {}, where * is any text and ? is one character",
 }
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([ T]\d\d:\d\d(:\d\d)?(\.0+)?)?")
-_YEAR = re.compile(r"(?<!\d)(19|20)\d\d")
-_FEW_VALUES = 8
 _PLACEHOLDERS = (0, "0", "N/A", "NA", "None", "Unknown", "unknown", "null")
-_MADE_UP_DATES = ("2001-02-03 04:05:06", "1998-11-12 13:14:15")
 
 
 def describe_parameters(
@@ -54,22 +53,23 @@ def describe_parameters(
         real = list(
             dict.fromkeys(_in_own_format(found, _real_values(found, query, schema, used_values)))
         )
-        safe = (c for c in chain(real, _made_up(found.value)) if not _gives_away(c, secrets))
+        safe = (c for c in real if not _gives_away(c, secrets))
         examples = list(islice(safe, 5))
-        if 1 < len(real) <= _FEW_VALUES and _needs_every_value(real, examples):
+        if 1 < len(real) <= FEW_VALUES and _needs_every_value(real, examples):
             formats[name] = f"Such as {listed([repr(value) for value in sorted(real)], 'or')}"
         elif examples:
             # A placeholder shows no format, and a second bound should not repeat the first.
             used = list(shown.values())
-            shown[name] = min(
-                examples, key=lambda v: (v not in real, v in _PLACEHOLDERS, v in used)
-            )
+            shown[name] = min(examples, key=lambda v: (v in _PLACEHOLDERS, v in used))
         else:
             formats[name] = _format_of(str(found.value))
     _put_bounds_in_order(shown, query)
     texts = {}
     for name, found in query.parameters.items():
-        sentences = [*_meaning(found, query), formats.get(name) or f"Example: {shown[name]!r}"]
+        if found.list and name in shown:
+            formats[name] = f"Example: {json.dumps([shown.pop(name)], ensure_ascii=False)}"
+        example = formats.get(name) or f"Example: {shown[name]!r}"
+        sentences = [*_meaning(found, query, schema), example]
         texts[name] = " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
     return texts, shown
 
@@ -77,7 +77,7 @@ def describe_parameters(
 def _needs_every_value(real: list[Value], safe: list[Value]) -> bool:
     """Naming them all favours no task. One code, such as 'N', does not tell an agent the others."""
     are_codes = all(isinstance(value, str) and len(value) == 1 for value in real)
-    return are_codes or not any(value in real and value not in _PLACEHOLDERS for value in safe)
+    return are_codes or not any(value not in _PLACEHOLDERS for value in safe)
 
 
 def _put_bounds_in_order(shown: dict[str, Value], query: Query) -> None:
@@ -88,16 +88,26 @@ def _put_bounds_in_order(shown: dict[str, Value], query: Query) -> None:
             shown[low], shown[high] = sorted((shown[low], shown[high]))
 
 
-def _meaning(found: Input, query: Query) -> list[str]:
+def _meaning(found: Input, query: Query, schema: Schema) -> list[str]:
     if found.operand is None:
         return ["How many rows to return"]
-    text = _ROLES.get(found.test, "{}").format(Wording(query).phrases.value(found.operand))
+    try:
+        operand = Phrases(query, schema).value(found.operand)
+    except (Unsure, ToolError):
+        operand = "a value that the tool's SQL works out"
+    text = _ROLES.get(found.test, "{}").format(
+        f"a list of values for {operand}" if found.list else operand
+    )
     field = query.scope.field(found.operand)
     if field is None:
         return [text]
     if adds_words(field.column.meaning, f"{text} {field.column.table}"):
         text += f" ({field.column.meaning})"
-    return [text, field.column.values_note] if field.column.values_note else [text]
+    notes = [field.column.values_note]
+    is_day = found.test in ("<=", ">") and re.fullmatch(r"\d{4}-\d\d-\d\d", str(found.value))
+    if is_day and any(re.match(r".{10}[ T]\d", str(v)) for v in schema.samples(field.column)):
+        notes.append("A date with no time counts as earlier than every time of that day")
+    return [text, *filter(None, notes)]
 
 
 def _in_own_format(found: Input, values: list[Any]) -> Iterator[Value]:
@@ -106,23 +116,12 @@ def _in_own_format(found: Input, values: list[Any]) -> Iterator[Value]:
     for value in values:
         if isinstance(own, str):
             value = _part_of(str(value), found)
-            # A bound such as '2012-01-01' on a timestamp must show the bound's own format.
+            if is_date and _DATE.fullmatch(value) and found.test != "=":
+                value = value[: len(own)]  # a bound such as '2012-01-01' on a timestamp
             if re.search(r"[^\W_]", value) and (not is_date or len(value) == len(own)):
                 yield value
         elif isinstance(value, int | float) and (found.type == "number" or value % 1 == 0):
             yield int(value) if value % 1 == 0 else round(value, 4)
-
-
-def _made_up(own: Value) -> Iterator[Value]:
-    if not isinstance(own, str):
-        yield from (1987, 2003) if 1900 <= own <= 2100 else (10, 25, 40, 3, 7)
-    elif _DATE.fullmatch(own):
-        for date in _MADE_UP_DATES:
-            yield (date[: len(own)] + own[len(date) :]).replace(" ", own[10:11])
-    elif _YEAR.search(own) and not re.search(r"[^\W\d_]", own):
-        yield _YEAR.sub(lambda year: str(int(year[0]) - 20), own)
-    elif re.fullmatch(r"[\d\W]*\d[\d\W]*", own):
-        yield from (re.sub(r"\d", digit, own) for digit in "12")
 
 
 def _real_values(
@@ -135,6 +134,9 @@ def _real_values(
     operand = found.operand.unnest()
     fields = query.scope.fields_in(operand)
     is_text_function = isinstance(operand, exp.Substring | exp.Lower | exp.Upper | exp.Trim)
+    if len(fields) == 1 and _DATE.fullmatch(str(found.value)) and not is_text_function:
+        dates = (str(value) for value in schema.samples(fields[0].column))
+        return [date[: len(str(found.value))] for date in dates if _DATE.match(date)]
     if len(fields) != 1 or not (is_text_function or date_part(operand, query.scope)):
         return []
     column = fields[0].column
@@ -169,6 +171,13 @@ def _format_of(value: str) -> str:
     """For when every value known is some task's own."""
     if re.fullmatch(r"-?[\d.]+", value):
         return "A number"
+    if _DATE.fullmatch(value):
+        pattern = "YYYY-MM-DD hh:mm:ss"
+        return (
+            f"Written as {pattern[: len(value)].replace(' ', value[10:11])}{value[len(pattern) :]}"
+        )
+    if not re.search(r"[^\W\d_]", value) and re.search(r"\d", value):
+        return "Written as " + re.sub(r"\d", "9", value) + ", with any digit for each 9"
     if len(value) == 1:
         return "One capital letter" if value.isupper() else "One character"
     if value.isupper():

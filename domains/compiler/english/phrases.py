@@ -1,28 +1,16 @@
-"""Say a query's values and conditions in English."""
+"""Say a query's values and conditions in English, or refuse to.
 
-import re
-from collections.abc import Callable
+Each form that is understood is listed here. Any other raises `Unsure`, and its SQL is shown.
+"""
 
 from sqlglot import exp
 
-from domains.compiler.labels import (
-    AGGREGATE_WORDS,
-    average_of,
-    bare,
-    branches,
-    counted_noun,
-    counted_rows,
-    date_part,
-    is_percentage,
-    is_time,
-    json_keys,
-    label,
-    slice_bounds,
-)
+from domains.compiler.labels import date_part
 from domains.compiler.literals import COMPARISONS, literal_value
 from domains.compiler.query import Query
+from domains.compiler.schema import Schema
 from domains.compiler.scope import Field, Node
-from domains.compiler.words import listed, plural, spaced, with_unit
+from domains.compiler.words import listed, plural, with_unit
 
 _VERBS = {
     "=": "is",
@@ -34,271 +22,165 @@ _VERBS = {
 }
 _TIME_VERBS = {">": "is after", ">=": "is not before", "<": "is before", "<=": "is not after"}
 _PATTERN_VERBS = {
-    "contains": ("contains", "does not contain"),
-    "prefix": ("starts with", "does not start with"),
-    "suffix": ("ends with", "does not end with"),
-    "like": ("is, in any letter case,", "is not, in any letter case,"),
+    "contains": "contains",
+    "prefix": "starts with",
+    "suffix": "ends with",
+    "like": "is, in any letter case,",
+    "pattern": "fits the pattern",
 }
-_OPERATORS: dict[type[Node], str] = {
-    exp.Add: "plus",
-    exp.Sub: "minus",
-    exp.Mul: "times",
-    exp.Div: "divided by",
-    exp.Mod: "modulo",
-    exp.DPipe: "followed by",
-}
-_FUNCTIONS: dict[type[Node], str] = {
-    exp.Length: "the length of {}",
-    exp.Abs: "the size of {}",
-    exp.Lower: "{} in lower case",
-    exp.Upper: "{} in upper case",
-    exp.Round: "{}, rounded",
-    exp.Date: "the date of {}",
-    exp.GroupConcat: "a list of {}",
-    exp.Neg: "minus {}",
-    exp.Trim: "{}",
-    exp.AtTimeZone: "{}",
-    exp.Replace: "{}",
-    exp.Coalesce: "{}",
-    exp.Nullif: "{}",
-    exp.Collate: "{}",
-    exp.Escape: "{}",
+_AGGREGATES: dict[type[Node], str] = {
+    exp.Sum: "the sum of the {}",
+    exp.Avg: "the average of the {}",
+    exp.Max: "the highest {}",
+    exp.Min: "the lowest {}",
 }
 
 
-def extreme(term: Node, query: Query) -> str:
-    """How an ORDER BY term ranks: "highest", "fewest", "latest" and so on."""
-    node = query.scope.term(term.find_ancestor(exp.Select) or term, term.this)
-    found = query.scope.resolve(node)
-    if isinstance(found, Node) and counted_rows(found):
-        words = ("fewest", "most")
-    else:
-        words = (
-            ("earliest", "latest") if is_time(label(node, query.scope)) else ("lowest", "highest")
-        )
-    return words[bool(term.args.get("desc"))]
+class Unsure(Exception):
+    """A part of the query that English might get wrong."""
+
+
+def require(is_understood: object) -> None:
+    if not is_understood:
+        raise Unsure
+
+
+def has_only(node: Node, *parts: str) -> bool:
+    return all(name in parts or not value for name, value in node.args.items())
 
 
 class Phrases:
-    def __init__(self, query: Query, subquery: Callable[[Node], str]) -> None:
-        self._query = query
-        self._scope = query.scope
-        self._subquery = subquery
+    def __init__(self, query: Query, schema: Schema) -> None:
+        self._query, self._scope, self._schema = query, query.scope, schema
+        self._has_one_table = len(list(query.tree.find_all(exp.Table))) == 1
+
+    def row(self, select: Node) -> str:
+        """What one row of a join is. A table without a key of its own may repeat a thing."""
+        joins = select.args.get("joins") or []
+        require(len(self._scope.relations(select)) == len(joins) + 1)
+        require(not any(join.side or join.method for join in joins))
+        grains = self._scope.grains(select)
+        if not grains:
+            return "joined row"
+        return grains[0].noun if len(grains[0].table.key) == 1 else f"{grains[0].noun} row"
+
+    def column(self, field: Field) -> str:
+        """Beside other tables, a column is named with its own."""
+        label, noun = with_unit(field.label), field.relation.noun
+        is_clear = self._has_one_table or f"{label} ".startswith(f"{noun} ")
+        return label if is_clear else f"{noun}'s {label}"
 
     def value(self, node: Node) -> str:
-        found = self._scope.resolve(bare(node))
-        if isinstance(found, Field):
-            return f"the {with_unit(found.label)}"
-        node = bare(found)
+        node = node.unalias().unnest()
         if name := self._query.name_of(node):
             return f"`{name}`"
-        if (value := literal_value(node)) is not None:
-            return "the current time" if value == "now" else repr(value)
-        if isinstance(node, exp.Subquery | exp.Query):
-            text = self._subquery(node)
-            return f"({text})" if re.search(r" where | given |,", text) else text
-        if isinstance(node, exp.AggFunc) and (aggregate := self._aggregate(node)):
-            return aggregate
-        if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
-            return f"whether {self.condition(node)}"
-        if isinstance(node, exp.Case | exp.If):
-            return self._choice(node)
-        if part := date_part(node, self._scope):
-            whole = self.value(node.this)
-            return f"{whole} (without the time)" if part == "date" else f"the {part} of {whole}"
-        if type(node) in _OPERATORS:
-            return self._arithmetic(node)
-        return self._function(node)
+        found = self._scope.resolve(node)
+        if isinstance(found, Field):
+            return f"the {self.column(found)}"
+        if (value := literal_value(found)) is not None:
+            return repr(value)
+        if isinstance(found, exp.Boolean):
+            return "1" if found.this else "0"
+        if isinstance(found, exp.Count):
+            return f"the number of {self.counted(found)}"
+        if type(found) in _AGGREGATES and not found.expressions:
+            field = self._field(found.this)
+            order = self.order_note(field) if isinstance(found, exp.Min | exp.Max) else ""
+            # SQLite adds up '$1,000' as 0.
+            require(order or self._schema.holds(field.column) not in ("text", "amounts as text"))
+            return _AGGREGATES[type(found)].format(self.column(field)) + order
+        if isinstance(found, exp.Round):
+            places = found.args.get("decimals")
+            decimals = self.value(places) if places else 0
+            return f"{self.value(found.this)} (rounded to {decimals} decimals)"
+        if isinstance(found, exp.Lower | exp.Upper):
+            return f"{self.value(found.this)} in {found.key} case"
+        part = date_part(found, self._scope)
+        require(part and part != "weekday")
+        whole = found.this.this if isinstance(found.this, exp.TsOrDsToTimestamp) else found.this
+        require(self._schema.holds(self._field(whole).column) in ("dates", "nothing"))
+        return f"the {part} of {self.value(whole)}"
 
-    def condition(self, node: Node, *, negated: bool = False) -> str:
+    def counted(self, count: Node) -> str:
+        """COUNT(x) counts rows, and not the things that x names."""
+        argument = count.this
+        if isinstance(argument, exp.Distinct):
+            require(len(argument.expressions) == 1)
+            return f"distinct values of the {self.column(self._field(argument.expressions[0]))}"
+        rows = plural(self.row(count.find_ancestor(exp.Select) or count))
+        if argument is None or isinstance(argument, exp.Star | exp.Literal):
+            return rows
+        field = self._field(argument)
+        may_be_missing = self._schema.has_null(field.column)
+        return f"{rows} in which the {self.column(field)} is known" if may_be_missing else rows
+
+    def condition(self, node: Node) -> str:
         node = node.unnest()
+        if isinstance(node, exp.And | exp.Or):
+            return self.joined(list(node.flatten()), node.key)
+        negated = isinstance(node, exp.Not)
+        node = node.this.unnest() if negated else node
         negated ^= bool(node.args.get("negate"))
-        verb = "is not" if negated else "is"
-        if isinstance(node, exp.Not):
-            return self.condition(node.this, negated=not negated)
-        if isinstance(node, exp.Escape):
-            return self.condition(node.this, negated=negated)
+        require(isinstance(node, exp.Predicate) and node.this.find(exp.Column, exp.Count))
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
             return f"{self.value(node.this)} is {'known' if negated else 'missing'}"
-        if isinstance(node, exp.Is):
-            return f"{self.value(node.this)} {verb} {self.value(node.expression)}"
-        if isinstance(node, exp.Between):
-            low, high = (self.value(node.args[end]) for end in ("low", "high"))
-            return f"{self.value(node.this)} {verb} between {low} and {high}"
+        subject, field = self.value(node.this), self._scope.field(node.this)
+        others = [part for part in node.iter_expressions() if part is not node.this]
+        if not field and date_part(node.this.unnest(), self._scope):
+            require(all(other.is_string for other in others))  # text never equals a number
+        values = [self.value(other) for other in others]
+        if (negated or isinstance(node, exp.NEQ)) and field and self._schema.has_null(field.column):
+            subject += " is known and"
         if isinstance(node, exp.In):
-            inner = node.args.get("query")
-            items = [self.value(item) for item in node.expressions] or ["anything"]
-            among = f"among {self.value(inner)}" if inner else listed(items, "or")
-            return f"{self.value(node.this)} {verb} {among}"
-        if isinstance(node, exp.Like | exp.Glob):
+            require(node.expressions)
+            among = listed(list(dict.fromkeys(values)), "or")
+            return f"{subject} is {'none' if negated else 'one'} of {among}"
+        require(not negated)
+        if isinstance(node, exp.Like):
             found = self._query.parameters.get(self._query.name_of(node.expression) or "")
-            verbs = _PATTERN_VERBS.get(found.test if found else "", ("fits", "does not fit"))
-            return f"{self.value(node.this)} {verbs[negated]} {self.value(node.expression)}"
-        if isinstance(node, exp.Exists):
-            rows = self._subquery(node.this)
-            rows = f"({rows})" if " where " in rows else rows
-            return f"there are {'no' if negated else 'some'} {rows}"
-        if negated and isinstance(node, exp.EQ):
-            return f"{self.value(node.this)} is not {self.value(node.expression)}"
-        if negated:
-            return f"it is not so that ({self.condition(node)})"
-        if isinstance(node, exp.Connector):
-            return f" {node.key} ".join(self._clause(part) for part in node.flatten())
-        if test := COMPARISONS.get(type(node)):
-            verbs_by_test = (
-                _VERBS | _TIME_VERBS if is_time(label(node.this, self._scope)) else _VERBS
-            )
-            return f"{self.value(node.this)} {verbs_by_test[test]} {self.value(node.expression)}"
-        describe = self._function if isinstance(node, exp.Predicate) else self.value
-        return f"{describe(node)} is set"
+            require(found)
+            return f"{subject} {_PATTERN_VERBS[found.test if found else '']} {values[0]}"
+        note = self.order_note(field)
+        if isinstance(node, exp.Between):
+            return f"{subject} is between {values[0]} and {values[1]}{note}"
+        require(type(node) in COMPARISONS)
+        test = COMPARISONS[type(node)]
+        verbs = _VERBS | _TIME_VERBS if self._is_time(node.this) else _VERBS
+        return f"{subject} {verbs[test]} {values[0]}{note if test in _TIME_VERBS else ''}"
 
-    def rank(self, term: Node) -> str:
-        word = extreme(term, self._query)
-        text = self.value(self._scope.term(term.find_ancestor(exp.Select) or term, term.this))
-        prefix = "the number of " if word in ("most", "fewest") else "the "
-        return f"{word} {text.removeprefix(prefix)}"
-
-    def _clause(self, node: Node) -> str:
-        text = self.condition(node)
-        return f"({text})" if isinstance(node.unnest(), exp.Connector) else text
-
-    def all_of(self, parts: list[Node]) -> str:
-        return (
-            self.condition(parts[0]) if len(parts) == 1 else " and ".join(map(self._clause, parts))
+    def joined(self, conditions: list[Node], word: str = "and") -> str:
+        return f" {word} ".join(
+            f"({self.condition(part)})"
+            if conditions[1:] and isinstance(part.unnest(), exp.Connector)
+            else self.condition(part)
+            for part in conditions
         )
 
-    def _aggregate(self, node: Node) -> str | None:
-        argument = node.this
-        is_distinct = isinstance(argument, exp.Distinct)
-        argument = argument.expressions[0] if is_distinct else argument
-        parts = branches(argument) if argument else None
-        if parts and parts[2] and parts[2].name not in ("0", "NULL"):
-            parts = None
-        only = f" where {self.condition(parts[0])}" if parts else ""
-        if counted_rows(node):
-            if argument and isinstance(bare(argument), exp.Predicate):
-                only = f" where {self.condition(bare(argument))}"
-            noun = plural(counted_noun(node, self._scope))
-            return f"the number of {'distinct ' if is_distinct else ''}{noun}{only}"
-        if (word := AGGREGATE_WORDS.get(type(node))) and not node.expressions:
-            inner = self.value(parts[1] if parts else argument).removeprefix("the ")
-            inner = f"of (the {inner})" if type(bare(argument)) in _OPERATORS else inner
-            inner = f"distinct {inner}" if is_distinct else inner
-            return f"the {word} {inner.removeprefix(f'{word} ')}{only}"
-        return None
+    def rank(self, node: Node, *, descending: bool) -> str:
+        """An ORDER BY term, as "the highest price" or "the fewest products"."""
+        found = self._scope.resolve(node)
+        if isinstance(found, exp.Count):
+            return f"the {'most' if descending else 'fewest'} {self.counted(found)}"
+        require(isinstance(found, Field) or found.find(exp.Column))
+        words = ("earliest", "latest") if self._is_time(node) else ("lowest", "highest")
+        text = f"the {words[descending]} {self.value(node).removeprefix('the ')}"
+        fields = [found] if isinstance(found, Field) else self._scope.fields_in(found)
+        if not descending and any(self._schema.has_null(field.column) for field in fields):
+            text += " (a missing one comes first)"
+        return text + self.order_note(self._scope.field(node))
 
-    def _arithmetic(self, node: Node) -> str:
-        if is_percentage(node) and (share := _share(node)):
-            part, whole = (self.value(side) for side in share)
-            if part.startswith(f"{whole} where "):
-                return f"the percentage of {part.removeprefix('the number of ')}"
-            return f"{part}, as a percentage of {whole}"
-        if (averaged := average_of(node)) and not branches(averaged):
-            return f"the average {self.value(averaged).removeprefix('the ')}"
-        if isinstance(node, exp.DPipe) and literal_value(node.expression) == " ":
-            return self.value(node.this)
-        sides = [
-            f"({self.value(side)})"
-            if type(bare(side)) in _OPERATORS and type(bare(side)) is not type(node)
-            else self.value(side)
-            for side in (node.this, node.expression)
-        ]
-        return (
-            f"{sides[0]}{',' if ' where ' in sides[0] else ''} {_OPERATORS[type(node)]} {sides[1]}"
-        )
+    def order_note(self, field: Field | None) -> str:
+        """As text, '9' is more than '10', and 'Feb 1' is before 'Jan 1'."""
+        is_text = field and self._schema.holds(field.column).endswith("text")
+        return " (compared as text)" if is_text else ""
 
-    def _choice(self, node: Node) -> str:
-        """Fixed outcomes such as 'YES' are left out: one of them is the answer."""
-        cases = node.args["ifs"] if isinstance(node, exp.Case) else [node]
-        tests = [
-            f"{self.value(node.this)} is {self.value(case.this)}"
-            if isinstance(node, exp.Case) and node.this
-            else self.condition(case.this)
-            for case in cases
-        ]
-        if not any(case.args["true"].find(exp.Column) for case in cases):
-            return f"whether {listed(tests, 'or')}"
-        outcomes = [self.value(case.args["true"]) for case in cases]
-        text = ", ".join(f"{a} if {b}" for a, b in zip(outcomes, tests, strict=True))
-        otherwise = node.args.get("default") or node.args.get("false")
-        return f"{text}, or else {self.value(otherwise)}" if otherwise else text
+    def _is_time(self, node: Node) -> bool:
+        field = self._scope.field(node)
+        if field is None:
+            return bool(date_part(node.unnest(), self._scope))
+        return self._schema.holds(field.column) == "dates"
 
-    def _moment(self, node: Node) -> str | None:
-        """A date function with modifiers, such as date('now', '-30 days')."""
-        function = node.name.lower() if isinstance(node, exp.Anonymous) else ""
-        if function not in ("date", "datetime") or not node.expressions[1:]:
-            return None
-        start, *modifiers = node.expressions
-        text = "today" if function == "date" and start.name == "now" else self.value(start)
-        for modifier in modifiers:
-            if shift := re.fullmatch(r"([-+]?) *(\d.*)", modifier.name):
-                text += f" {'minus' if shift[1] == '-' else 'plus'} {shift[2]}"
-            elif modifier.name.startswith("start of "):
-                text = f"the start of the {modifier.name.removeprefix('start of ')} of {text}"
-            elif modifier.name not in ("localtime", "utc", "unixepoch"):
-                text += f" ({self.value(modifier)})"
-        return text
-
-    def _function(self, node: Node) -> str:
-        if isinstance(node, exp.CurrentTimestamp | exp.CurrentDate | exp.CurrentTime):
-            return "the current time"
-        if node.is_star:
-            return "all columns"
-        if isinstance(node, exp.Column):
-            return f"the {spaced(node.name)}"
-        if isinstance(node, exp.Filter):
-            return f"{self.value(node.this)} where {self.condition(node.expression.this)}"
-        if isinstance(node, exp.Tuple):
-            return f"({', '.join(map(self.value, node.expressions))})"
-        if isinstance(node, exp.Window):
-            what = self.value(node.this) if node.this.find(exp.Column) else "the rank"
-            within = [self.value(part) for part in node.args.get("partition_by") or []]
-            terms = node.args["order"].expressions if node.args.get("order") else []
-            ranking = f" from the {', then '.join(map(self.rank, terms))}" if terms else ""
-            return what + (f" within {listed(within)}" if within else "") + ranking
-        parts = [self.value(part) for part in node.iter_expressions()]
-        if not parts:
-            return node.sql("sqlite").lower()
-        if moment := self._moment(node):
-            return moment
-        if parts[0] == "the current time" and not node.find(exp.Column):
-            return "today" if isinstance(node, exp.Date) else parts[0]
-        if keys := json_keys(node):
-            return f"the {spaced(' '.join(keys))} in {parts[0]}"
-        if wording := _FUNCTIONS.get(type(node)):
-            return wording.format(self.value(node.this))
-        if isinstance(node, exp.Substring):
-            return _slice(parts[0], *slice_bounds(node))
-        if isinstance(node, exp.StrPosition):
-            return f"the position of {self.value(node.args['substr'])} in {self.value(node.this)}"
-        if isinstance(node, exp.TimeToStr):
-            return f"{parts[0]} written as {node.args['format'].name}"
-        name = spaced(node.name if isinstance(node, exp.Anonymous) else type(node).__name__)
-        return f"the {name.replace('julianday', 'day number')} of {listed(parts)}"
-
-
-def _slice(whole: str, start: int | None, length: int | None) -> str:
-    if start is None:
-        return f"a part of {whole}"
-    if start < 0 and length in (None, -start):
-        return f"the last {-start} characters of {whole}"
-    end = "the end" if length is None else start + length - 1
-    return f"characters {start} to {end} of {whole}"
-
-
-def _share(node: Node) -> tuple[Node, Node] | None:
-    """The part and the whole of `part * 100 / whole`, wherever the 100 stands."""
-
-    def without_hundred(side: Node) -> Node:
-        side = bare(side)
-        if isinstance(side, exp.Mul):
-            rest = [s for s in side.iter_expressions() if literal_value(bare(s)) != 100]
-            return bare(rest[0]) if len(rest) == 1 else side
-        return side
-
-    quotient = without_hundred(node)
-    if not isinstance(quotient, exp.Div):
-        return None
-    part = without_hundred(quotient.this)
-    scaled = (quotient is not node) != (part is not bare(quotient.this))
-    return (part, quotient.expression) if scaled else None
+    def _field(self, node: Node) -> Field:
+        if field := self._scope.field(node):
+            return field
+        raise Unsure

@@ -1,6 +1,7 @@
 """A small database of our own, and short ways to compile questions about it."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -39,6 +40,11 @@ def create(path, script=SHOP):
     return path
 
 
+def _asking(number, sql):
+    ids = "".join(f" {id}" for id in re.findall(r"id\W+(\d+)", sql))
+    return {"question": f"Question {chr(65 + number)}{ids}?", "sql": sql}
+
+
 class Compiled:
     """Entries are dictionaries, or bare SQL."""
 
@@ -46,10 +52,7 @@ class Compiled:
         database = folder / "shop.sqlite"
         if not database.exists():
             create(database)
-        entries = [
-            {"question": f"Question {chr(65 + n)}?", "sql": e} if isinstance(e, str) else e
-            for n, e in enumerate(entries)
-        ]
+        entries = [_asking(n, e) if isinstance(e, str) else e for n, e in enumerate(entries)]
         questions = folder / "questions.json"
         questions.write_text(json.dumps({"topic": topic, "questions": entries}))
         self.report = compile_domain(

@@ -1,3 +1,5 @@
+import re
+
 from domains.compiler import compile_domain
 from domains.pack import Pack
 
@@ -9,7 +11,7 @@ def test_superhero_gives_a_tool_for_each_question_and_the_same_pack_twice(test_d
     }
     report, _ = (compile_domain("heroes", folder=tmp_path / to, **sources) for to in "ab")
     unsound = [problem for problem in report.problems if problem.missing != "chain"]
-    assert all(problem.missing == "task" and "tie" in problem.reason for problem in unsound)
+    assert all(p.missing == "task" and re.search("a tie|can write", p.reason) for p in unsound)
     assert (report.questions, report.tasks[2]) == (129, 129 - len(unsound))
     assert report.with_chain >= 100
     assert report.tasks[3] >= 25

@@ -34,7 +34,8 @@ UNSOUND = {
     "chance": ("SELECT name FROM product ORDER BY RANDOM() LIMIT 1", "chance"),
 }
 SOUND = {
-    "zero": ("SELECT COUNT(*) FROM product WHERE id = 99", 0),
+    "zero-of-real-values": ("SELECT COUNT(*) FROM product WHERE note = 'glass' AND stock = 0", 0),
+    "zero-past-a-bound": ("SELECT COUNT(*) FROM product WHERE price > 500", 0),
     "tied-rows-agree": ("SELECT note FROM product ORDER BY price LIMIT 1", "steel"),
     "tie-within-the-cut": ("SELECT id FROM product ORDER BY price LIMIT 2", [1, 4]),
     "beside-max": ("SELECT name, MAX(price) FROM product", [["Mixer", 120.0]]),

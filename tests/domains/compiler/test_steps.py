@@ -21,7 +21,7 @@ def compile_entry(tmp_path):
 
     def compile_entry(generate=False, **fields):
         tool_only = {"question": "?", "sql": "SELECT id FROM city", "capabilities": []}
-        entry = {"question": "Who?", "id": "t", **fields}
+        entry = {"question": "Who, of makers 1 and 2?", "id": "t", **fields}
         options = {"documents": tmp_path / "documents", "generate": generate, "topic": "Retail"}
         return Compiled(tmp_path, entry, tool_only, **options)
 

@@ -15,28 +15,31 @@ RED_BODY = (
             RED_BODY,
             "count_products_by_body_colour",
             {"body_colour": "Red"},
-            "Count the products for the given body colour.",
+            "Count the products where the body colour is `body_colour`. "
+            "Only rows that join on product.body_colour_id = colour.id.",
             id="a-join-gives-a-column-its-role",
         ),
         pytest.param(
             "SELECT name FROM product WHERE price BETWEEN 40 AND 90",
             "list_product_names_by_price",
             {"min_price": 40, "max_price": 90},
-            "List the product names where the price is between `min_price` and `max_price`.",
+            "List the product name of each product where the price is between `min_price` and "
+            "`max_price`.",
             id="range",
         ),
         pytest.param(
             "SELECT name FROM product ORDER BY price DESC LIMIT 1",
             "get_product_name_with_highest_price",
             {},
-            "Get the product name with the highest price.",
+            "Get the product name of the product with the highest price.",
             id="limit-1-is-structure",
         ),
         pytest.param(
             "SELECT name FROM product ORDER BY launch_date LIMIT 2",
             "list_product_names_with_earliest_launch_date",
             {"limit": 2},
-            "List the product names, keeping the top `limit` with the earliest launch date.",
+            "List the product name of each product. Starts with the earliest launch date. "
+            "Gives only the first `limit`.",
             id="a-larger-limit-is-an-input",
         ),
         pytest.param(
@@ -44,7 +47,7 @@ RED_BODY = (
             " FROM product",
             "get_percentage_of_products_by_note",
             {"note": "steel"},
-            "Get the percentage of products where the note is `note`.",
+            "Get the result of a query on the note. Its SQL is: SELECT SUM(CASE WHEN note = :note",
             id="factors-and-outcomes-are-structure",
         ),
         pytest.param(
@@ -58,44 +61,45 @@ RED_BODY = (
             "SELECT name FROM product WHERE name LIKE '%ER%'AND stock > -1",
             "list_product_names_by_product_name_and_stock",
             {"product_name_contains": "ER", "stock_above": -1},
-            "List the product names where the product name contains `product_name_contains` "
-            "and the stock is more than `stock_above`.",
+            "List the product name of each product where the product name contains "
+            "`product_name_contains` and the stock is more than `stock_above`.",
             id="wildcards-stay-in-the-sql",
         ),
         pytest.param(
             'SELECT price FROM product WHERE name = "Kettle"',
             "get_price_by_product_name",
             {"product_name": "Kettle"},
-            "Get the price of the product for the given product name.",
+            "List the price of each product where the product name is `product_name`.",
             id="a-double-quoted-string",
         ),
         pytest.param(
             f"SELECT m.name {BY_MAKER} GROUP BY m.name ORDER BY COUNT(*) DESC LIMIT 1",
             "get_maker_name_with_most_products",
             {},
-            "Get the maker name with the most products.",
+            "Get the maker name of the group with the most products. "
+            "The products are grouped by the maker name.",
             id="grouping",
         ),
         pytest.param(
             "SELECT id FROM product WHERE note = 'O''Neill' AND stock = '3'",
             "list_product_ids_by_note_and_stock",
             {"note": "O'Neill", "stock": 3},
-            "List the product ids for the given note and stock.",
+            "List the product id of each product where the note is `note` and the stock is",
             id="values-take-their-columns-type",
         ),
         pytest.param(
             "SELECT name || ' ' || note FROM product WHERE stock > 3 AND id = 3",
             "get_product_name_by_stock_and_product_id",
             {"stock_above": 3, "product_id": 3},
-            "Get the product name followed by the note",
-            id="a-joining-space-goes-unsaid",
+            "Get the result of a query on the product name, note, stock and product id.",
+            id="joined-text",
         ),
         pytest.param(
             "SELECT name FROM maker m WHERE NOT EXISTS"
             " (SELECT 1 FROM product WHERE maker_id = m.id AND stock = 7)",
-            "list_maker_names_by_stock",
+            "list_maker_names_by_stock_without_product",
             {"stock": 7},
-            "List the maker names where there are no products for the given stock.",
+            "Get the result of a query on the maker name and product's stock. Its SQL is: ",
             id="exists",
         ),
     ],
@@ -120,7 +124,7 @@ def test_a_tool_says_what_its_query_means(tmp_path, sql, name, arguments, senten
         ("name LIKE '%' || 'ett' || '%'", {"product_name_contains": "ett"}),
         ("name LIKE 'K%e'", {"product_name_pattern": "K%e"}),
         ("launch_date > date('2020-01-01', '+1 year')", {"launch_date_after": "2020-01-01"}),
-        ("note IN ('steel', 'glass')", {"note_1": "steel", "note_2": "glass"}),
+        ("note IN ('steel', 'glass')", {"notes": ["steel", "glass"]}),
         ("stock = 7 AND id IN (SELECT id FROM product WHERE stock = 7)", {"stock": 7}),
         ("price - stock > 0 AND note != ''", {}),
         ('"rowid" = 2', {"rowid": 2}),
@@ -146,22 +150,22 @@ INSERT INTO ticket VALUES ('A', 'B', 1, 'Y', '2020-01-05 10:00', '{"via": "phone
 @pytest.mark.parametrize(
     ("condition", "name", "words"),
     [
-        ("is_urgent = TRUE", "count_tickets_if_urgent", "is true"),
-        ("is_urgent IS TRUE", "count_tickets_if_urgent", "is true"),
-        ("is_urgent = FALSE", "count_tickets_not_urgent", "is false"),
-        ("NOT is_urgent", "count_tickets_not_urgent", "not so"),
+        ("is_urgent = TRUE", "count_tickets_if_urgent", "is 1"),
+        ("is_urgent IS TRUE", "count_tickets_if_urgent", "is_urgent IS TRUE"),
+        ("is_urgent = FALSE", "count_tickets_not_urgent", "is 0"),
+        ("NOT is_urgent", "count_tickets_not_urgent", "WHERE NOT is_urgent"),
         (
             "opened_at > date('now', '-30 days')",
             "count_tickets_with_recent_opened_at",
-            "is after today minus 30 days",
+            "> date('now', '-30 days')",
         ),
         (
             "opened_at < date('now', 'start of month')",
             "count_tickets_with_past_opened_at",
-            "is before the start of the month of today",
+            "< date('now', 'start of month')",
         ),
-        ("meta ->> '$.via' = 'phone'", "count_tickets_by_meta_via", "the via in the meta is"),
-        ("first_name || ' ' || last_name = 'A B'", "count_tickets_by_full_name", "followed by"),
+        ("meta ->> '$.via' = 'phone'", "count_tickets_by_meta_via", "'$.via' = :meta_via"),
+        ("first_name || ' ' || last_name = 'A B'", "count_tickets_by_full_name", "= :full_name"),
     ],
 )
 def test_everyday_conditions_are_named_and_described(tmp_path, condition, name, words):
@@ -177,7 +181,7 @@ def test_everyday_conditions_are_named_and_described(tmp_path, condition, name, 
         pytest.param("is_urgent = 1", ["0 or 1."], id="only-a-placeholder-is-left"),
         pytest.param(
             "opened_at BETWEEN '2020-01-01' AND '2020-02-01'",
-            ["'1998-11-12'.", "'2001-02-03'."],
+            ["'2020-01-05'.", "every time of that day. Example: '2020-03-09'."],
             id="a-range-runs-forwards",
         ),
     ],
@@ -233,7 +237,7 @@ def test_with_no_other_value_the_format_is_described(tmp_path):
     [tool] = Compiled(tmp_path, "SELECT 1 FROM a WHERE code = 'XY' AND day = '2020-05-06'").tools
     assert [parameter.description for parameter in tool.parameters] == [
         "The a code. Text in capitals.",
-        "The day. Example: '2001-02-03'.",
+        "The day. Written as YYYY-MM-DD.",
     ]
 
 
