@@ -15,7 +15,7 @@ from domains.compiler.query import Query
 from domains.compiler.schema import Schema
 from domains.compiler.scope import Field
 from domains.compiler.soundness import SqlAnswer
-from domains.compiler.words import number_words, singular, spaced
+from domains.compiler.words import initials, number_words, singular, spaced
 from domains.errors import ToolError
 from domains.values import as_text, cell, leaves, mentions
 
@@ -74,9 +74,8 @@ def _can_be_told(found: Input, field: Field, schema: Schema, known: str) -> bool
     words, told = _words(value), _words(known)
     if len(value) <= _LONGEST_CODE or not words or schema.has_few_values(field.column):
         return True  # a code, a date or one of a few, whose form the parameter shows
-    initials = "".join(word[0] for word in re.findall(r"[A-Z]\w*", value)).lower()
     return (
-        not {initials, initials[:2]}.isdisjoint(told)
+        not {initials(value), initials(value)[:2]}.isdisjoint(told)
         or any(word[:4] == other[:4] for word in words for other in told)
         or any(get_close_matches(word, told, cutoff=0.75) for word in words)
     )
@@ -104,6 +103,8 @@ def _unused_conditions(
             if len(name) > _LONGEST_CODE
             and name not in (*month_name, *day_name)
             and not mentions(used, name)
+            and not re.search(rf"[A-Z]\w+, {name}", question)  # "Lyon, France" is one place
+            and initials(name) not in used_words
             and used_words.isdisjoint(word[:4] for word in _words(name))
             and schema.stores(name)
         )

@@ -183,7 +183,7 @@ def _occurs_once(field: Field, select: Node, scope: Scope) -> bool:
     named = (f.relation for f in chosen if f.label.endswith(("name", "title")))
     others = [f for relation in named if relation not in grains for f in relation.fields]
     known = scope.determined(select, [field, *chosen, *others])
-    return any(grain.table.is_link or grain.is_picked_by(known) for grain in grains)
+    return any(grain.is_picked_by(known) or known.issuperset(grain.fields) for grain in grains)
 
 
 def subject(select: Node, scope: Scope) -> str:

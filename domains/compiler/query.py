@@ -24,7 +24,7 @@ from domains.compiler.scope import (
     first_select,
     has_only_inner_joins,
 )
-from domains.compiler.words import singular, spaced
+from domains.compiler.words import initials, singular, spaced
 from domains.errors import ToolError
 from vakra_common.errors import did_you_mean, shorten
 
@@ -221,9 +221,8 @@ def _values(found: Input, inputs: Iterable[Input]) -> list[Value]:
 
 def _mark_misleading_aliases(tree: Node, scope: Scope, inputs: list[Input]) -> None:
     """An alias such as `sales_in_usa` was written for one question's values."""
-    values = " ".join(str(found.value) for found in inputs)
-    initials = ("".join(re.findall(r"\b[A-Z]", str(found.value))).lower() for found in inputs)
-    starts = {word[:4] for word in (*spaced(values).split(), *initials)}
+    values = [str(found.value) for found in inputs]
+    starts = {word[:4] for value in values for word in (*spaced(value).split(), initials(value))}
     relations = (r for select in tree.find_all(exp.Select) for r in scope.relations(select))
     names = " ".join(f"{f.column.table} {f.label}" for r in relations for f in r.fields)
     known = {*map(singular, spaced(names).split()), *_MEASURES}

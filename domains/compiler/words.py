@@ -41,6 +41,11 @@ def plural(noun: str) -> str:
     return " ".join([*first, _plural(last)]) + rest
 
 
+def initials(name: str) -> str:
+    """ "United States of America" as "usa"."""
+    return "".join(re.findall(r"\b[A-Z]", name)).lower()
+
+
 def number_words(number: float) -> list[str]:
     """2 as "two" and "second"."""
     words = _inflect().number_to_words(int(number))
