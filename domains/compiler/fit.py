@@ -94,7 +94,8 @@ def _unused_conditions(
     used_words |= {w[:4] for f in query.scope.fields_in(query.tree) for w in _words(f.label)}
     has_year = _YEAR.search(query.text.replace("-", " "))
     years = [] if has_year or " or " in question else _YEAR.findall(question)
-    unused = [year for year in years if year[2:] not in used]
+    notes = " ".join(field.column.meaning for field in query.scope.fields_in(query.tree))
+    unused = [year for year in years if year[2:] not in used and year not in notes]
     # A value that the question does not spell out may be the name's code.
     if all(mentions(question, found.value) for found in query.names if found.test == "="):
         unused += (
