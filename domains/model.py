@@ -190,7 +190,7 @@ class Call(Record):
 
 
 class Gold(Extended):
-    added = ("warnings",)
+    added = ("warnings", "tags")
 
     calls: tuple[Call, ...] = ()  # a chain starts with get_data
     answer: Any = None  # rows, a flat list, a scalar or a string
@@ -199,6 +199,7 @@ class Gold(Extended):
     sql: str | None = None  # a query whose result is the answer
     policy_effect: PolicyEffect | None = None  # None: no policy, or not known
     warnings: tuple[str, ...] = ()  # why the compiler suspects that it answers another question
+    tags: tuple[str, ...] = ()  # what the task tests; reports split by these
 
 
 class Manifest(Record):

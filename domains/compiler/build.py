@@ -162,7 +162,7 @@ class _Build:
                 where, question = item.entry.where, item.entry.question
                 self._report.warnings += (Suspicion(where, question, w) for w in item.warnings)
         return [
-            (task, gold.model_copy(update={"warnings": item.warnings}))
+            (task, gold.model_copy(update={"warnings": item.warnings, "tags": item.tags}))
             for item, tasks in made.items()
             for task, gold in tasks
         ]

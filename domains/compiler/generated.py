@@ -208,4 +208,4 @@ def policy_variants(task: Task, gold: Gold, topic: str | None) -> Iterator[Made]
         if is_answerable:
             yield variant, gold.model_copy(update={"policy_effect": "none"})
         else:
-            yield variant, Gold(refusal=True, policy_effect="unanswerable")
+            yield variant, Gold(refusal=True, policy_effect="unanswerable", tags=gold.tags)

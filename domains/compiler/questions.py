@@ -27,6 +27,7 @@ _OTHER_NAMES = {
     "evidence": "hint",
     "question_id": "id",
     "capability": "capabilities",
+    "tag": "tags",
 }
 
 
@@ -34,6 +35,13 @@ def _as_list(value: Any) -> Any:
     """A spreadsheet cell holds "1, 2" where YAML holds a list."""
     items = value if isinstance(value, list) else re.findall(r"[^\s,;\[\]]+", str(value))
     return [int(item[0]) if re.fullmatch(r"\d(\.0+)?", item) else item for item in map(str, items)]
+
+
+def _as_words(value: Any) -> Any:
+    """A spreadsheet cell holds "units, id_only" where YAML holds a list."""
+    items = value if isinstance(value, list) else re.split(r"[,;]", str(value).strip("[]"))
+    words = (item.strip(" '\"") if isinstance(item, str) else item for item in items)
+    return [word for word in words if word != ""]
 
 
 def _selectable(split: str | None) -> str | None:
@@ -81,6 +89,7 @@ class Entry(_Model):
     id: str | None = None
     db_id: str | None = None
     split: Annotated[str | None, AfterValidator(_selectable)] = None
+    tags: Annotated[tuple[str, ...], BeforeValidator(_as_words)] = ()
     hint: str | None = None
     capabilities: Annotated[tuple[Literal[1, 2, 3, 4], ...] | None, BeforeValidator(_as_list)] = (
         None

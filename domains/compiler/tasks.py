@@ -48,6 +48,10 @@ class ParsedEntry:
         return entry.id or short_hash(entry.question, steps, entry.history, entry.policy)
 
     @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.entry.tags))
+
+    @property
     def vocabularies(self) -> list[Vocabulary]:
         if not self.entry.is_plain or not self.wants(1):
             return []
