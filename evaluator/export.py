@@ -56,8 +56,7 @@ def export(entries: Sequence[Entry], folder: Path, data: Path | None = None) -> 
 
 def _one_episode_a_task(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
     """The first finished trial, so that the choice owes nothing to how a trial went."""
-    own = (entry for entry in entries if not entry.episode.repair)  # a repair has seen gold
-    in_tasks = [entry for entry in own if entry.episode.task_id and entry.episode.capability]
+    in_tasks = [entry for entry in entries if entry.episode.task_id and entry.episode.capability]
     if not in_tasks:
         raise InputError("There is nothing to export: no episode in these traces is at a task.")
     for field, option in (("run", "--run"), ("split", "--tasks")):

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from domains.values import as_text
-from evaluator.outcome import Outcome, ending
+from evaluator.outcome import Outcome, cause_of, ending
 from tracestore import Call, Entry, Trace, TraceError, load_traces
 from vakra_common.cli import check_url
 from vakra_common.errors import InputError, counted, shorten, warn
@@ -100,7 +100,7 @@ class SpanSender:
 
 
 def _of_episode(outcome: Outcome) -> dict[str, Any]:
-    usage, found = outcome.usage or {}, outcome.first_break
+    usage = outcome.usage or {}
     return {
         "gen_ai.operation.name": "invoke_agent",
         "gen_ai.agent.name": outcome.run,
@@ -113,7 +113,7 @@ def _of_episode(outcome: Outcome) -> dict[str, Any]:
         "vakra.capability": outcome.capability,
         "vakra.verdict": outcome.verdict,
         "vakra.stage": outcome.stage,
-        "vakra.cause": found.cause if found else outcome.undecided_cause,
+        "vakra.cause": cause_of(outcome),
     }
 
 

@@ -9,8 +9,7 @@ from mcp_types import Tool
 from vakra_common.excerpts import cut_middle, latest_turns
 from vakra_common.llm import Message
 from vakra_common.repairs import GivenCall
-from vakra_common.schemas import inline_refs
-from vakra_common.tool_calls import function_name, parse_arguments
+from vakra_common.tool_calls import chat_tool, function_name, parse_arguments
 
 Function = dict[str, Any]  # a call's name and arguments
 
@@ -35,9 +34,7 @@ def function_for(call: GivenCall) -> Function:
 
 
 def function_of(tool: Tool) -> dict[str, Any]:
-    parameters = {"type": "object", "properties": {}, **inline_refs(tool.input_schema)}
-    described = {"name": function_name(tool.name), "description": tool.description or ""}
-    return {"type": "function", "function": {**described, "parameters": parameters}}
+    return chat_tool(tool.name, tool.description or "", tool.input_schema)
 
 
 def with_functions(message: Message, change: Callable[[Function], Function]) -> Message:

@@ -1,4 +1,4 @@
-"""How a tool call is written in a model's messages, for the runner and the evaluator alike."""
+"""How a tool and its call are written for a model, for the runner and the evaluator alike."""
 
 import hashlib
 import json
@@ -6,6 +6,8 @@ import re
 from typing import Any
 
 from pydantic_core import from_json
+
+from vakra_common.schemas import inline_refs
 
 _LONGEST_TOOL_NAME = 64
 
@@ -16,6 +18,13 @@ def function_name(name: str) -> str:
     if plain == name and len(name) <= _LONGEST_TOOL_NAME:
         return name
     return f"{plain[: _LONGEST_TOOL_NAME - 7]}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
+def chat_tool(name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
+    """A tool as a chat API takes it."""
+    parameters = {"type": "object", "properties": {}, **inline_refs(schema)}
+    described = {"name": function_name(name), "description": description}
+    return {"type": "function", "function": {**described, "parameters": parameters}}
 
 
 def parse_arguments(sent: Any) -> dict[str, Any] | str:

@@ -13,6 +13,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import Tool, ToolDef, ToolParams
 from inspect_ai.util import LimitExceededError, sample_limits
 
+from evaluator.outcome import cause_of
 from vakra_mcp import Env, Outcome
 from vakra_mcp.reward import MAX_CALLS
 
@@ -116,10 +117,9 @@ async def _in_chat_format(messages: list[ChatMessage]) -> list[dict[str, Any]]:
 
 def _score_fields(outcome: Outcome) -> dict[str, Any]:
     kept = ("verdict", "stage", "reward", "stage_reached", "steps_recovered", "episode_id")
-    cause = outcome.first_break.cause if outcome.first_break else outcome.undecided_cause
     return {
         "value": _VALUES[outcome.verdict],
         "answer": outcome.answer,
         "explanation": outcome.reason,
-        "metadata": {name: getattr(outcome, name) for name in kept} | {"cause": cause},
+        "metadata": {name: getattr(outcome, name) for name in kept} | {"cause": cause_of(outcome)},
     }

@@ -18,9 +18,8 @@ from mcp_server.settings import Settings
 from tracestore import TraceError, TraceWriter
 from tracestore.sinks import TraceSink
 from vakra_common.errors import InputError
-from vakra_common.schemas import inline_refs
 from vakra_common.tasks import TaskKey
-from vakra_common.tool_calls import function_name
+from vakra_common.tool_calls import chat_tool
 
 _OPEN_DOMAINS = 8
 _KEPT_TOOLS = 2_048
@@ -70,10 +69,8 @@ def shared_traces(folder: Path) -> SharedTraces:
 
 @lru_cache(_KEPT_TOOLS)
 def chat_function(tool: Tool) -> dict[str, Any]:
-    """The tool as a chat API takes it. No part of it is the tool's own, which checks the calls."""
-    parameters = {"type": "object", "properties": {}, **deepcopy(inline_refs(tool.schema))}
-    described = {"name": function_name(tool.name), "description": tool.description}
-    return {"type": "function", "function": {**described, "parameters": parameters}}
+    """A user may change it, so it shares nothing with the schema that checks the calls."""
+    return chat_tool(tool.name, tool.description, deepcopy(tool.schema))
 
 
 @lru_cache(_OPEN_DOMAINS)

@@ -11,6 +11,7 @@ import pytest
 
 from tests.mcp_server.harness import Pipe, running
 from tests.vakra_mcp.sample import DOMAIN, RIGHT, STADIUM, TASK
+from tracestore import Episode, TraceWriter
 from vakra_mcp import Env
 
 TRACE, FIRST, SECOND = "ab" * 16, "01" * 8, "02" * 8
@@ -64,6 +65,14 @@ def vakra_eval(*arguments, before="", **variables):
     code = f"{before}\nfrom evaluator.cli import main; main()"
     command = [sys.executable, "-c", code, *map(str, arguments)]
     return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+
+
+@integration
+def test_a_repair_is_not_sent(receiver, traces):
+    repair = {"run": "mine", "episode_id": "earlier", "stage": "argument_names"}
+    with TraceWriter(traces) as writer:
+        writer.write(Episode(run="mine/repaired", domain=DOMAIN, task_id=TASK, repair=repair))
+    assert "Sent 2 spans" in vakra_eval(traces, "--otlp", receiver.url).stderr
 
 
 @integration

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.evaluator.pipeline.trains import vakra_eval
 from tests.runner.museum import curator, report, tool_calls, traces_of
 from tests.runner.scripted import calls, fails, says
 from tests.runner.test_own_agent import AGENT
@@ -72,6 +73,13 @@ def test_repairs_count_in_no_score_comparison_gate_or_export(play, saved, evalua
     for each in (before, after):
         del each["repair_episodes"], each["summary"]["runs"][0]["repairs"]
     assert after == before
+
+
+def test_a_repaired_episode_can_be_shown_by_its_id(play, saved, evaluate, museum):
+    play("--repair", saved)
+    id = evaluate()["repair_episodes"][0]["episode_id"]
+    shown = vakra_eval(saved.parent / "traces", "--data", museum, "--episode", id).out
+    assert id in shown and "Repair" in shown
 
 
 def test_it_resumes_where_the_provider_failed(play, saved, evaluate, model, museum):
