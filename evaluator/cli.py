@@ -214,7 +214,7 @@ def _trace_entries(plan: ScoringPlan, option: str) -> list[Entry]:
     entries = [episode.source for episode in plan.unscored if isinstance(episode.source, Entry)]
     if len(entries) < len(plan.episode_keys()):
         raise InputError(f"{option} takes traces only, not predictions or saved results.")
-    return entries
+    return [entry for entry in entries if not entry.episode.repair]  # a repair has seen gold
 
 
 def _with_progress(scored: Iterable[ScoredEpisode], total: int) -> Iterable[ScoredEpisode]:
@@ -232,7 +232,8 @@ def _print(results: Results, summary: Summary, *, as_json: bool, in_full: bool) 
     elif in_full:
         from evaluator.report.terminal import print_episodes
 
-        print_episodes(map(results.with_calls, results.outcomes()))
+        found = [*results.outcomes(), *results.repair_outcomes()]
+        print_episodes(map(results.with_calls, found), summary.disputed_gold)
     else:
         from evaluator.report.terminal import print_summary
 

@@ -138,6 +138,7 @@ class Outcome:
     vocabulary: Vocabulary | None = None
     hops: int | None = None
     multi_source: bool = False
+    tags: tuple[str, ...] = ()  # what the task tests
     policy: str | None = None
     policy_effect: PolicyEffect | None = None
     policy_failure: Literal["compliance", "compensatory"] | None = None
@@ -153,7 +154,9 @@ class Outcome:
     messages: tuple[ShownMessage, ...] = ()  # from the question on, if the trace has them
     answer: str | None = None
     answer_read_as: ReadAs | None = None  # None: there was no answer to read
+    wrong_value: str | None = None  # a failure's answer, if it is a short value and not gold's
     gold_answer: str | None = None
+    gold_warnings: tuple[str, ...] = ()  # why the compiler suspects gold
     unsupported_claims: tuple[str, ...] = ()
     judged: bool = False  # a model judge decided something
     # What the judge made of an episode that the rules alone pass.
@@ -174,6 +177,11 @@ def ending(outcome: Outcome | Finding) -> str:
 def cause_of(outcome: Outcome) -> str | None:
     """The name of the `Cause` of a failure, or of an undecided episode."""
     return outcome.first_break.cause if outcome.first_break else outcome.undecided_cause
+
+
+def suspicions(outcome: Outcome) -> tuple[str, ...]:
+    """Gold's warnings, where gold could be why the episode failed."""
+    return outcome.gold_warnings if outcome.stage not in (None, "policy") else ()
 
 
 def broke_again(outcome: Outcome | Finding, repair_of: RepairOf | None) -> bool:

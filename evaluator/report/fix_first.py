@@ -97,7 +97,7 @@ def _fix(
     failures: list[Outcome], rests_on: Literal["counts", "repair"], mended: Sequence[Outcome] = ()
 ) -> FixFirst:
     stage, name = _cause(failures[0])
-    plainest = min(mended or failures, key=lambda failure: failure.hops or 0)
+    plainest = min(mended or failures, key=lambda f: (bool(f.gold_warnings), f.hops or 0))
     return FixFirst(
         stage=stage,
         cause=name,

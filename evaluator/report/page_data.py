@@ -6,8 +6,9 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from domains.values import leaves
 from evaluator.causes import Cause
-from evaluator.outcome import STAGES, Outcome, ShownCall, cause_of, ending
+from evaluator.outcome import STAGES, Outcome, ShownCall, cause_of, ending, suspicions
 from evaluator.pipeline.results import task_of
 from evaluator.report import wording
 from evaluator.report.readers import correction
@@ -30,7 +31,7 @@ class Block(NamedTuple):
 
 class _Filter(NamedTuple):
     title: str
-    value: Callable[[Outcome], Any]  # as it stands in a link; None or False if there is none
+    value: Callable[[Outcome], Any]  # as in a link; a tuple of several, or None or False for none
     words: Callable[[Any], str] = label
 
 
@@ -43,6 +44,7 @@ _FILTERS = {
     "stage": _Filter("Stage", lambda o: o.verdict == "fail" and ending(o)),
     "cause": _Filter("Cause", cause_of),
     "capability": _Filter("Capability", lambda o: o.capability, wording.capability),
+    "tag": _Filter("Tag", lambda o: o.tags, str),
     "domain": _Filter("Domain", lambda o: o.domain, str),
     "hops": _Filter("Hops", lambda o: o.hops, lambda hops: counted(hops, "hop")),
     "vocabulary": _Filter("Vocabulary", lambda o: o.vocabulary),
@@ -57,6 +59,7 @@ _FILTERS = {
     "reading": _Filter("Answer read as", lambda o: o.answer_read_as),
     "judge": _Filter("Judge", lambda o: o.second_reading),
     "claims": _Filter("Side claims", lambda o: "yes" if o.unsupported_claims else None),
+    "suspect": _Filter("Suspect gold", lambda o: "yes" if suspicions(o) else None),
     "label": _Filter("Label", _label),
     "correction": _Filter("Correction", lambda o: "_to_".join(correction(o) or ()) or None),
     "outside": _Filter("Outside any task", lambda o: o.task_id is None and "yes"),
@@ -94,7 +97,7 @@ def index(summary: Summary, outcomes: Sequence[Outcome]) -> str:
 
 
 def _menu(name: str, chosen: _Filter, outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    values = sorted(set(filter(None, map(chosen.value, outcomes))))
+    values = sorted(set(filter(None, leaves(list(map(chosen.value, outcomes))))))
     if name == "stage":
         values.sort(key=_ENDINGS.index)
     options = [(in_link(value), chosen.words(value)) for value in values]
@@ -171,13 +174,17 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         "ending": ending(outcome),
         "question": outcome.question and shorten(outcome.question, _LISTED_QUESTION),
         "earlier": shorten(outcome.history[-1].question, 80) if outcome.history else None,
-        "reason": outcome.reason,
+        "reason": wording.reason(outcome),
         "calls": len(outcome.agent_calls),
         "seconds": seconds,
         "tokens": sum(cost.values()) if cost else None,
         "label": outcome.label,
-        "facets": {name: in_link(value) for name, value in values.items() if value},
+        "facets": {name: _facet(value) for name, value in values.items() if value},
     }
+
+
+def _facet(value: object) -> str | list[str]:
+    return list(map(in_link, value)) if isinstance(value, tuple) else in_link(value)
 
 
 def _details(outcome: Outcome) -> dict[str, Any]:

@@ -9,8 +9,9 @@ from typing import Any, get_args
 
 from domains.model import PolicyEffect
 from evaluator.causes import Bottleneck, Stage
-from evaluator.outcome import STAGES, Outcome, ReadAs, ending
+from evaluator.outcome import STAGES, Outcome, ReadAs, ending, suspicions
 from evaluator.pipeline.results import ExpectedTask, Results, task_of
+from evaluator.report.disputes import Dispute, disputes
 from evaluator.report.fix_first import FixFirst, lead
 from evaluator.report.readers import LabelSummary, summarise_labels
 from evaluator.report.repairs import Repairs, StageRepair
@@ -96,6 +97,7 @@ class RunSummary:
     by_vocabulary: dict[str, Score]
     by_hops: dict[int, Score]
     by_policy: dict[str, Score]
+    by_tag: dict[str, Score]  # a task counts under each of its tags
     funnel: dict[str, int]  # "episodes", then how many got past each stage
     trials: list[Trials]
     causes: list[CauseCount]
@@ -111,6 +113,7 @@ class RunSummary:
     second_readings: dict[str, int]
     labels: LabelSummary
     with_unsupported_claims: int
+    failed_on_suspect_gold: int
     usage: dict[str, Spread]
 
 
@@ -120,6 +123,7 @@ class Summary:
     outside_tasks: int  # episodes with no task, which are in no run's figures
     runs: list[RunSummary]
     comparisons: list[Comparison]  # of each later run with the first
+    disputed_gold: list[Dispute]
     problems: list[str]
 
 
@@ -145,6 +149,7 @@ def summarise(results: Results) -> Summary:
             for k in keys
         ],
         comparisons=comparisons,
+        disputed_gold=disputes(outcomes),
         problems=results.problems,
     )
 
@@ -163,6 +168,7 @@ def _summarise_run(
     finished = [outcome for outcome in outcomes if ending(outcome) != "unfinished"]
     unfinished = [o.first_break.cause for o in outcomes if o.first_break and not o.stage]
     by_policy = _split_by(outcomes, policy_class)
+    tags = sorted({tag for outcome in outcomes for tag in outcome.tags})
     repairs = Repairs(outcomes, repair_outcomes)
     by_stage = repairs.by_stage()
     fix_first, note = lead(outcomes, repairs, by_stage)
@@ -180,6 +186,7 @@ def _summarise_run(
         by_vocabulary=_split_by(outcomes, lambda outcome: outcome.vocabulary),
         by_hops=_split_by(outcomes, lambda outcome: outcome.hops),
         by_policy={name: by_policy[name] for name in _POLICY_CLASSES if name in by_policy},
+        by_tag={tag: score([o for o in outcomes if tag in o.tags]) for tag in tags},
         funnel=_funnel([outcome.funnel for outcome in finished if outcome.funnel is not None]),
         trials=_trials(tasks),
         causes=_causes(outcomes),
@@ -197,6 +204,7 @@ def _summarise_run(
         second_readings=_count((o.second_reading for o in outcomes), ("upheld", "overturned")),
         labels=summarise_labels(outcomes),
         with_unsupported_claims=sum(bool(outcome.unsupported_claims) for outcome in outcomes),
+        failed_on_suspect_gold=sum(bool(suspicions(outcome)) for outcome in outcomes),
         usage=_usage(outcomes),
     )
 

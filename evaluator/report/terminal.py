@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from evaluator.outcome import STAGES, Outcome, ShownCall, ending
+from evaluator.outcome import STAGES, Outcome, ShownCall, ending, suspicions
 from evaluator.report import lead_wording, wording
+from evaluator.report.disputes import Dispute
 from evaluator.report.readers import correction
 from evaluator.report.score import Comparison, Flip, Score, by_run, grouped
 from evaluator.report.screen import Screen
@@ -33,10 +34,13 @@ def print_summary(summary: Summary, outcomes: Sequence[Outcome]) -> None:
         _labels(screen, run, own)
         _tables(screen, run)
         if lone and run.score.decided and run.score.tasks >= _ENOUGH_TASKS:
-            _finer_tables(screen, run)
+            _finer_tables(screen, wording.breakdowns(run))
             _findings(screen, run)
+        elif run.score.decided and run.by_tag:  # the user asked for these, by tagging
+            _finer_tables(screen, {"tag": run.by_tag})
     for comparison in summary.comparisons:
         _comparison(screen, comparison)
+    _disputes(screen, summary.disputed_gold)
     if outside := [outcome for outcome in outcomes if outcome.task_id is None]:
         screen.gap()
         screen.line((f"Outside any task: {counted(len(outside), 'episode')}, not scored", "bold"))
@@ -75,7 +79,7 @@ def _fix_first(screen: Screen, run: RunSummary, outcomes: list[Outcome], *, in_f
     [example] = (outcome for outcome in outcomes if outcome.episode_id == fix.example.episode_id)
     lines = {
         "Meaning": in_full and fix.meaning,
-        "Example": in_full and f"{_short_id(example)}: {example.reason}",
+        "Example": in_full and f"{_short_id(example)}: {wording.reason(example)}",
         "Change": fix.advice,
         "Worth": lead_wording.worth(run),
         "Note": run.fix_first_note,
@@ -149,15 +153,16 @@ def _examples(outcomes: list[Outcome], most: int) -> list[Outcome]:
 def _reasons(screen: Screen, shown: list[Outcome], among: list[Outcome], id_width: int) -> None:
     for outcome in shown:
         others = sum(other.reason == outcome.reason for other in among) - 1
-        reason = f"{outcome.reason} (and {others:,} more)" if others else outcome.reason
-        screen.paragraph(reason, (f"    {_short_id(outcome):{id_width}}  ", "dim"), max_lines=5)
+        reason = wording.reason(outcome) + (f" (and {others:,} more)" if others else "")
+        lines = 9 if suspicions(outcome) else 5
+        screen.paragraph(reason, (f"    {_short_id(outcome):{id_width}}  ", "dim"), max_lines=lines)
 
 
 def _id_width(outcomes: list[Outcome]) -> int:
     return max(len(_short_id(outcome)) for outcome in outcomes)
 
 
-def _short_id(outcome: Outcome) -> str:
+def _short_id(outcome: Outcome | Dispute) -> str:
     """What --episode takes."""
     fits = outcome.task_id and len(outcome.task_id) <= _WIDEST_ID
     return outcome.task_id if outcome.task_id and fits else outcome.episode_id[:12]
@@ -188,10 +193,10 @@ def _tables(screen: Screen, run: RunSummary) -> None:
         screen.table(["Per episode", "mean", "median", "p95", "total"], rows)
 
 
-def _finer_tables(screen: Screen, run: RunSummary) -> None:
+def _finer_tables(screen: Screen, breakdowns: dict[str, dict[str, Score]]) -> None:
     tables = {
         f"By {heading}": [[name, *_accuracy(s), _usual_stage(s)] for name, s in scores.items()]
-        for heading, scores in wording.breakdowns(run).items()
+        for heading, scores in breakdowns.items()
         if heading != "capability"
     }
     screen.tables(tables, ["passed", "rate", "95% CI", "broke most at"], text_columns=(0, 4))
@@ -253,10 +258,21 @@ def _task_list(flips: list[Flip]) -> str:
     return ", ".join(flip.task_id for flip in flips[:_LISTED]) + rest
 
 
-def print_episodes(outcomes: Iterable[Outcome]) -> None:
+def _disputes(screen: Screen, disputes: Sequence[Dispute]) -> None:
+    if not disputes:
+        return
+    screen.gap()
+    screen.line((f"Gold to check: {counted(len(disputes), 'task')}", "bold"))
+    for task in disputes[:_EXAMPLES]:
+        screen.paragraph(wording.dispute(task), (f"  {_short_id(task)}  ", "dim"), max_lines=5)
+    screen.paragraph(wording.CHECK_GOLD, "  ", style="dim")
+
+
+def print_episodes(outcomes: Iterable[Outcome], disputes: Sequence[Dispute]) -> None:
     screen = Screen()
     for outcome in outcomes:
         _print_episode(screen, outcome)
+    _disputes(screen, disputes)
 
 
 def _print_episode(screen: Screen, outcome: Outcome) -> None:
@@ -266,7 +282,7 @@ def _print_episode(screen: Screen, outcome: Outcome) -> None:
     task = f"Task {outcome.task_id}" if outcome.task_id else "Outside any task"
     screen.gap()
     screen.line((f"{task}: ", "bold"), (verdict, f"bold {_COLOURS[outcome.verdict]}"))
-    screen.paragraph(outcome.reason)
+    screen.paragraph(wording.reason(outcome))
     _fields(
         screen,
         Question=outcome.question,

@@ -3,11 +3,12 @@
 import json
 
 from evaluator.causes import Cause
-from evaluator.outcome import Finding, Outcome, ShownCall, cause_of, ending
+from evaluator.outcome import Finding, Outcome, ShownCall, cause_of, ending, suspicions
+from evaluator.report.disputes import Dispute
 from evaluator.report.readers import ReaderTally
 from evaluator.report.score import Comparison, Flip, Score
 from evaluator.report.summary import RunSummary, Summary, costs
-from vakra_common.errors import counted
+from vakra_common.errors import counted, shorten
 
 _CAPABILITIES = {1: "API chaining", 2: "tool selection", 3: "multi-hop", 4: "multi-source"}
 _LABELS = {
@@ -31,6 +32,9 @@ _SERIOUS = {
     Cause.evaluator_bug: "because of a bug in vakra-eval",
 }
 
+CHECK_GOLD = (
+    "Gold may be wrong there, or the runs may share a mistake. --labels can mark faulty gold."
+)
 WHY_THE_FUNNEL_DIFFERS = (
     "The funnel demands gold's own route and checks all tools before any argument, so it differs "
     "from the stage counts, which take each episode's first break and accept any sound route."
@@ -71,6 +75,7 @@ def breakdowns(run: RunSummary) -> dict[str, dict[str, Score]]:
         return {}
     tables = {
         "capability": {capability(c): s for c, s in run.by_capability.items()},
+        "tag": run.by_tag,
         "hops": {counted(hops, "hop"): score for hops, score in run.by_hops.items()},
         "policy": {label(name): score for name, score in run.by_policy.items()},
         "vocabulary": {label(name): score for name, score in run.by_vocabulary.items()},
@@ -80,7 +85,7 @@ def breakdowns(run: RunSummary) -> dict[str, dict[str, Score]]:
         heading: rows
         for heading, rows in tables.items()
         if len(rows) > 1
-        or (heading in ("capability", "policy") and list(rows) not in ([], ["no policy"]))
+        or (heading in ("capability", "tag", "policy") and list(rows) not in ([], ["no policy"]))
     }
 
 
@@ -115,7 +120,7 @@ def coverage(run: RunSummary) -> str | None:
 def notes(run: RunSummary) -> list[str]:
     """What a reader must know before trusting the run's accuracy."""
     found = (bounds(run), _unfinished(run), coverage(run), _prose(run), _second_readings(run))
-    return list(filter(None, (_repeats(run), *found, _overruled(run))))
+    return list(filter(None, (_repeats(run), *found, _suspect_gold(run), _overruled(run))))
 
 
 def _repeats(run: RunSummary) -> str | None:
@@ -144,6 +149,12 @@ def _prose(run: RunSummary) -> str | None:
         f"{count:,} {rest} on prose, where the right value can sit in a false "
         f"statement.{'' if any(run.second_readings.values()) else advice}"
     )
+
+
+def _suspect_gold(run: RunSummary) -> str | None:
+    if not (count := run.failed_on_suspect_gold):
+        return None
+    return f"The compiler suspects the gold of {counted(count, 'failed episode')}."
 
 
 def _second_readings(run: RunSummary) -> str | None:
@@ -253,8 +264,22 @@ def place(outcome: Outcome) -> str:
         outcome.capability and f"capability {outcome.capability}",
         outcome.vocabulary and label(outcome.vocabulary),
         outcome.hops and counted(outcome.hops, "hop"),
+        *outcome.tags,
     )
     return ", ".join(str(part) for part in parts if part)
+
+
+def reason(outcome: Outcome) -> str:
+    doubt = " ".join(suspicions(outcome))
+    return f"{outcome.reason}. Gold is suspect: {doubt}" if doubt else outcome.reason
+
+
+def dispute(task: Dispute) -> str:
+    passed = f" It passed in {counted(task.passed, 'run')}." if task.passed else ""
+    return (
+        f"Runs {', '.join(task.runs)} agree on {shorten(task.answer, 80)}, but gold has "
+        f"{shorten(task.gold_answer or '', 80)}.{passed}"
+    )
 
 
 def cause_name(outcome: Outcome) -> str | None:

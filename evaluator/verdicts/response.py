@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from domains.limits import json_cell
-from domains.values import cell
+from domains.values import as_text, cell
 from evaluator.answers import AnswerCheck, check_answer
 from evaluator.answers.marks import answer_in
 from evaluator.answers.refusals import check_refusal
@@ -16,6 +16,7 @@ from evaluator.verdicts.calls import LinkedCall, Responses, quote
 from evaluator.verdicts.evidence import Evidence
 
 _CAUSES = {"no_answer": Cause.no_answer, "refusal": Cause.wrong_refusal}
+_SHORT = 300  # characters; a report keeps every wrong value in memory
 _MOST_ROWS = 200  # of one table; the judge cuts its input further if it must
 
 
@@ -54,6 +55,13 @@ class Reader:
         expected = gold.answer if gold else None
         check = self._check or check_answer(self._attempt.answer, expected, question=self._question)
         return check.read_as
+
+    @property
+    def wrong_value(self) -> str | None:
+        """What the answer gave in place of gold's value. Prose gives no one value to compare."""
+        check, said = self._check, as_text(self._said)
+        is_wrong = check and check.verdict == "wrong" and check.cause not in _CAUSES
+        return said if is_wrong and self.read_as == "value" and len(said) <= _SHORT else None
 
     def check(self, evidence: Evidence) -> AnswerCheck:
         """By the rules alone."""

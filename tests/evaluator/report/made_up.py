@@ -51,7 +51,7 @@ def hostile_outcome(task=HOSTILE, ending="tool_selection", **fields):
         "alignment": (Pairing(1, 1, call_arguments=(HOSTILE,), step_arguments=(HOSTILE,)),),
         "history": (ShownTurn(HOSTILE, HOSTILE),),
         "messages": (ShownMessage(HOSTILE, HOSTILE, HOSTILE, (HOSTILE,)),),
-        "unsupported_claims": (HOSTILE,),
+        **dict.fromkeys(("unsupported_claims", "tags", "gold_warnings"), (HOSTILE,)),
         "label": Label((ending,), note=HOSTILE),
         "overruled": Overruled("undecided", HOSTILE, by="rules"),
     }

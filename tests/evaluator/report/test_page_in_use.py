@@ -31,6 +31,25 @@ def test_a_regression_is_found_and_sent_to_a_colleague(visit, two_runs):
     assert colleague.click("Back to the list").listed == ["t0"]
 
 
+def test_tags_and_doubts_about_gold_lead_to_their_episodes(visit, tmp_path):
+    wrong = {"wrong_value": "Leeds", "gold_answer": "Ely"}
+    outcomes = [
+        outcome("t0", "final_response", tags=("ids", "units"), gold_warnings=("No year.",)),
+        outcome("t1", tags=("units",)),
+        *(outcome("t2", "final_response", run=run, **wrong) for run in ("one", "two")),
+    ]
+    reader = visit(page_of(tmp_path, outcomes), "#run=one")
+    assert reader.click("Failed on suspect gold").listed == ["t0"]
+    assert "Gold is suspect: No year." in reader.open("t0").text("#episode")
+    reader.go("#run=one").page.get_by_text("More figures").first.click()
+    assert reader.click("units").listed == ["t0", "t1"]
+    assert reader.choose("Tag", "ids").listed == ["t0"]
+    reader.page.get_by_text("Gold to check").click()
+    assert "Runs one, two agree on Leeds, but gold has Ely." in reader.text("#disputes")
+    reader.page.locator("#disputes a").click()
+    assert "The reason for t2." in reader.settled().text("#episode")
+
+
 def test_the_controls_and_the_list_follow_the_address(visit, two_runs):
     reader = visit(two_runs.page).click("old (train)")
 

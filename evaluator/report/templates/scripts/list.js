@@ -26,9 +26,11 @@ const SORTS = new Map([
 const collator = new Intl.Collator("en", { numeric: true });
 const form = $("#filters");
 
+// As a list, since an episode can have several tags.
 function facet(item, episode, name) {
-  if (name === "marked") return isMarked(episode) ? "yes" : undefined;
-  return item.facets[name] ?? episode.facets[name];
+  if (name === "marked") return [isMarked(episode) ? "yes" : undefined];
+  const value = item.facets[name] ?? episode.facets[name];
+  return Array.isArray(value) ? value : [value];
 }
 
 // A task matches if one of its episodes does.
@@ -37,7 +39,7 @@ async function matching(view, state) {
   const terms = [...fold(state.search ?? "").matchAll(/"([^"]+)"|[^\s"]+/g)].map((found) => found[1] ?? found[0]);
   if (terms.length) await indexTexts();
   const found = view.items.filter((item) => item.all.some((episode) =>
-    chosen.every((name) => facet(item, episode, name) === state[name]) &&
+    chosen.every((name) => facet(item, episode, name).includes(state[name])) &&
     terms.every((term) => episode.text.includes(term))));
   const [, key] = SORTS.get(state.sort) ?? SORTS.get("");
   const sign = state.reverse ? -1 : 1;
@@ -51,7 +53,7 @@ async function matching(view, state) {
 function tally(view, name) {
   const counts = new Map();
   for (const item of view.items) {
-    for (const value of new Set(item.all.map((episode) => facet(item, episode, name)))) {
+    for (const value of new Set(item.all.flatMap((episode) => facet(item, episode, name)))) {
       counts.set(value, (counts.get(value) ?? 0) + 1);
     }
   }
