@@ -5,7 +5,7 @@ PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --co
 
 .PHONY: demo install test lint bench lock test-slow test-packaging test-browser test-cluster \
 	test-clients test-container test-torch test-local-model test-system-python test-frameworks \
-	test-integrations
+	test-integrations test-postgres
 
 demo: install
 	@$(BIN)/python examples/demo.py
@@ -25,7 +25,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.speed
 
-test-slow test-packaging test-browser: test-%: .venv/installed-dev
+test-slow test-packaging test-browser test-postgres: test-%: .venv/installed-dev
 	$(PYTEST) -m $*
 
 test-cluster: .venv/installed-dev

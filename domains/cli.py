@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -85,12 +85,26 @@ def compile_command(
         ),
     ],
     db: Annotated[
-        Path, typer.Option("--db", metavar="PATH", help="A SQLite file, or a folder of them.")
+        str,
+        typer.Option(
+            "--db",
+            metavar="PATH|URL",
+            help="A SQLite or DuckDB file, a postgresql:// URL, or a folder of CSV, Parquet or "
+            "SQLite files.",
+        ),
     ],
     questions: Annotated[
         Path,
-        typer.Option(metavar="FILE", help="Questions with SQL: JSON, JSON Lines, CSV or YAML."),
+        typer.Option(
+            metavar="FILE", help="Questions with SQL: JSON, JSON Lines, CSV, Excel or YAML."
+        ),
     ],
+    dialect: Annotated[
+        Literal["sqlite", "postgres", "duckdb"] | None,
+        typer.Option(
+            help="The questions' SQL. Default: that of --db, and sqlite for CSV or Parquet."
+        ),
+    ] = None,
     documents: Annotated[
         Path | None,
         typer.Option(metavar="PATH", help="A folder of Markdown or text, or a JSON Lines file."),
@@ -107,7 +121,7 @@ def compile_command(
     """
     from domains.compiler.command import compile_all  # sqlglot is slow to import
 
-    compile_all(name, db, questions, documents, data, hints=hints, as_json=as_json)
+    compile_all(name, db, questions, documents, data, dialect=dialect, hints=hints, as_json=as_json)
 
 
 def main() -> None:

@@ -202,7 +202,9 @@ class Gold(Extended):
     tags: tuple[str, ...] = ()  # what the task tests; reports split by these
 
 
-class Manifest(Record):
+class Manifest(Extended):
+    added = ("snapshot",)
+
     name: str
     # "published" packs keep the benchmark's own names, schemas and error texts.
     dialect: Literal["native", "published"] = "native"
@@ -215,3 +217,4 @@ class Manifest(Record):
     aliases: dict[str, str] = {}  # older tool name -> current one
     checksums: dict[int, str] = {}  # capability -> the published checksum of its tool list
     source_version: str | None = None  # what a built-in pack was built from
+    snapshot: str | None = None  # the database's hash, if it is a copy that the domain keeps

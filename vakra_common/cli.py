@@ -1,6 +1,7 @@
 """What the commands have in common: their error style and their shared options."""
 
 import io
+import re
 import shlex
 import shutil
 import sys
@@ -19,6 +20,8 @@ DataOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
+
+_PASSWORD_IN_URL = re.compile(r"(:/+[^\s/:@]*:(?=\S*@)|[?&]password=)(\S*(?=@)|\S+)")
 
 
 def new_app() -> typer.Typer:
@@ -45,6 +48,7 @@ def run_command(app: typer.Typer, name: str, *expected: type[Exception]) -> None
         message = str(error)
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(130)
+    message = _PASSWORD_IN_URL.sub(r"\1***", message)  # one that was given in the wrong place
     print(f"error: {printable(message)}", file=sys.stderr)
     sys.exit(2)
 

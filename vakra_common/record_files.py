@@ -1,21 +1,24 @@
-"""Read a list of records from JSON, JSON Lines, CSV or YAML."""
+"""Read a list of records from JSON, JSON Lines, CSV, Excel or YAML."""
 
 import csv
 import io
 import json
 import re
+import warnings
+import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from vakra_common.errors import InputError
+from vakra_common.errors import InputError, warn
 from vakra_common.files import read_text
 
 # Each record with its place in the file. One that cannot be read is an exception.
 Records = list[tuple[str, Any]]
 
-_DELIMITERS = ",;\t|"
+DELIMITERS = ",;\t|"
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -40,9 +43,12 @@ def read_records(
     Any of `columns` marks a table's header row. `list_key` holds the records where the file is an
     object.
     """
-    text, suffix = read_text(path), path.suffix.lower()
+    suffix = path.suffix.lower()
+    if suffix in (".xlsx", ".xlsm") and zipfile.is_zipfile(path):
+        return {}, _required(_workbook_records(path, columns), path, columns)
+    text = read_text(path)
     if "\0" in text or text.startswith("PK\x03\x04"):
-        raise InputError(f"{path} is not text. Save it as JSON, JSON Lines, CSV or YAML.")
+        raise InputError(f"{path} is not text. Save it as JSON, JSON Lines, CSV, YAML or .xlsx.")
     if suffix in (".yaml", ".yml"):
         document = _yaml(path, text)
     elif text.lstrip().startswith(("[", "{")) or suffix in (".json", ".jsonl", ".ndjson"):
@@ -53,7 +59,7 @@ def read_records(
                 raise InputError(f"{path} is not valid JSON: {error}. Mend it there.") from error
             return {}, _json_lines(text)
     else:
-        return {}, _table(path, text, columns)
+        return {}, _required(table_records(text, columns, fewest_columns=2), path, columns)
     header = _with_standard_keys(document) if isinstance(document, dict) else {}
     if header:
         lists = [value for value in header.values() if isinstance(value, list)]
@@ -85,8 +91,7 @@ def _json_lines(text: str) -> Records:
     return records
 
 
-def _table(path: Path, text: str, columns: tuple[str, ...]) -> Records:
-    records = table_records(text, columns, fewest_columns=2)
+def _required(records: Records | None, path: Path, columns: tuple[str, ...]) -> Records:
     if records is None:
         names = " or ".join(map(repr, columns))
         raise InputError(f"{path} has no header row with a {names} column and others beside it.")
@@ -96,21 +101,58 @@ def _table(path: Path, text: str, columns: tuple[str, ...]) -> Records:
 def table_records(text: str, columns: tuple[str, ...], *, fewest_columns: int) -> Records | None:
     """The rows under the header that has any of `columns`, numbered as a spreadsheet shows them."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    for delimiter in _DELIMITERS:
+    for delimiter in DELIMITERS:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        rows = enumerate(reader, 1)
-        for _, cells in rows:
-            keys = [_standard_key(cell) for cell in cells]
-            if any(column in keys for column in columns) and len(keys) >= fewest_columns:
-                return [
-                    (f"row {number}", _row(keys, row, delimiter))
-                    for number, row in rows
-                    if "".join(row).strip() and list(map(_standard_key, row)) != keys
-                ]
+        if (records := _under_header(reader, columns, fewest_columns, delimiter)) is not None:
+            return records
     return None
 
 
-def _row(keys: list[str], cells: list[str], delimiter: str) -> dict[str, str] | ValueError:
+def _workbook_records(path: Path, columns: tuple[str, ...]) -> Records | None:
+    try:
+        import openpyxl
+        from openpyxl.utils.escape import unescape
+    except ImportError:
+        message = f"Reading {path} needs an extra. In the clone, run: pip install '.[sources]'"
+        raise InputError(message) from None
+
+    def text(cell: object) -> str:
+        """As it would be in the sheet saved as CSV."""
+        if isinstance(cell, str):
+            return unescape(cell).replace("\r\n", "\n")
+        return "" if cell is None else str(cell).removesuffix(" 00:00:00")
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles and the like, which it skips
+            sheets = openpyxl.load_workbook(path, data_only=True).worksheets
+    except Exception as error:  # a damaged file can fail in zip, in XML or in openpyxl itself
+        raise InputError(f"Cannot read {path}: {error}. Save it again, or as CSV.") from error
+    found = {}
+    for sheet in sheets:
+        rows = ([text(cell) for cell in row] for row in sheet.values)
+        if sheet.sheet_state == "visible" and (records := _under_header(rows, columns, 2, None)):
+            found[sheet.title] = records
+    if len(found) > 1:
+        warn(f"Of the sheets {', '.join(map(repr, found))} in {path}, only the first is read.")
+    return next(iter(found.values()), None)
+
+
+def _under_header(
+    table: Iterable[list[str]], columns: tuple[str, ...], fewest_columns: int, delimiter: str | None
+) -> Records | None:
+    rows = enumerate(table, 1)
+    for _, cells in rows:
+        keys = [_standard_key(cell) for cell in cells]
+        if any(column in keys for column in columns) and len(keys) >= fewest_columns:
+            return [
+                (f"row {number}", _row(keys, row, delimiter))
+                for number, row in rows
+                if "".join(row).strip() and list(map(_standard_key, row)) != keys
+            ]
+    return None
+
+
+def _row(keys: list[str], cells: list[str], delimiter: str | None) -> dict[str, str] | ValueError:
     if "".join(cells[len(keys) :]).strip():
         return ValueError(
             f"It has {len(cells)} cells under {len(keys)} headings. "

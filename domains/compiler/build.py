@@ -38,6 +38,7 @@ def compile_domain(
     generate: bool = True,
     hints: bool = True,
     source_version: str | None = None,
+    snapshot: str | None = None,
     on_progress: Callable[[float], None] = lambda share_done: None,
 ) -> Report:
     """Write the pack in `folder`, replacing any there. No index is built and no model loaded.
@@ -56,6 +57,7 @@ def compile_domain(
         database=_reference(database.resolve(), folder.resolve()),
         retrievers=(_retriever(name, asked),) if passages else (),
         source_version=source_version,
+        snapshot=snapshot,
     )
     previous = () if source_version else _previous_endpoints(folder)
     tools = ToolSet(schema, [retriever.name for retriever in manifest.retrievers], previous)

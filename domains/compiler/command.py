@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import asdict
 from functools import partial
 from multiprocessing import active_children, parent_process
@@ -20,27 +20,34 @@ from domains.compiler.build import compile_domain
 from domains.compiler.documents import unread_documents
 from domains.compiler.questions import Questions, read_questions
 from domains.compiler.report import Problem, Report, Suspicion
+from domains.compiler.translation import in_sqlite
 from domains.pack import BUILT_IN, Pack, pack_folder
 from domains.published.importing.importer import is_imported
+from domains.sources.dialects import Translator
+from domains.sources.opening import is_address, is_source, open_source
+from domains.sources.snapshot import SNAPSHOTS, Snapshot, take_snapshot
 from vakra_common.errors import InputError, counted, printable, shorten, warn
 from vakra_common.files import data_folder
 from vakra_common.processes import cores, worker_pool
 
 _DATABASE_SUFFIXES = {".sqlite", ".sqlite3", ".db", ".db3"}
+_MANY_ROWS = 200_000  # enough for a wait
 
 
 def compile_all(
     name: str,
-    db: Path,
+    db: str,
     questions: Path,
     documents: Path | None,
     data: Path | None,
     *,
+    dialect: str | None,
     hints: bool,
     as_json: bool,
 ) -> None:
     asked = read_questions(questions)
-    databases = _databases_in(db, name, asked) if db.is_dir() else {name: db}
+    is_several = _holds_databases(db, asked)
+    databases = _databases_in(Path(db), name, asked) if is_several else {name: Path(db)}
     if documents and len(databases) > 1:
         raise InputError("--documents belong to one domain. Compile that database on its own.")
     for key, likely in asked.misspelt.items():
@@ -48,11 +55,11 @@ def compile_all(
     if documents and (unread := unread_documents(documents)):
         names = shorten(", ".join(file.name for file in unread))
         warn(f"Only Markdown, text and JSON Lines are read. Left out of {documents}: {names}")
-    compile_one = partial(_compile, documents=documents, data=data, hints=hints)
+    compile_one = partial(_compile, documents=documents, data=data, dialect=dialect, hints=hints)
     reports = []
     for report in (
         _in_parallel(compile_one, databases, asked)
-        if db.is_dir()
+        if is_several
         else [compile_one(name, db, asked)]
     ):
         reports.append(report)
@@ -76,7 +83,7 @@ def _in_parallel(
     pool = worker_pool(min(len(databases), cores()))
     try:
         jobs = {
-            name: pool.submit(compile_one, name, path, asked.about(path.stem))
+            name: pool.submit(compile_one, name, str(path), asked.about(path.stem))
             for name, path in databases.items()
         }
         for name, job in jobs.items():
@@ -97,16 +104,34 @@ def _in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
+def _holds_databases(db: str, asked: Questions) -> bool:
+    """Beside CSV files, a SQLite file counts if it is in the folder itself or a db_id names it."""
+    folder, named = Path(db), {id.lower() for id in asked.database_ids}
+    if is_address(db) or not folder.is_dir():
+        return False
+    return not is_source(db, [asked.path]) or any(
+        path.parent == folder or stem in named for stem, path in _sqlite_files(folder).items()
+    )
+
+
+def _sqlite_files(folder: Path) -> dict[str, Path]:
+    # Reversed, so that the file nearest the top wins.
+    found = sorted(folder.rglob("*"), key=lambda path: (len(path.parts), path), reverse=True)
+    return {
+        path.stem.lower(): path
+        for path in found
+        if path.suffix.lower() in _DATABASE_SUFFIXES and path.parent.parent.name != SNAPSHOTS
+    }
+
+
 def _databases_in(folder: Path, name: str, asked: Questions) -> dict[str, Path]:
     """Each database that the questions name, by the domain that it will become."""
     if not asked.database_ids:
         raise InputError(
             f"{folder} is a folder, so each question needs a 'db_id' that names its database. "
-            "Add those, or give --db one SQLite file."
+            "Add those, or give --db one SQLite file, or a folder of CSV or Parquet files."
         )
-    # Reversed, so that the file nearest the top wins.
-    found = sorted(folder.rglob("*"), key=lambda path: (len(path.parts), path), reverse=True)
-    files = {path.stem.lower(): path for path in found if path.suffix.lower() in _DATABASE_SUFFIXES}
+    files = _sqlite_files(folder)
     if name.lower() in files:
         return {name: files[name.lower()]}
     present = [id for id in asked.database_ids if id.lower() in files]
@@ -123,11 +148,12 @@ def _databases_in(folder: Path, name: str, asked: Questions) -> dict[str, Path]:
 
 def _compile(
     name: str,
-    database: Path,
+    db: str,
     asked: Questions,
     documents: Path | None,
     data: Path | None,
     *,
+    dialect: str | None,
     hints: bool,
 ) -> Report:
     folder = pack_folder(name, data)
@@ -138,15 +164,26 @@ def _compile(
         from domains.embedding import embed
 
         embed([name])  # a missing model must stop us before the old pack is replaced
-    with _progress(f"Compiling {name}") as show:
+    with ExitStack() as stack:
+        if is_source(db, [asked.path]):
+            with open_source(db, [asked.path], _row_progress) as source:
+                asked = asked.about(name, source.name)
+                snapshot = stack.enter_context(take_snapshot(source, folder, _row_progress))
+                _print_snapshot(snapshot)
+                asked = in_sqlite(asked, dialect or source.dialect, Translator(source, snapshot))
+            database, digest = snapshot.path, snapshot.digest
+        else:
+            asked = in_sqlite(asked.about(name, Path(db).stem), dialect or "sqlite", None)
+            database, digest = Path(db), None
         report = compile_domain(
             name,
             database=database,
+            snapshot=digest,
             questions=asked,
             documents=documents,
             folder=folder,
             hints=hints,
-            on_progress=show,
+            on_progress=stack.enter_context(_progress(f"Compiling {name}")),
         )
     if report.documents:
         _build_index(Pack(folder), report.documents)
@@ -183,6 +220,18 @@ def _progress(title: str, *, log: bool = False) -> Iterator[Callable[[float], No
     with Progress(console=console, transient=True, disable=not has_bar) as progress:
         bar = progress.add_task(title, total=1)
         yield show
+
+
+def _row_progress(title: str, rows: int) -> AbstractContextManager[Callable[[float], None]]:
+    return _progress(title, log=rows >= _MANY_ROWS)
+
+
+def _print_snapshot(snapshot: Snapshot) -> None:
+    tables, rows = len(snapshot.tables), sum(table.size for table in snapshot.tables)
+    lines = [f"Snapshot: {counted(tables, 'table')}, {counted(rows, 'row')}"]
+    if snapshot.found_keys:
+        lines[0] += ". Keys that the names suggest and the rows prove:"
+    print(printable("\n  ".join(lines + snapshot.found_keys)), file=sys.stderr)
 
 
 def _print_report(report: Report) -> None:

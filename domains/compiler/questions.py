@@ -88,6 +88,7 @@ class Entry(_Model):
     sql: str | None = None
     id: str | None = None
     db_id: str | None = None
+    dialect: str | None = None
     split: Annotated[str | None, AfterValidator(_selectable)] = None
     tags: Annotated[tuple[str, ...], BeforeValidator(_as_words)] = ()
     hint: str | None = None
@@ -158,7 +159,8 @@ def read_questions(path: Path) -> Questions:
         fields = _standard_fields(record) if isinstance(record, dict) else {}
         try:
             if isinstance(record, dict):
-                fields = {"split": header.get("split"), **fields, "where": where}
+                shared = {key: header.get(key) for key in ("split", "dialect")}
+                fields = {**shared, **fields, "where": where}
                 questions.entries.append(Entry.model_validate(fields))
                 continue
             reason = str(record) if isinstance(record, Exception) else "It is not a set of fields."

@@ -1,0 +1,77 @@
+"""The Chinook store and an analyst's questions, from each kind of source to a report."""
+
+import csv
+import json
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from domains.compiler.questions import read_questions
+from tests.domains.sources.compiling import duckdb_file
+
+pytestmark = pytest.mark.postgres
+
+# It asks the one tool that it knows, as a model would, and so passes one task.
+AGENT = """
+from mcp import Client
+
+async def solve(task):
+    async with Client(task.url) as client:
+        tools = (await client.list_tools()).tools
+        [tool] = [tool for tool in tools if tool.name == "count_customers_by_country"]
+        result = await client.call_tool(tool.name, {"country": "Brazil"})
+    return "ANSWER: " + result.content[0].text.strip("{} \\n").split(":")[1]
+"""
+
+
+def export(database, folder):
+    folder.mkdir()
+    with closing(sqlite3.connect(f"{database.as_uri()}?immutable=1", uri=True)) as connection:
+        for (table,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):
+            rows = connection.execute(f"SELECT * FROM {table}")
+            with (folder / f"{table}.csv").open("w", encoding="utf-8-sig", newline="") as file:
+                csv.writer(file).writerows([[column[0] for column in rows.description], *rows])
+    return folder
+
+
+def with_underscores(sql):
+    """The PostgreSQL edition calls InvoiceLine invoice_line."""
+    return re.sub(r"('[^']*')|(?<=[a-z])(?=[A-Z])", lambda found: found[1] or "_", sql)
+
+
+def test_every_source_gives_the_same_answers_and_a_report(compiler, test_data, postgres, tmp_path):
+    chinook = test_data / "data/chinook"
+    files = export(chinook / "chinook.sqlite", tmp_path / "chinook")
+    load = (f"CREATE TABLE {file.stem} AS FROM '{file}';" for file in files.iterdir())
+    dump = (chinook / "postgresql.sql").read_text().partition("\\c chinook;")[2]
+    sources = {
+        "sqlite": (chinook / "chinook.sqlite", str),
+        "csv": (files, str),
+        "duckdb": (duckdb_file(tmp_path / "chinook.duckdb", "".join(load)), str),
+        "postgres": (postgres(dump), with_underscores),
+    }
+    (tmp_path / "agent.py").write_text(AGENT)
+    asked, answers, keys = read_questions(chinook / "questions.csv").entries, {}, {}
+    for source, (db, spell) in sources.items():
+        entries = ({"question": entry.question, "sql": spell(entry.sql)} for entry in asked)
+        compiler(db, *entries, options=["--dialect", "sqlite"])
+        pack = compiler.pack
+        golds = {key.id.removesuffix("-rest"): pack.gold(key) for key in pack.task_keys(2)}
+        answers[source] = {row: gold.answer for row, gold in golds.items()}
+        keys[source] = {key.lower().replace("_", "") for key in compiler.declared_keys()}
+        play = f"--domain shop --agent agent.py:solve --tasks 1-rest --run {source} --data data"
+        subprocess.run([sys.executable, "-m", "runner", *play.split()], check=True)
+    assert len(answers["sqlite"]) >= 30
+    assert answers["csv"] == answers["duckdb"] == answers["postgres"] == answers["sqlite"]
+    assert keys["postgres"] == keys["sqlite"]
+    unnamed = {"customer.supportrepid -> employee.employeeid"}
+    assert keys["csv"] == keys["duckdb"] == keys["sqlite"] - unnamed
+
+    evaluate = ["traces", "--data", "data", "--json", "--html", "report.html"]
+    report = json.loads(subprocess.check_output([sys.executable, "-m", "evaluator", *evaluate]))
+    assert {e["run"]: e["verdict"] for e in report["episodes"]} == dict.fromkeys(sources, "pass")
+    assert asked[0].question in (tmp_path / "report.html").read_text()
