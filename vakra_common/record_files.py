@@ -130,7 +130,8 @@ def _workbook_records(path: Path, columns: tuple[str, ...]) -> Records | None:
     found = {}
     for sheet in sheets:
         rows = ([text(cell) for cell in row] for row in sheet.values)
-        if sheet.sheet_state == "visible" and (records := _under_header(rows, columns, 2, None)):
+        records = _under_header(rows, columns, 2, None)
+        if sheet.sheet_state == "visible" and records is not None:
             found[sheet.title] = records
     if len(found) > 1:
         warn(f"Of the sheets {', '.join(map(repr, found))} in {path}, only the first is read.")

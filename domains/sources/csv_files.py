@@ -12,7 +12,7 @@ from statistics import median_high
 from typing import Any
 
 from domains.sources.keys import words
-from domains.sources.readings import BLANKS, POINT, READINGS, Reading
+from domains.sources.readings import BLANKS, COMMA, ID_FROM_A_DATA_FRAME, POINT, READINGS, Reading
 from domains.sources.tables import BATCH_ROWS, Batches, Progress, Table, Type, unused
 from vakra_common.errors import InputError, counted, shorten, warn
 from vakra_common.files import encoding_of, report_encoding
@@ -20,6 +20,7 @@ from vakra_common.record_files import DELIMITERS
 
 _SAMPLED_ROWS = 200
 _LONGEST_CELL = 64 << 20
+_TOTALS = ("total", "total:", "totals", "subtotal", "grand total")
 _CODES = re.compile(r"(.* )?(zip|post(al)?|(tele)?phone|fax|isbn|ean|upc|ssn) ?(code|number|no)?")
 
 
@@ -41,7 +42,7 @@ class _Column:
         if not fitting:
             best = max(self.readings, key=lambda r: sum(bool(r.fits(v)) for v in values))
             misfits = [value for value in values if not best.fits(value)]
-            if 4 * len(misfits) <= self.fitted + len(values) and not misfits[0][-1].isdigit():
+            if 4 * len(misfits) <= self.fitted + len(values) and not misfits[0].isdigit():
                 self.misfit = misfits[0]
         self.readings, self.fitted = fitting, self.fitted + len(values)
         if len(choices := self.choices) > 1 and not self.example:
@@ -64,6 +65,7 @@ class _File:
     is_spaced: bool = False  # a space follows each delimiter
     header_row: int = 0
     header: list[str] = field(default_factory=list)
+    totals: set[int] = field(default_factory=set)  # the rows that were left out as such
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Those with anything in them, numbered as a spreadsheet shows them."""
@@ -94,10 +96,17 @@ class _File:
         rows = (
             row if len(row) == width else self._fitted(number, row)
             for number, row in self.rows()
-            if number > self.header_row and row != self.header
+            if number > self.header_row and row != self.header and not self._is_total(number, row)
         )
         while batch := list(islice(rows, BATCH_ROWS)):
             yield list(zip(*batch, strict=True))
+
+    def _is_total(self, number: int, row: list[str]) -> bool:
+        """A row of sums leaves cells empty, which tells it from a firm called Total."""
+        if row[0].lower() not in _TOTALS or _filled(row) == len(self.header):
+            return False
+        self.totals.add(number)
+        return True
 
     def _fitted(self, number: int, row: list[str]) -> list[str]:
         width = len(self.header)
@@ -114,9 +123,7 @@ def csv_table(path: Path, progress: Progress) -> Table:
     columns: list[_Column] = []
     for number, heading in enumerate(file.header, 1):
         name = unused(" ".join(heading.split()) or f"column_{number}", [c.name for c in columns])
-        columns.append(
-            _Column(name, [] if _CODES.fullmatch(" ".join(words(name))) else [*READINGS])
-        )
+        columns.append(_Column(name, _readings(name)))
     size = 0
     with progress(f"Reading {path.name}", lines) as show:
         for batch in file.batches():
@@ -124,8 +131,11 @@ def csv_table(path: Path, progress: Progress) -> Table:
                 column.see(cells)
             size += len(batch[0])
             show(size / lines)
+    if file.totals:
+        rows = shorten(", ".join(map(str, sorted(file.totals))))
+        warn(f"{path}: row {rows} is left out as a total. If it is data, fill its empty cells.")
     habits = {c.choices[0].habit for c in columns if c.has_values and len(c.choices) == 1}
-    if file.delimiter != ";" and "a decimal comma" not in habits:
+    if file.delimiter != ";" and COMMA not in habits:
         habits.add(POINT)  # where the comma is decimal, spreadsheets part cells with ";"
     chosen = {
         index: _choose(column, habits, path)
@@ -134,6 +144,13 @@ def csv_table(path: Path, progress: Progress) -> Table:
     }
     types: dict[str, Type] = {columns[i].name: r.type if r else "TEXT" for i, r in chosen.items()}
     return Table(path.stem, types, size, partial(_read, file, chosen))
+
+
+def _readings(name: str) -> list[Reading]:
+    parts = words(name)
+    if _CODES.fullmatch(" ".join(parts)):
+        return []
+    return [ID_FROM_A_DATA_FRAME, *READINGS] if parts[-1:] == ["id"] else [*READINGS]
 
 
 def _open(path: Path) -> tuple[_File, int]:
@@ -151,7 +168,10 @@ def _open(path: Path) -> tuple[_File, int]:
         raise InputError(f"{path} holds no table. Save it as CSV with a header row, or move it.")
     # A title or a note has fewer cells than the table under it.
     width = median_high(_extent(row) for _, row in sample)
-    file.header_row, header = next((n, row) for n, row in sample if _extent(row) >= width)
+    file.header_row, header = next(
+        ((n, row) for n, row in sample if _extent(row) >= width and 2 * _filled(row) >= width),
+        sample[0],
+    )
     if above := sum(number < file.header_row for number, _ in sample):
         warn(f"{path}: row {file.header_row} is the header. Skipped {counted(above, 'row')} above.")
     if any(r.fits(header[0].strip()) for r in READINGS):
@@ -175,6 +195,10 @@ def _regularity(file: _File) -> tuple[int, int]:
         ((n, width) for width, n in widths.items() if width > 1 and n >= widths[1] / 2),
         default=(0, 0),
     )
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
 
 def _extent(row: list[str]) -> int:

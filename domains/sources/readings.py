@@ -80,15 +80,23 @@ def _moments(habit: str, pattern: str) -> list[Reading]:
 
 
 POINT = "a decimal point"
+COMMA = "a decimal comma"
 _SPACES = " \xa0\u202f'\u2019"
 _TRUTH = {"true": 1, "false": 0}
 
+# pandas writes 3.0 where a column of whole numbers has a gap.
+ID_FROM_A_DATA_FRAME = Reading(
+    "INTEGER",
+    POINT,
+    re.compile(r"(0|[1-9]\d{0,14})(\.0)?", re.ASCII).fullmatch,
+    lambda text: int(text.removesuffix(".0")),
+)
 # Of those with one habit, the narrowest comes first.
 READINGS = (
     _whole(POINT, f"[,{_SPACES}]"),
     _real(POINT, f"[,{_SPACES}]", "."),
-    _whole("a decimal comma", f"[.{_SPACES}]"),
-    _real("a decimal comma", f"[.{_SPACES}]", ","),
+    _whole(COMMA, f"[.{_SPACES}]"),
+    _real(COMMA, f"[.{_SPACES}]", ","),
     Reading("BOOLEAN", "", lambda text: text.lower() in _TRUTH, lambda text: _TRUTH[text.lower()]),
     *_moments("the year first", rf"{_YEAR}[-/]{_MONTH}[-/]{_DAY}"),
     *_moments("the day first", rf"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}"),
