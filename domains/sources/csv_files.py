@@ -102,8 +102,10 @@ class _File:
             yield list(zip(*batch, strict=True))
 
     def _is_total(self, number: int, row: list[str]) -> bool:
-        """A row of sums leaves cells empty, which tells it from a firm called Total."""
+        """Sums and empty cells, and nothing else, tell it from a firm called Total."""
         if row[0].lower() not in _TOTALS or _filled(row) == len(self.header):
+            return False
+        if any(map(str.isalpha, "".join(row[1:]))):
             return False
         self.totals.add(number)
         return True

@@ -132,7 +132,7 @@ def _store(connection: sqlite3.Connection, table: Table) -> None:
     except sqlite3.IntegrityError as error:
         raise InputError(
             f"A key of {table.name} does not hold in SQLite ({error}), as when its decimals have "
-            "over 15 digits. Let the compiler read a view with that column as text instead."
+            "over 15 digits. Export the data with that column as text, and compile that."
         ) from error
     for columns in dict.fromkeys(key.columns for key in table.foreign_keys):
         if table.key[: len(columns)] != columns:

@@ -63,15 +63,16 @@ def test_every_source_gives_the_same_answers_and_a_report(compiler, test_data, p
         golds = {key.id.removesuffix("-rest"): pack.gold(key) for key in pack.task_keys(2)}
         answers[source] = {row: gold.answer for row, gold in golds.items()}
         keys[source] = {key.lower().replace("_", "") for key in compiler.declared_keys()}
-        play = f"--domain shop --agent agent.py:solve --tasks 1-rest --run {source} --data data"
-        subprocess.run([sys.executable, "-m", "runner", *play.split()], check=True)
+        pack.folder.rename(pack.folder.with_name(source))
     assert len(answers["sqlite"]) >= 30
     assert answers["csv"] == answers["duckdb"] == answers["postgres"] == answers["sqlite"]
     assert keys["postgres"] == keys["sqlite"]
     unnamed = {"customer.supportrepid -> employee.employeeid"}
     assert keys["csv"] == keys["duckdb"] == keys["sqlite"] - unnamed
 
+    play = f"--domain {','.join(sources)} --agent agent.py:solve --tasks 1-rest --data data"
+    subprocess.run([sys.executable, "-m", "runner", *play.split()], check=True)
     evaluate = ["traces", "--data", "data", "--json", "--html", "report.html"]
     report = json.loads(subprocess.check_output([sys.executable, "-m", "evaluator", *evaluate]))
-    assert {e["run"]: e["verdict"] for e in report["episodes"]} == dict.fromkeys(sources, "pass")
+    assert {e["domain"]: e["verdict"] for e in report["episodes"]} == dict.fromkeys(sources, "pass")
     assert asked[0].question in (tmp_path / "report.html").read_text()

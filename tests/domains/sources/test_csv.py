@@ -79,6 +79,11 @@ def test_what_can_be_read_two_ways_stays_text(compiler):
     assert "the day first or the month first" in done.err and "a decimal comma" in done.err
 
 
+def test_a_firm_called_total_is_data(compiler):
+    compiler.files(t="firm,country,staff\nTotal,France,\nTotal,,9\n")
+    assert compiler.rows("SELECT * FROM t") == [("Total", "France", None)]
+
+
 def test_every_column_gets_a_name(compiler):
     compiler.files(t=",name,Name\n0,a,b\n", empty="a,b\n", one="city\nRome; Italy\nOslo\nBern\n")
     assert list(compiler.types("t")) == ["column_1", "name", "Name_2"]
