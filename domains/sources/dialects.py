@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import sqlglot
@@ -15,13 +15,14 @@ from domains.limits import Limits
 from domains.sources.snapshot import Snapshot
 from domains.sources.tables import Row, Source, SourceError
 from domains.sqlite.database import Database, quote
-from vakra_common.errors import counted, shorten
+from vakra_common.errors import counted, did_you_mean, shorten
 
 Node = exp.Expr
 
 ENGINES = {"sqlite": "SQLite", "postgres": "PostgreSQL", "duckdb": "DuckDB"}
 
 _MOST_ROWS = 10_000
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _AS_SQLITE = "write it for SQLite and set its 'dialect' to sqlite"
 _IF_SQLITE = "If the questions are written for SQLite, add --dialect sqlite."
 _PARTS = {
@@ -63,8 +64,9 @@ class Translator:
         except (SqlglotError, ToolError) as error:
             cause = str(error).splitlines()[0].removeprefix("SQL error: ").rstrip(".")
             fix = f"Say it another way, or {_AS_SQLITE}."
-            if cause.startswith(("no such column", "no such table")):
-                fix = "Check the name."
+            if missing := re.match(r"no such (table|column): (?:\w+\.)?(.*)", cause):
+                names = (t.columns if missing[1] == "column" else [t.name] for t in self._tables)
+                fix = did_you_mean(missing[2], chain.from_iterable(names))
             raise Untranslatable(f"Its translation to SQLite fails: {cause}. {fix}") from error
         if len(ours) > _MOST_ROWS:
             raise Untranslatable(f"It gives over {_MOST_ROWS:,} rows. Ask for fewer.")
@@ -126,9 +128,11 @@ class Translator:
             ):
                 return value.copy()
             case exp.Cast(this=exp.Literal(name=day)) if node.to.is_type("date"):
-                return exp.Literal.string(day) if re.fullmatch(r"\d{4}-\d\d-\d\d", day) else node
+                return exp.Literal.string(day) if _DAY.fullmatch(day) else node
             case exp.ILike():  # SQLite's LIKE ignores case
                 return exp.Like(**node.copy().args)
+            case exp.TimeToStr(this=exp.Literal(name=form)) if "%" in form:  # DuckDB takes both
+                return _call("STRFTIME", form, node.args["format"])
             case exp.Left():
                 return _call("SUBSTR", node.this, 1, node.expression)
             case exp.Ordered() if self._is_never_null(node):  # then it needs no NULLS LAST
@@ -222,15 +226,14 @@ def _same(theirs: Any, ours: Any) -> bool:
 
 
 def _likely_cause(tree: Node) -> str:
+    texts = (literal.name for literal in tree.find_all(exp.Literal))
     causes = {
-        "Rows that tie at the LIMIT need one more column in ORDER BY. ": tree.find(
-            exp.Limit, exp.Fetch
-        ),
+        "If rows tie, add a column to ORDER BY. ": tree.find(exp.Limit, exp.Fetch, exp.RowNumber),
         "SQLite's LIKE ignores the case of A to Z, and of no other letter. ": tree.find(exp.Like),
         "SQLite compares dates as text, so write < the next day, not <= or = a day. ": any(
-            re.fullmatch(r"\d{4}-\d\d-\d\d", text.name) for text in tree.find_all(exp.Literal)
+            map(_DAY.fullmatch, texts)
         ),
         "SQLite drops the remainder when it divides whole numbers. ": tree.find(exp.Div),
-        "SQLite sorts text and enums by character code. ": tree.find(exp.Order),
+        "SQLite sorts text and enums by character code. ": tree.args.get("order"),
     }
     return next((cause for cause, applies in causes.items() if applies), "")

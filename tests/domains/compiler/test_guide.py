@@ -11,6 +11,7 @@ from tests.runner.scripted import ScriptedModel, calls, says
 
 PAGE = (Path(__file__).parents[3] / "docs/own-database.md").read_text()
 GUIDE = PAGE.partition("\n## The sample domain\n")[0]
+ONE_STREAM = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
 
 
 def knows_only_prices(request):
@@ -29,9 +30,9 @@ def test_the_guide_leads_from_a_database_to_a_report(tmp_path):
         script = script.replace("http://localhost:11434/v1", model.url)
         assert model.url in script
         finished = subprocess.run(
-            ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+            ["sh", "-ec", script], cwd=tmp_path, env=environment, text=True, **ONE_STREAM
         )
-    assert finished.returncode == 0, finished.stderr
+    assert finished.returncode == 0, finished.stdout
     [shown] = re.findall(r"(?s)```text\n(.*?)```", GUIDE)
     assert finished.stdout.startswith(shown)
     assert re.search(r"tool.selection\D+3\b", finished.stdout, re.IGNORECASE), finished.stdout

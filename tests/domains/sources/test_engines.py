@@ -122,7 +122,7 @@ def test_a_question_whose_result_differs_is_reported_with_the_fix(compiler, engi
         "SELECT count(*) FROM product WHERE sold <= '2023-03-31'": "write < the next day",
         "SELECT name FROM maker ORDER BY mood": "sorts text and enums",
         "SELECT stddev(price) FROM product": "no such function",
-        "SELECT nme FROM product": "no such column: nme",
+        "SELECT nme FROM product": "Did you mean 'name'?",
         "SELECT julianday(sold) FROM product": "--dialect sqlite",
         "SELECT FROM WHERE": "'s SQL",
     }
@@ -285,6 +285,13 @@ def test_an_address_in_the_wrong_place_hides_its_password(compiler):
     ):
         done = compiler.run("compile", *arguments)
         assert done.status == 2 and "s3cr3t" not in done.err
+
+
+def test_duckdbs_own_functions(compiler, tmp_path):
+    dated = ("year(sold) = 2024", "strftime(sold, '%m') = '11'", "strftime('%d', sold) = '30'")
+    queries = (f"SELECT stock / 2 FROM product WHERE {test}" for test in dated)
+    compiler(duckdb_file(tmp_path / "a.duckdb", SHOP), *queries)
+    assert [compiler.answer(row) for row in (1, 2, 3)] == [3.5] * 3
 
 
 def test_duckdbs_own_types(compiler, tmp_path):
