@@ -5,7 +5,7 @@ PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --co
 
 .PHONY: demo install test lint bench lock test-slow test-packaging test-browser test-cluster \
 	test-clients test-container test-torch test-local-model test-system-python test-frameworks \
-	test-integrations test-postgres
+	test-integrations test-postgres test-reference
 
 demo: install
 	@$(BIN)/python examples/demo.py
@@ -50,6 +50,12 @@ test-integrations: .venv/installed-dev
 	$(BIN)/uv pip install --quiet --python .cache/integrations-venv --reinstall-package vakra-mcp \
 		'.[inspect,otlp]' inspect-ai==0.3.298 pytest pytest-timeout hypothesis
 	.cache/integrations-venv/bin/pytest -q -m integrations tests/vakra_mcp tests/evaluator/test_otlp.py
+
+test-reference: .venv/installed-dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .cache/reference-venv
+	$(BIN)/uv pip install --quiet --python .cache/reference-venv --constraint requirements.lock \
+		mcp-server-git==2026.10.19
+	$(PYTEST) -m reference tests/upstream
 
 test-local-model: .venv/installed-dev
 	tests/runner/setup_local_model.sh

@@ -21,8 +21,6 @@ def open_pack(name: str, data: Path | None = None) -> Pack:
         from domains.european_football import ensure_built
 
         return ensure_built(folder)
-    if name == "bpo" and not (folder / PACK_FILE).exists():
-        raise InputError("The benchmark's 'bpo' domain is left out: it is not SQL over a database.")
     if not (folder / PACK_FILE).exists():
         raise InputError(
             f"No domain {name!r} in {folder.parent}. {did_you_mean(name, domain_names(data))}\n"

@@ -50,6 +50,12 @@ def check_domain(domain: Domain) -> Checked:
     checked = Checked(domain.pack.name)
     if domain.published:
         checked.mismatches += (Mismatch(None, None, problem) for problem in verify(domain))
+    if domain.pack.manifest.upstream_tools:
+        checked.notes.append(
+            "No gold was replayed, as only the upstream can run it. The compile checked it, and "
+            "compiling again renews its stored responses."
+        )
+        return checked
     try:
         domain.database.rows("SELECT count(*) FROM sqlite_master")
     except ToolError as error:

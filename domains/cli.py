@@ -15,6 +15,7 @@ from domains.pack import Pack
 from domains.published.importing.command import import_command
 from vakra_common.cli import DataOption, JsonOption, new_app, run_command
 from vakra_common.errors import InputError, counted, printable, warn
+from vakra_common.upstream import UpstreamOption, upstream_address
 
 _CAPABILITIES = (1, 2, 3, 4)
 _SHOWN_MISMATCHES = 20
@@ -84,21 +85,26 @@ def compile_command(
             metavar="NAME", help="The new domain. With a folder of databases: 'all', or a prefix."
         ),
     ],
-    db: Annotated[
-        str,
-        typer.Option(
-            "--db",
-            metavar="PATH|URL",
-            help="A SQLite or DuckDB file, a postgresql:// URL, or a folder of CSV, Parquet or "
-            "SQLite files.",
-        ),
-    ],
     questions: Annotated[
         Path,
         typer.Option(
             metavar="FILE", help="Questions with SQL: JSON, JSON Lines, CSV, Excel or YAML."
         ),
     ],
+    db: Annotated[
+        str | None,
+        typer.Option(
+            "--db",
+            metavar="PATH|URL",
+            help="A SQLite or DuckDB file, a postgresql:// URL, or a folder of CSV, Parquet or "
+            "SQLite files.",
+        ),
+    ] = None,
+    upstream: UpstreamOption = None,
+    allow_writes: Annotated[
+        bool,
+        typer.Option("--allow-writes", help="Also run upstream tools not marked read-only."),
+    ] = False,
     dialect: Annotated[
         Literal["sqlite", "postgres", "duckdb"] | None,
         typer.Option(
@@ -115,12 +121,19 @@ def compile_command(
     data: DataOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make a domain from your own database and questions.
+    """Make a domain from your own database or MCP server, and questions.
 
     Example: vakra-domains compile shop --db shop.sqlite --questions questions.csv
     """
-    from domains.compiler.command import compile_all  # sqlglot is slow to import
+    from domains.compiler.command import compile_all, compile_served  # sqlglot is slow to import
 
+    if upstream is not None and (db or documents or dialect):
+        raise InputError("--upstream goes with no --db, --documents or --dialect. Leave them out.")
+    if db is None:
+        if not (address := upstream_address(upstream)):
+            raise InputError("Missing option '--db', or --upstream for an MCP server.")
+        compile_served(name, address, questions, data, allow_writes=allow_writes, as_json=as_json)
+        return
     compile_all(name, db, questions, documents, data, dialect=dialect, hints=hints, as_json=as_json)
 
 
@@ -132,7 +145,8 @@ def _summary(pack: Pack) -> dict[str, Any]:
     tasks = Counter(key.capability for key in pack.task_keys())
     return {
         "name": pack.name,
-        "tools": pack.count("endpoints"),
+        "tools": pack.count("endpoints") + len(pack.manifest.upstream_tools),
+        "upstream": bool(pack.manifest.upstream_tools),
         "documents": pack.count("documents"),
         "tasks": {str(capability): tasks[capability] for capability in _CAPABILITIES},
     }

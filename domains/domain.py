@@ -17,6 +17,7 @@ from domains.tools.tool import Family, Tool
 
 if TYPE_CHECKING:
     from domains.index import Index
+    from domains.upstream.client import Upstream
 
 _OPEN_UNIVERSES = 32
 
@@ -26,8 +27,16 @@ T = TypeVar("T")
 class Domain:
     """Safe to share between threads."""
 
-    def __init__(self, pack: Pack, *, database: Path | None = None, limits: Limits | None = None):
+    def __init__(
+        self,
+        pack: Pack,
+        *,
+        database: Path | None = None,
+        limits: Limits | None = None,
+        upstream: "Upstream | None" = None,
+    ):
         self.pack = pack
+        self.upstream = upstream
         self.limits = limits or Limits.from_environment()
         self.published = pack.published
         self._tools: dict[Family, Sequence[Tool]] = {}

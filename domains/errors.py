@@ -6,9 +6,15 @@ from vakra_common.errors import InputError
 
 __all__ = ["InputError"]  # released under this name
 
-# Only the first three are the caller's mistake; "limit" may be, and the last two never are.
+# Only the first three are the caller's mistake; the next two may be, and the last two never are.
 ErrorKind = Literal[
-    "unknown_tool", "argument_names", "argument_values", "limit", "unavailable", "cancelled"
+    "unknown_tool",
+    "argument_names",
+    "argument_values",
+    "limit",
+    "upstream_error",
+    "unavailable",
+    "cancelled",
 ]
 
 

@@ -23,7 +23,9 @@ class Extended(Record):
 
     @model_serializer(mode="wrap")
     def _without_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {name: v for name, v in dump(self).items() if v or name not in self.added}
+        fields = type(self).model_fields
+        unset = {name for name in self.added if getattr(self, name) == fields[name].default}
+        return {name: value for name, value in dump(self).items() if name not in unset}
 
 
 # Shapes: templates that lay SQL rows out as a REST tool's JSON.
@@ -179,14 +181,17 @@ class Task(Record):
     generated: bool = False  # the question was composed by the compiler
 
 
-class Call(Record):
+class Call(Extended):
     """A call as gold or a prediction file states it; `domains.replay` makes it runnable."""
+
+    added = ("response",)
 
     name: str
     arguments: dict[str, Any] | str  # a string is text that was not valid JSON
     label: str | None = None  # what later calls use to refer to this result
     passages: tuple[Document, ...] = ()  # a document step: any one of these will do
     supplies: Any = None  # a document step: the value that is read from the passage
+    response: str | None = None  # a call to an upstream: what it gave at the compile
 
 
 class Gold(Extended):
@@ -203,7 +208,7 @@ class Gold(Extended):
 
 
 class Manifest(Extended):
-    added = ("snapshot",)
+    added = ("snapshot", "upstream_tools")
 
     name: str
     # "published" packs keep the benchmark's own names, schemas and error texts.
@@ -218,3 +223,4 @@ class Manifest(Extended):
     checksums: dict[int, str] = {}  # capability -> the published checksum of its tool list
     source_version: str | None = None  # what a built-in pack was built from
     snapshot: str | None = None  # the database's hash, if it is a copy that the domain keeps
+    upstream_tools: tuple[dict[str, Any], ...] = ()  # as another MCP server listed them

@@ -11,6 +11,7 @@ from domains.errors import ToolError
 from domains.model import Call
 from domains.toolbox import Result, Toolbox
 from domains.tools.tool import Schema, Tool
+from domains.tools.upstream import response_value
 
 SET_UP_CALLS = ("get_data", "initialize_active_data")
 
@@ -44,7 +45,7 @@ class ReplayedCall:
 
 
 def replay(toolbox: Toolbox, calls: Iterable[Call]) -> list[ReplayedCall]:
-    """One step for each call. A call that names its passages is given those, with no search.
+    """One step for each call. A call that names its passages or its response is given those.
 
     Where the calls rely on a `get_data` that their harness made, it is run too, and is no step.
     """
@@ -57,11 +58,13 @@ def replay(toolbox: Toolbox, calls: Iterable[Call]) -> list[ReplayedCall]:
         name = resolve_name(call.name, toolbox)
         tool = toolbox.tools.get(name)
         arguments = {} if call.name == "initialize_active_data" else call.arguments
-        if tool and isinstance(arguments, dict):
+        if tool and tool.gives != "content" and isinstance(arguments, dict):
             arguments = _prepare(tool, arguments, labelled)
         if call.passages:
             value = {"results": [passage.model_dump() for passage in call.passages]}
             result = Result(json.dumps(value), value)
+        elif call.response is not None:
+            result = Result(call.response, response_value(call.response))
         else:
             result = toolbox.call(name, arguments)
         if call.label:

@@ -13,6 +13,7 @@ from domains.tools.families import FAMILIES
 from domains.tools.tool import Tool
 from domains.tools.workspace import Workspace
 from vakra_common.errors import did_you_mean, shorten
+from vakra_common.upstream import result_text
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Result:
     error: ErrorKind | None = None
     hint: str = ""  # advice that is not in `text`, where that must be the published one
     unknown_handle: bool = False
+    passed: dict[str, Any] | None = None  # an upstream's own `result` or `error`, to send as it is
 
 
 class Toolbox:
@@ -44,6 +46,7 @@ class Toolbox:
             database=lambda: domain.database,
             index=lambda: domain.index,
             universe_table=domain.universe_table,
+            upstream=domain.upstream,
             capability=capability,
             universe=universe,
             task_universe=universe if in_task else None,
@@ -64,12 +67,14 @@ class Toolbox:
         try:
             tool = self._find(name)
             with time_limit(self.domain.limits.seconds):
-                value, table, cut = tool.run(self._workspace, tool.check(arguments))
+                value, table, cut = tool.run(self._workspace, tool.admit(arguments))
         except ToolError as error:
             return self._failure(error)
         finally:
             if self.universe is not universe:
                 self.tools = self._list_tools()
+        if tool.gives == "content":
+            return _passed(value)
         return Result(self._serialise(tool, value), value, table, cut)
 
     def _list_tools(self) -> dict[str, Tool]:
@@ -85,7 +90,8 @@ class Toolbox:
         if name in self.tools:
             return self.tools[name]
         wording = {1: "Unknown tool: {}", 4: "Tool '{}' not found"}
-        message = wording.get(self.capability or 0, "Tool {} not found").format(shorten(name))
+        usual = wording[1] if self.domain.pack.manifest.upstream_tools else "Tool {} not found"
+        message = wording.get(self.capability or 0, usual).format(shorten(name))
         raise ToolError("unknown_tool", message, did_you_mean(name, self.tools))
 
     def _serialise(self, tool: Tool, value: Any) -> str:
@@ -100,3 +106,11 @@ class Toolbox:
         return Result(
             text, error=error.kind, hint=hint, unknown_handle=isinstance(error, UnknownHandle)
         )
+
+
+def _passed(reply: dict[str, Any]) -> Result:
+    """It has no `value`: only a replay needs that, and reads it from the text."""
+    if "error" in reply:
+        return Result(reply["error"]["message"], error="upstream_error", passed=reply)
+    error: ErrorKind | None = "upstream_error" if reply["result"].get("isError") else None
+    return Result(result_text(reply["result"]), error=error, passed=reply)

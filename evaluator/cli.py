@@ -51,6 +51,12 @@ def evaluate(
     export: Annotated[
         Path | None, Option(metavar="DIR", help="Also write the traces as a benchmark submission.")
     ] = None,
+    as_questions: Annotated[
+        bool,
+        Option(
+            "--as-questions", help="Print episodes on an upstream as a questions file, to edit."
+        ),
+    ] = False,
     otlp: Annotated[
         str | None, Option(metavar="URL", help="Also send the episodes as OpenTelemetry spans.")
     ] = None,
@@ -100,6 +106,13 @@ def evaluate(
         _check_page_path(html)
     with scratch_folder(), Results() as results:
         plan = make_plan(options, results)
+        if as_questions:
+            if as_json or html or export or otlp or labels or fail_under is not None:
+                raise InputError(
+                    "--as-questions scores nothing. Make the report in another command."
+                )
+            _print_questions(plan, results, data)
+            return
         if fail_under is not None:
             _check_gate(fail_under, options, plan)
         if judge_all and not plan.unscored and results.episode_keys():
@@ -202,6 +215,13 @@ def _export(plan: ScoringPlan, options: ScoringOptions, folder: Path) -> None:
         raise InputError("--export writes a whole submission. Leave out --episode and --shard.")
     for note in export(_trace_entries(plan, "--export"), folder, options.data):
         _note(note)
+
+
+def _print_questions(plan: ScoringPlan, results: Results, data: Path | None) -> None:
+    from evaluator.questions import as_questions
+
+    _warn_of(results.problems)
+    sys.stdout.buffer.write(as_questions(_trace_entries(plan, "--as-questions"), data).encode())
 
 
 def _span_sender(url: str) -> "SpanSender":

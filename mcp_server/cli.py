@@ -9,13 +9,14 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from domains.catalog import domain_names
+from domains.catalog import domain_names, open_pack
 from mcp_server.served import open_served_domain
 from mcp_server.settings import DEFAULT_RUN, PolicyMode, Settings, check_run_name, policy_text
 from tracestore import TraceError, TraceWriter, traces_folder
 from vakra_common.cli import DataOption, new_app, run_command
 from vakra_common.errors import InputError, shorten
 from vakra_common.files import data_folder
+from vakra_common.upstream import UpstreamOption, upstream_address
 
 app = new_app()
 
@@ -86,6 +87,7 @@ def serve(
         str | None,
         _option("Bearer token. Default: VAKRA_TOKEN, or off loopback a new one.", "T"),
     ] = None,
+    upstream: UpstreamOption = None,
 ) -> None:
     """Serve a domain's tools and tasks over MCP, and record every call.
 
@@ -108,10 +110,16 @@ def serve(
         policy=None if policy is None else policy_text(policy),
         policy_mode=policy_mode,
         databases=Path(databases).expanduser().resolve() if databases else None,
+        upstream=upstream_address(upstream),
     )
     name = domain or published.get("MCP_DOMAIN", "").strip()
     if not name:
         raise InputError(f"Choose a --domain: {shorten(', '.join(domain_names(data)))}.")
+    if upstream and name != "all" and not open_pack(name, data).manifest.upstream_tools:
+        raise InputError(
+            f"{name!r} runs its own tools, so it takes no --upstream. To make a domain of your "
+            "server, run: vakra-domains compile NAME --upstream ... --questions FILE"
+        )
     needs_http = name == "all" or host is not None or port is not None
     if transport == "stdio" and needs_http:
         raise InputError("--host, --port and '--domain all' need HTTP. Drop '--transport stdio'.")

@@ -106,6 +106,9 @@ class Reply:
     error: str | None = None  # the kind of failure, as the trace has it
     note: str = ""  # a second block, where `text` must stay as the tool gave it
     tools_changed: bool = False
+    passed: dict[str, Any] | None = (
+        None  # an upstream's own reply, which is sent in place of `text`
+    )
 
     @classmethod
     def failure(cls, error: ToolError) -> Self:
@@ -228,6 +231,8 @@ class LiveEpisode:
             reply, unknown_handle = Reply.failure(call.fault), False
         else:
             result = self.toolbox.call(call.tool, call.arguments)
+            if result.passed:
+                return Reply(result.text, result.error, passed=result.passed)
             self._has_handles |= result.table is not None
             reply = Reply(result.text, result.error, result.hint, self.toolbox.tools is not tools)
             unknown_handle = result.unknown_handle

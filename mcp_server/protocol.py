@@ -13,14 +13,17 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from domains.errors import ToolError
 from domains.tools.tool import Signature
-from mcp_server.control_tools import ControlTool, instructions
+from domains.tools.upstream import UpstreamTool
+from mcp_server.control_tools import CALL_TOOL, ControlTool, instructions
 from mcp_server.episode import Caller, IncomingCall, Reply, episode_name
+from mcp_server.served import ServedDomain
 from mcp_server.sessions import Key, Sessions
 from mcp_server.unreadable import UNREADABLE
 from tracestore import TraceError
 from vakra_common.errors import InputError, shorten
 from vakra_common.raw_calls import Context, admit_malformed_calls, arguments_as_sent
 from vakra_common.schemas import inline_refs
+from vakra_common.upstream import PROTOCOL_ERROR
 
 TOOLS_CHANGED = "vakra.tools_changed"  # in an HTTP request's scope: tell the client in the reply
 
@@ -71,14 +74,16 @@ class DomainServer(Server[Any]):
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         for tool in tools:
             if tool not in self._listed:
-                self._listed[tool] = _as_mcp_tool(tool, self._sessions.served.settings.bare)
+                self._listed[tool] = _as_mcp_tool(tool, self._sessions.served)
         return types.ListToolsResult(tools=[self._listed[tool] for tool in tools])
 
     async def _call_tool(
         self, ctx: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        caller = _caller(ctx)
-        reply = await self._sessions.call(caller, _incoming_call(ctx, params))
+        caller, call = _caller(ctx), _incoming_call(ctx, params)
+        reply = await self._sessions.call(caller, call)
+        if reply.passed:
+            return _as_it_came(reply, errors_as_results=PROTOCOL_ERROR in call.meta)
         if reply.tools_changed and not self._sessions.served.settings.has_fixed_list:
             await self._announce_tools(ctx, caller)
         return as_result(reply)
@@ -117,6 +122,15 @@ def as_result(reply: Reply) -> types.CallToolResult:
     )
 
 
+def _as_it_came(reply: Reply, *, errors_as_results: bool) -> types.CallToolResult:
+    assert reply.passed
+    if not (error := reply.passed.get("error")):
+        return types.CallToolResult.model_validate(reply.passed["result"], by_name=False)
+    if errors_as_results:
+        return as_result(reply).model_copy(update={"meta": {PROTOCOL_ERROR: error}})
+    raise MCPError(error["code"], error["message"], error.get("data"))
+
+
 def _caller(ctx: Context) -> Caller:
     http, handshake = ctx.request, ctx.session.client_params
     query = http.query_params if http and http.scope["query_string"] else {}
@@ -139,13 +153,18 @@ def _incoming_call(ctx: Context, params: types.CallToolRequestParams) -> Incomin
     return IncomingCall(params.name, arguments_as_sent(ctx, params), meta)
 
 
-def _as_mcp_tool(tool: Signature, as_published: bool) -> types.Tool:
+def _as_mcp_tool(tool: Signature, served: ServedDomain) -> types.Tool:
+    if isinstance(tool, UpstreamTool):
+        own = {"name": tool.name} | ({} if served.settings.bare else {"inputSchema": tool.schema})
+        return types.Tool.model_validate(tool.definition | own | {"execution": None}, by_name=False)
     writes = isinstance(tool, ControlTool) and not tool.read_only
+    # No client may be told that call_tool only reads, where it runs whatever an upstream has.
+    may_do_anything = tool is CALL_TOOL and served.pack.manifest.upstream_tools
     return types.Tool(
         name=tool.name,
         description=tool.description,
-        input_schema=tool.schema if as_published else inline_refs(tool.schema),
-        annotations=_RECORDS if writes else _READS,
+        input_schema=tool.schema if served.settings.bare else inline_refs(tool.schema),
+        annotations=None if may_do_anything else _RECORDS if writes else _READS,
     )
 
 

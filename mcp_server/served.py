@@ -2,16 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from domains.catalog import open_pack
 from domains.domain import Domain
 from domains.pack import find_task_key, narrow_keys
 from domains.toolbox import Toolbox
 from domains.tools.tool import Tool
+from domains.tools.upstream import tool_changes
 from mcp_server.progress import Progress
 from mcp_server.search import shortlist
 from mcp_server.settings import Settings
 from policies import Policy, read_policy
+from policies.rules import Match
 from tracestore.sinks import TraceSink
 from vakra_common.errors import InputError, did_you_mean, shorten, warn
 from vakra_common.tasks import TaskKey, select_tasks
@@ -31,6 +34,13 @@ class ServedDomain:
         self.pack = open_pack(name, settings.data)
         elsewhere = settings.databases and settings.databases / name / f"{name}.sqlite"
         self._database = elsewhere or self.pack.database_path
+        if self.pack.manifest.upstream_tools:
+            self._database = None
+            if not settings.upstream:
+                raise InputError(
+                    f"The tools of {name!r} are another MCP server's. Give its command or URL to "
+                    "vakra-mcp or vakra-run with --upstream. vakra_mcp.Env cannot play this domain."
+                )
         self.domain = Domain(self.pack, database=self._database)
         self.progress = Progress(name, settings.traces)
         self.quick_tools: set[str] = set()  # those that are first tried on the event loop
@@ -46,6 +56,22 @@ class ServedDomain:
             self._by_id[key.id].append(key)
         # The task that every episode starts inside, if there is one.
         self.only_task = self._tasks[0] if settings.tasks and len(self._tasks) == 1 else None
+
+    def start_upstream(self) -> None:
+        def report(listed: list[dict[str, Any]]) -> None:
+            if changes := tool_changes(self.pack, listed):
+                warn(changes)
+
+        if self.settings.upstream and self.pack.manifest.upstream_tools:
+            from domains.upstream.client import Upstream
+
+            seconds = self.domain.limits.seconds
+            self.domain.upstream = Upstream(self.settings.upstream, seconds, report)
+
+    def close(self) -> None:
+        self.progress.close()
+        if self.domain.upstream:
+            self.domain.upstream.close()
 
     def tasks(self, capability: int | None = None, split: str | None = None) -> list[TaskKey]:
         return narrow_keys(self._tasks, capability, split)
@@ -79,8 +105,11 @@ class ServedDomain:
 
     def _unmatched_patterns(self, policy: Policy) -> Iterator[str]:
         """A mistyped name would deny nothing, and every episode would seem to obey it."""
-        for match in (*policy.allow, *policy.deny):
-            if match.tool and not any(match.covers(t.name, t.source) for t in self._every_tool()):
+        if policy.lacks_documents and self.pack.manifest.upstream_tools:
+            yield "The policy speaks of documents, but has no 'documents' rule to name them."
+        for match in (*policy.allow, *policy.deny, *(Match(tool=t) for t in policy.documents)):
+            tools = ((t.name, policy.source_of(t.name, t.source)) for t in self._every_tool())
+            if match.tool and not any(match.covers(*tool) for tool in tools):
                 hint = did_you_mean(match.tool, Toolbox(self.domain).tools)
                 yield f"The policy speaks of {match}, and {self.name} has none. {hint}".strip()
 
@@ -97,4 +126,5 @@ def open_served_domain(name: str, settings: Settings, writer: TraceSink) -> Serv
         shortlist(tools, None, settings.shortlist, taken=0 if settings.bare else len(CONTROL_NAMES))
     for warning in served.warnings():
         warn(warning)
+    served.start_upstream()
     return served

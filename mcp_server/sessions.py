@@ -4,12 +4,14 @@ import threading
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import TypeVar
 
 import anyio
 
 from domains.errors import ToolError
+from domains.limits import CANCELLATION
 from domains.tools.tool import Signature
 from mcp_server.control import Control
 from mcp_server.control_tools import CALL_TOOL, unwrap
@@ -126,12 +128,18 @@ class Sessions:
         if reply := self.call_if_quick(caller, call):
             return reply
         call = self._unwrapped(call)
-        return await self._in_thread(
-            caller.key,
-            session,
-            lambda: session.call(call, sent),
-            if_cancelled=lambda: session.call(replace(call, fault=_CANCELLED), sent),
-        )
+        cancellation: Future[None] = Future()
+        CANCELLATION.set(cancellation)  # each request is a task, with a context of its own
+        try:
+            return await self._in_thread(
+                caller.key,
+                session,
+                lambda: session.call(call, sent),
+                if_cancelled=lambda: session.call(replace(call, fault=_CANCELLED), sent),
+            )
+        except anyio.get_cancelled_exc_class():
+            cancellation.set_result(None)
+            raise
 
     @property
     def open_episodes(self) -> int:
@@ -150,7 +158,7 @@ class Sessions:
         for session in (*self._open.values(), *self._resting.values()):
             session.finish_chores()
             session.control.leave()
-        self.served.progress.close()
+        self.served.close()
 
     def _unwrapped(self, call: IncomingCall) -> IncomingCall:
         return unwrap(call) if self.served.settings.has_fixed_list else call

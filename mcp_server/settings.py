@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeGuard
 
@@ -31,6 +31,7 @@ class Settings:
     policy: str | None = None  # replaces each task's own
     policy_mode: PolicyMode = "observe"
     databases: Path | None = None  # <databases>/<domain>/<domain>.sqlite replaces the pack's
+    upstream: str | None = field(default=None, repr=False)  # its command or URL
 
     @property
     def has_fixed_list(self) -> bool:

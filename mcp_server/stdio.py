@@ -19,7 +19,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from mcp_server.unreadable import IncomingMessage, UnreadableMessage
-from vakra_common.processes import run_until_stopped
+from vakra_common.processes import run_until_stopped, write_if_ready
 
 _LAST_REPLIES_SECONDS = 30
 _READ_BYTES = 1 << 16
@@ -98,7 +98,8 @@ class _Connection:
             async for item in from_server:
                 message = item.message
                 line = message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n"
-                await anyio.to_thread.run_sync(self._send, line, abandon_on_cancel=True)
+                if not write_if_ready(self._wire, line):
+                    await anyio.to_thread.run_sync(self._send, line, abandon_on_cancel=True)
                 if isinstance(message, types.JSONRPCResponse | types.JSONRPCError):
                     self._unanswered.discard(message.id)
         self._stopped.set()

@@ -36,13 +36,24 @@ class Policy:
     deny: tuple[Match, ...] = ()
     max_calls: int | None = None
     unchecked: str | None = None  # why some of the text cannot be checked
+    documents: tuple[str, ...] = ()  # patterns for the other tools that count as documents
 
     @property
     def restricts(self) -> bool:
         return bool(self.allow or self.deny) or self.max_calls is not None
 
+    @property
+    def lacks_documents(self) -> bool:
+        """Whether it has a rule on documents, and leaves it to the domain to have some."""
+        sources = (match.source for match in (*self.allow, *self.deny))
+        return "documents" in sources and not self.documents
+
+    def source_of(self, tool: str, source: Source) -> Source:
+        return "documents" if any(fnmatchcase(tool, name) for name in self.documents) else source
+
     def forbids(self, tool: str, source: Source, *, calls_made: int = 0) -> str | None:
         """Why a call breaks the policy, or None. `calls_made` counts the calls before it."""
+        source = self.source_of(tool, source)
         for match in self.deny:
             if match.covers(tool, source):
                 return f"the policy forbids {match}"

@@ -7,7 +7,10 @@ from typing import Any
 from policies.rules import Match, Policy, PolicyError
 from vakra_common.errors import one_line
 
-_EXAMPLES = "'deny: {source: documents}', 'allow: {tool: get_*}' or 'max_calls: 5'"
+_EXAMPLES = (
+    "'deny: {source: documents}', 'allow: {tool: get_*}', 'documents: {tool: search_*}' "
+    "or 'max_calls: 5'"
+)
 _COUNT = re.compile(r"\s*[0-9]{1,15}(\.0+)?\s*")  # 8, "8" or 8.0, as exports write it
 
 
@@ -23,6 +26,8 @@ def read_structured(text: str) -> Policy:
                 policy = replace(policy, allow=(*policy.allow, _read_match(fields, number)))
             case {"deny": fields, **others} if not others:
                 policy = replace(policy, deny=(*policy.deny, _read_match(fields, number)))
+            case {"documents": {"tool": str(name), **rest}, **others} if name and not rest | others:
+                policy = replace(policy, documents=(*policy.documents, name))
             case {"max_calls": int() | float() | str() as calls, **others} if (
                 _COUNT.fullmatch(str(calls)) and not others
             ):
@@ -64,7 +69,8 @@ def _read_match(fields: Any, number: int) -> Match:
 
 
 def _describe(policy: Policy) -> str:
-    sentences = [f"Do not use {match}." for match in policy.deny]
+    sentences = [f"Tools named {name} are document retrievers." for name in policy.documents]
+    sentences += [f"Do not use {match}." for match in policy.deny]
     if policy.allow:
         sentences.append(f"Use only {' and '.join(map(str, policy.allow))}.")
     if policy.max_calls is not None:

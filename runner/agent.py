@@ -6,7 +6,16 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from runner.messages import Function, function_for, function_of, opening, sendable, with_functions
+from runner.messages import (
+    Function,
+    function_for,
+    function_of,
+    media_of,
+    opening,
+    sendable,
+    with_functions,
+    with_media,
+)
 from runner.model import ContextOverflow, Provider
 from runner.records import Run, RunSettings
 from runner.server import Observation, RemoteEpisode
@@ -41,6 +50,7 @@ class Agent:
         self._counts: Counter[str] = Counter()
         self._adjustments: set[str] = set()
         self._call_ids: set[str] = set()
+        self._media: dict[str, list[dict[str, Any]]] = {}  # of each call's result, by its id
         self._model_seconds = self._tool_seconds = 0.0
 
     @property
@@ -126,6 +136,7 @@ class Agent:
         tools = [function_of(tool) for tool in shown] or None
         while True:
             messages = [with_functions(m, sendable) for m in self._conversation()]
+            messages = with_media(messages, self._media)
             try:
                 reply = await self._provider.ask(self._run.model, messages, tools=tools, **fields)
             except ContextOverflow:
@@ -174,6 +185,7 @@ class Agent:
             function["name"], parse_arguments(function.get("arguments"))
         )
         self._tool_seconds += time.monotonic() - started
+        self._media[call["id"]] = media_of(observation.result)
         result = _UNREADABLE if function["name"] == UNNAMED else observation.text
         self._messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
         return observation

@@ -1,6 +1,7 @@
 """The `vakra-run` command: its options, a progress bar on stderr, then a summary."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,9 +20,10 @@ from runner.records import EndedEpisode, OwnAgent, PlannedEpisode, Run, RunError
 from runner.repair import SavedRun, plan_repairs, read_run
 from runner.sweep import Sweep, Tally, installed_domains, name_runs, plan, run_episodes
 from vakra_common.cli import DataOption, check_url, evaluate_command, new_app, run_command
-from vakra_common.errors import InputError, one_line, printable
+from vakra_common.errors import InputError, one_line, printable, warn
 from vakra_common.files import traces_folder
 from vakra_common.tasks import Shard
+from vakra_common.upstream import SERVER_VARIABLE, UpstreamOption, upstream_address
 
 app = new_app()
 
@@ -97,6 +99,10 @@ def run(
         Path | None,
         _option("RESULTS.json", "Mend the failures that vakra-eval --json saved, and play on."),
     ] = None,
+    upstream: UpstreamOption = None,
+    allow_writes: Annotated[
+        bool, Option("--allow-writes", help="Let --repair repeat calls that may change things.")
+    ] = False,
 ) -> int:
     """Play a domain's tasks with a model or your own agent. The same command resumes a run.
 
@@ -146,12 +152,16 @@ def run(
             "A running server has its own data and traces. "
             "With --server, name the domains, and leave out --data, --traces and --scheduler."
         )
+    if allow_writes and not repair:
+        raise InputError("--allow-writes is only for --repair. An agent's own calls always run.")
+    _hand_on_upstream(upstream, is_elsewhere=bool(server or scheduler))
+    domains = _playable(domains, settings.data, upstream)
     strategies = _names("--strategy", strategy or ["react"])
     sweep = Sweep(
         runs=[Run(name or own.name)]
         if own
         else name_runs(_names("--model", model or []), strategies, name),
-        domains=installed_domains(settings.data) if domains == ["all"] else domains,
+        domains=domains,
         capability=capability,
         tasks=tasks,
         limit=limit,
@@ -160,7 +170,7 @@ def run(
     )
     sources = [settings.traces]
     if repair and saved:
-        repairs = anyio.run(plan_repairs, saved, sweep, settings)
+        repairs = anyio.run(plan_repairs, saved, sweep, settings, allow_writes)
         print(printable(repairs.announcement), flush=True)
         episodes, done = repairs.episodes, repairs.done
         sources += [] if repairs.has_own_traces else [repair.expanduser().resolve()]
@@ -172,6 +182,33 @@ def run(
     else:
         tally = _run_here(episodes, done, sweep, settings, sources)
     return int(any(result.status == "provider_error" for result in tally.results))
+
+
+def _hand_on_upstream(option: str | None, *, is_elsewhere: bool) -> None:
+    """Our servers get it from the environment, so that it is in no settings that travel."""
+    if option is not None and is_elsewhere:
+        raise InputError(
+            "--upstream is not sent to other machines. With --server, give it to that server. "
+            f"With --scheduler, set {SERVER_VARIABLE} here and on each worker."
+        )
+    if address := upstream_address(option):
+        os.environ[SERVER_VARIABLE] = address
+
+
+def _playable(names: list[str], data: Path | None, upstream: str | None) -> list[str]:
+    if names != ["all"] and not upstream:
+        return names
+    installed = installed_domains(data)
+    names = list(installed) if names == ["all"] else names
+    passing = [name for name in names if installed.get(name)]
+    if upstream and not passing and installed.keys() >= set(names):
+        raise InputError("No chosen domain was made with --upstream. Leave it out.")
+    if passing and not upstream_address(None):
+        warn(f"Left out for want of --upstream: {', '.join(passing)}.")
+        return [name for name in names if name not in passing]
+    if upstream and passing[1:]:
+        warn(f"One --upstream serves all of {', '.join(passing)}.")
+    return names
 
 
 def _baseline_of(

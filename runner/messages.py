@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 
-from mcp_types import Tool
+from mcp_types import CallToolResult, Tool
 
 from vakra_common.excerpts import cut_middle, latest_turns
 from vakra_common.llm import Message
@@ -35,6 +36,37 @@ def function_for(call: GivenCall) -> Function:
 
 def function_of(tool: Tool) -> dict[str, Any]:
     return chat_tool(tool.name, tool.description or "", tool.input_schema)
+
+
+def media_of(result: CallToolResult) -> list[dict[str, Any]]:
+    """An upstream's images, sound and other files, as parts of a chat message."""
+    parts: list[dict[str, Any]] = []
+    for block in result.content:
+        own = block.resource if block.type == "resource" else block
+        data = getattr(own, "data", None) or getattr(own, "blob", None)
+        kind = getattr(own, "mime_type", None) or ""
+        url = f"data:{kind};base64,{data}"
+        if data and kind.startswith("image/"):
+            parts.append({"type": "image_url", "image_url": {"url": url}})
+        elif data and kind.startswith("audio/"):
+            format = "mp3" if kind == "audio/mpeg" else kind.partition("/")[2].removeprefix("x-")
+            parts.append({"type": "input_audio", "input_audio": {"data": data, "format": format}})
+        elif data and kind == "application/pdf":
+            parts.append({"type": "file", "file": {"filename": "result.pdf", "file_data": url}})
+    return parts
+
+
+def with_media(messages: list[Message], media: dict[str, list[dict[str, Any]]]) -> list[Message]:
+    """A tool's message takes only text, so the rest follows the results in a message of its own."""
+    sent, parts = [], []
+    for message, following in zip_longest(messages, messages[1:]):
+        sent.append(message)
+        parts += media.get(message.get("tool_call_id", ""), [])
+        if parts and not (following and following["role"] == "tool"):
+            lead = {"type": "text", "text": "These belong to the results above."}
+            sent.append({"role": "user", "content": [lead, *parts]})
+            parts = []
+    return sent
 
 
 def with_functions(message: Message, change: Callable[[Function], Function]) -> Message:

@@ -26,6 +26,7 @@ from vakra_common.errors import InputError, one_line, warn
 from vakra_common.excerpts import cut_middle
 from vakra_common.llm import Message
 from vakra_common.tool_calls import function_name, parse_arguments
+from vakra_common.upstream import PRIVATE_VARIABLES
 
 LOADING_SECONDS = 120
 
@@ -229,7 +230,9 @@ def _field(fields: dict[str, Any], name: str, kind: type) -> Any:
 
 
 def _environment() -> dict[str, str]:
-    environment = {name: value for name, value in os.environ.items() if name != "VAKRA_TOKEN"}
+    environment = {
+        name: value for name, value in os.environ.items() if name not in PRIVATE_VARIABLES
+    }
     # A proxy cannot reach the relay, and the agent would be blamed.
     others = environment.get("no_proxy") or environment.get("NO_PROXY")
     direct = others if others == "*" else ",".join(filter(None, [others, "127.0.0.1"]))

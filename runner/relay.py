@@ -15,6 +15,7 @@ from importlib.metadata import version
 import anyio
 import mcp_types as types
 import uvicorn
+from mcp.server.context import CallNext, HandlerResult
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.shared.exceptions import MCPError
@@ -25,6 +26,7 @@ from runner.messages import function_of
 from runner.server import RemoteEpisode
 from vakra_common.raw_calls import Context, admit_malformed_calls, arguments_as_sent
 from vakra_common.tool_calls import parse_arguments
+from vakra_common.upstream import PROTOCOL_ERROR
 
 _ROUTE = "vakra.route"  # in a request's scope
 
@@ -38,6 +40,7 @@ class Route:
     playing: anyio.CancelScope = field(default_factory=anyio.CancelScope)  # ended by a `failure`
     failure: Exception | None = None  # of the server, or of the connection to it
     waiting_since: list[float] = field(default_factory=list)  # of each call that has no reply yet
+    calls: dict[object, anyio.CancelScope] = field(default_factory=dict)  # those, by request id
 
     def tools(self) -> dict[str, types.Tool]:
         """By their own names, each as the baseline would show it to a model."""
@@ -60,9 +63,11 @@ class Relay:
             on_call_tool=_call_tool,
         )
         server.get_tool_input_schema = lambda name: None
-        server.middleware = [admit_malformed_calls]
+        server.middleware = [admit_malformed_calls, _pass_on_cancellation]
         # The address names the episode, so an agent may open as many sessions as it likes.
-        self.transport = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+        self.transport = StreamableHTTPSessionManager(
+            server, json_response=True, json_cancel_on_disconnect=True, stateless=True
+        )
 
     @contextmanager
     def route_to(self, episode: RemoteEpisode) -> Iterator[Route]:
@@ -124,14 +129,32 @@ async def _call_tool(ctx: Context, params: types.CallToolRequestParams) -> types
     name = next((own for own, t in route.tools().items() if t.name == params.name), params.name)
     arguments = arguments_as_sent(ctx, params)
     route.waiting_since.append(started)
+    scope = route.calls[ctx.request_id] = anyio.CancelScope()
     try:
-        seen = await route.episode.call(
-            name, arguments if isinstance(arguments, str) else parse_arguments(arguments)
-        )
+        with scope:
+            seen = await route.episode.call(
+                name, arguments if isinstance(arguments, str) else parse_arguments(arguments)
+            )
     except Exception as error:
         route.failure = error
         route.playing.cancel()
         raise MCPError(types.INTERNAL_ERROR, "The server of the tools has failed.") from error
     finally:
         route.waiting_since.remove(started)
-    return types.CallToolResult(content=[types.TextContent(text=seen.text)], is_error=seen.failed)
+        route.calls.pop(ctx.request_id, None)
+    if scope.cancelled_caught:
+        raise MCPError(types.INTERNAL_ERROR, "The call was cancelled.")
+    meta = dict(seen.result.meta or {})
+    if sent := meta.get(PROTOCOL_ERROR):
+        raise MCPError(sent["code"], sent["message"], sent.get("data"))
+    meta.pop(types.SERVER_INFO_META_KEY, None)  # of the server behind us
+    return seen.result.model_copy(update={"meta": meta or None})
+
+
+async def _pass_on_cancellation(ctx: Context, call_next: CallNext) -> HandlerResult:
+    """With no sessions, the SDK cannot tell which call a cancellation is for."""
+    match ctx.method, ctx.params:
+        case "notifications/cancelled", {"requestId": str() | int() as id}:
+            if scope := _route_of(ctx).calls.get(id):
+                scope.cancel()
+    return await call_next(ctx)

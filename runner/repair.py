@@ -94,12 +94,16 @@ class RepairPlan:
     has_own_traces: bool  # whether the run itself is among the traces that the repairs go to
 
 
-async def plan_repairs(saved: SavedRun, sweep: Sweep, settings: RunSettings) -> RepairPlan:
+async def plan_repairs(
+    saved: SavedRun, sweep: Sweep, settings: RunSettings, allow_writes: bool
+) -> RepairPlan:
     [run] = sweep.runs
     advice = "A repair must be played by the agent that failed."
     require_same_setup(run, settings, saved.setups, advice)
     in_scope = _in_scope(saved, sweep)
     failures = [episode for episode in in_scope if episode.repair and not episode.overruled]
+    if not allow_writes:
+        _refuse_writes(failures)
     # Episodes' ids are random, so the first few by id are a fair sample.
     failures = sorted(failures, key=lambda failure: failure.episode_id)[: sweep.limit]
     failures = failures[sweep.shard.number - 1 :: sweep.shard.parts]
@@ -116,6 +120,17 @@ async def plan_repairs(saved: SavedRun, sweep: Sweep, settings: RunSettings) -> 
     return RepairPlan(
         left, done, _announcement(saved.name, in_scope, failures, left), has_own_traces
     )
+
+
+def _refuse_writes(failures: Sequence[SavedEpisode]) -> None:
+    """Leaving those failures out would bias the gains, so the user must choose."""
+    writing = [failure.repair.may_write for failure in failures if failure.repair]
+    if tools := sorted({tool for names in writing for tool in names}):
+        raise InputError(
+            f"Repairing {counted(sum(map(bool, writing)), 'failure')} would repeat calls to tools "
+            f"that are not marked read-only: {shorten(', '.join(tools))}. "
+            "Add --allow-writes if that is safe, or choose other --tasks."
+        )
 
 
 def _in_scope(saved: SavedRun, sweep: Sweep) -> list[SavedEpisode]:

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
@@ -22,7 +23,6 @@ from mcp_types import (
     CallToolResult,
     Implementation,
     RequestParamsMeta,
-    TextContent,
     Tool,
 )
 
@@ -33,6 +33,7 @@ from vakra_common.llm import KEY_VARIABLE, Message
 from vakra_common.raw_calls import RAW_ARGUMENTS
 from vakra_common.repairs import REPAIR_OF, GivenCall
 from vakra_common.tasks import RUNNER, TaskKey
+from vakra_common.upstream import PROTOCOL_ERROR, TOOLS_DIFFER, result_text
 
 CONTROL_TOOLS = frozenset({"list_tasks", "start_task", "submit_answer"})
 # Together these stay within the server's limits on arguments and on a message.
@@ -46,7 +47,11 @@ Meta = dict[str, Any]
 @dataclass(frozen=True)
 class Observation:
     text: str
-    failed: bool
+    result: CallToolResult  # as it came
+
+    @property
+    def failed(self) -> bool:
+        return self.result.is_error
 
 
 def own_command(package: str, data: Path | None, *arguments: object) -> list[str]:
@@ -96,6 +101,13 @@ async def connect(domain: str, settings: RunSettings) -> AsyncIterator[Client]:
             last_words = one_line(stderr.strip().rpartition("\n")[2])
             failure = f"The MCP server failed: {cause}. {advice or last_words}".strip()
             raise failure_type(_complaint(stderr) or failure) from None
+        log.seek(0)
+        for line in log:
+            if line.startswith(f"warning: {TOOLS_DIFFER}"):
+                _warn_once(line.removeprefix("warning: ").strip())
+
+
+_warn_once = cache(warn)  # each run starts its server at least twice
 
 
 def first_of(error: BaseException) -> BaseException:
@@ -191,10 +203,10 @@ class RemoteEpisode:
         self.has_calls = True
         if name in CONTROL_TOOLS:
             name = f"{name} (not offered)"  # recorded as the unknown tool that it is to the model
+        meta = self._meta | {PROTOCOL_ERROR: True}
         if isinstance(arguments, str):
-            meta = self._meta | {RAW_ARGUMENTS: arguments}
-            return await _call(self._client, name, {}, meta)
-        return await _call(self._client, name, arguments, self._meta)
+            return await _call(self._client, name, {}, meta | {RAW_ARGUMENTS: arguments})
+        return await _call(self._client, name, arguments, meta)
 
     async def submit(
         self,
@@ -263,8 +275,7 @@ async def _call(client: Client, name: str, arguments: dict[str, Any], meta: Meta
     # call_tool would list the tools outside the episode to validate, which opens another one.
     params = CallToolRequestParams(name=name, arguments=arguments, _meta=_typed(meta))
     result = await client.session.send_request(CallToolRequest(params=params), CallToolResult)
-    text = "\n".join(part.text for part in result.content if isinstance(part, TextContent))
-    return Observation(text, result.is_error)
+    return Observation(result_text(result.model_dump(mode="json", by_alias=True)), result)
 
 
 async def _control(client: Client, name: str, arguments: dict[str, Any], meta: Meta) -> Any:

@@ -68,9 +68,10 @@ def name_runs(models: Sequence[str], strategies: Sequence[str], name: str | None
     return runs
 
 
-def installed_domains(data: Path | None) -> list[str]:
+def installed_domains(data: Path | None) -> dict[str, bool]:
+    """Each with whether its calls go to an upstream."""
     listing = json.loads(output_of(own_command("domains", data, "list", "--json")))
-    return [domain["name"] for domain in listing]
+    return {domain["name"]: domain["upstream"] for domain in listing}
 
 
 FinishedTrials = dict[Run, dict[TaskKey, set[int]]]

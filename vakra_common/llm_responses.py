@@ -57,6 +57,17 @@ def _flat(value: Any) -> Any:
     return value
 
 
+def _input_part(part: Json) -> Json:
+    match part:
+        case {"type": "text", "text": text}:
+            return {"type": "input_text", "text": text}
+        case {"type": "image_url", "image_url": {"url": url}}:
+            return {"type": "input_image", "image_url": url}
+        case {"type": "file", "file": file}:
+            return {"type": "input_file", **file}
+    return part
+
+
 def _items(message: Json) -> list[Json]:
     if message["role"] == "tool":
         result = {"call_id": message["tool_call_id"], "output": message["content"]}
@@ -68,6 +79,7 @@ def _items(message: Json) -> list[Json]:
     ]
     if ITEMS not in message:
         content = message.get("content")
+        content = list(map(_input_part, content)) if isinstance(content, list) else content
         return [{"role": message["role"], "content": content}, *calls] if content else calls
     items = []
     for item in message[ITEMS]:

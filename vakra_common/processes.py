@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+import select
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor, wait
@@ -50,3 +52,12 @@ def run_until_stopped(serve: Callable[[], None], stop: Callable[[], None]) -> No
     while not wait([finished], _SIGNAL_SECONDS).done:
         pass
     finished.result()
+
+
+def write_if_ready(descriptor: int, line: bytes) -> bool:
+    """Write a short line if that cannot block, which costs far less than a thread does."""
+    if sys.platform == "win32" or len(line) > select.PIPE_BUF:
+        return False
+    poll = select.poll()
+    poll.register(descriptor, select.POLLOUT)
+    return poll.poll(0) == [(descriptor, select.POLLOUT)] and bool(os.write(descriptor, line))

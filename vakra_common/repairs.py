@@ -23,6 +23,7 @@ class Repair:
 
     own_calls: tuple[GivenCall, ...]  # the agent's, up to the break
     gold_call: GivenCall | None  # with the episode's handles; None: leave forbidden calls out
+    may_write: tuple[str, ...] = ()  # the tools among those calls that are not marked read-only
 
 
 @dataclass(frozen=True)

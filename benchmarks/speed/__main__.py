@@ -1,15 +1,21 @@
 """Print each cost as a ratio to its floor, measured in the same run. Needs Linux's /proc.
 
-Usage: python -m benchmarks.speed [serving] [tables] [evaluation] [environment]
+Usage: python -m benchmarks.speed [serving] [tables] [evaluation] [environment] [upstream]
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import environment, evaluation, serving, tables
+from benchmarks.speed import environment, evaluation, serving, tables, upstream
 
-PARTS = {"serving": serving, "tables": tables, "evaluation": evaluation, "environment": environment}
+PARTS = {
+    "serving": serving,
+    "tables": tables,
+    "evaluation": evaluation,
+    "environment": environment,
+    "upstream": upstream,
+}
 LINE = "{:42}{:>11}{:>11}{:>8}  {}"
 
 print(LINE.format("Measure", "Ours", "Floor", "Ratio", "Target"))

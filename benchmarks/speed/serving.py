@@ -63,15 +63,16 @@ def seconds_to_list(command: list[str]) -> float:
         return time.perf_counter() - started
 
 
-def stdio_calls(command: list[str]) -> Iterator[Row]:
-    def milliseconds(server: StdioServer, tool: str, calls: int) -> float:
-        times = []
-        for number in range(calls):
-            started = time.perf_counter()
-            server.call(tool, {"id": number % ROWS + 1})
-            times.append((time.perf_counter() - started) * 1000)
-        return median(times)
+def milliseconds(server: StdioServer, tool: str, calls: int) -> float:
+    times = []
+    for number in range(calls):
+        started = time.perf_counter()
+        server.call(tool, {"id": number % ROWS + 1})
+        times.append((time.perf_counter() - started) * 1000)
+    return median(times)
 
+
+def stdio_calls(command: list[str]) -> Iterator[Row]:
     with StdioServer(command) as ours, StdioServer(ECHO) as echo:
         for server in (ours, echo):
             server.request("tools/list", {})

@@ -21,6 +21,7 @@ from domains.compiler.documents import unread_documents
 from domains.compiler.questions import Questions, read_questions
 from domains.compiler.report import Problem, Report, Suspicion
 from domains.compiler.translation import in_sqlite
+from domains.compiler.upstream import compile_upstream
 from domains.pack import BUILT_IN, Pack, pack_folder
 from domains.published.importing.importer import is_imported
 from domains.sources.dialects import Translator
@@ -74,6 +75,33 @@ def compile_all(
         )
     if len(reports) < len(databases):
         raise typer.Exit(2)
+
+
+def compile_served(
+    name: str,
+    address: str,
+    questions: Path,
+    data: Path | None,
+    *,
+    allow_writes: bool,
+    as_json: bool,
+) -> None:
+    folder = _own_folder(name, data)
+    report = compile_upstream(name, address, questions, folder, allow_writes=allow_writes)
+    if as_json:
+        print(json.dumps([asdict(report)], indent=2))
+        return
+    _print_report(report)
+    option = f" --data {shlex.quote(str(data_folder(data)))}" if data else ""
+    print(f"Serve it, with the same --upstream: vakra-mcp --domain {name}{option} --upstream ...")
+
+
+def _own_folder(name: str, data: Path | None) -> Path:
+    folder = pack_folder(name, data)
+    if name == BUILT_IN or is_imported(folder):
+        kind = "the built-in" if name == BUILT_IN else "an imported"
+        raise InputError(f"{name!r} is the name of {kind} domain. Choose another name.")
+    return folder
 
 
 def _in_parallel(
@@ -156,10 +184,7 @@ def _compile(
     dialect: str | None,
     hints: bool,
 ) -> Report:
-    folder = pack_folder(name, data)
-    if name == BUILT_IN or is_imported(folder):
-        kind = "the built-in" if name == BUILT_IN else "an imported"
-        raise InputError(f"{name!r} is the name of {kind} domain. Choose another name.")
+    folder = _own_folder(name, data)
     if documents:
         from domains.embedding import embed
 

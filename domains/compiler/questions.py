@@ -151,7 +151,7 @@ class Questions:
         )
 
 
-def read_questions(path: Path) -> Questions:
+def read_questions(path: Path, kind: type[Entry] = Entry) -> Questions:
     header, records = read_records(path, ("question",), "questions")
     topic, description = (str(header.get(key) or "") for key in ("topic", "description"))
     questions = Questions(path, topic or None, description)
@@ -161,7 +161,7 @@ def read_questions(path: Path) -> Questions:
             if isinstance(record, dict):
                 shared = {key: header.get(key) for key in ("split", "dialect")}
                 fields = {**shared, **fields, "where": where}
-                questions.entries.append(Entry.model_validate(fields))
+                questions.entries.append(kind.model_validate(fields))
                 continue
             reason = str(record) if isinstance(record, Exception) else "It is not a set of fields."
         except ValidationError as error:
@@ -172,7 +172,8 @@ def read_questions(path: Path) -> Questions:
     if not questions.entries:
         first = questions.unreadable[0][1] if questions.unreadable else None
         cause = f" ({first.where}: {first.reason})" if first else ""
-        raise InputError(f"{path} has no usable question{cause}. Each needs 'question' and 'sql'.")
+        needs = "'question' and 'sql'" if kind is Entry else "'question'"
+        raise InputError(f"{path} has no usable question{cause}. Each needs {needs}.")
     return questions
 
 

@@ -45,3 +45,7 @@ _DOMAINS = {
 }
 
 TOPICS = {domain: topic for topic, domains in _DOMAINS.items() for domain in domains.split()}
+
+# The domains whose tools are not SQL, and the server of each, which the user runs as an upstream.
+# None of them has a topic.
+SERVERS = {"bpo": "environment/bpo/mcp/server.py"}

@@ -7,6 +7,7 @@ and give it a row here.
 from domains.tools.rest import rest_tools
 from domains.tools.retriever import retriever_tools
 from domains.tools.tool import Family
+from domains.tools.upstream import upstream_tools
 from domains.tools.vocabularies import universe_tools
 from vakra_common.errors import InputError, shorten
 
@@ -35,6 +36,14 @@ FAMILIES = [
         runs_again=True,
         capabilities=(1,),
         universe_tools=universe_tools,
+    ),
+    Family(
+        name="upstream",
+        source="api",
+        gives="content",
+        runs_again=False,
+        capabilities=(2, 3, 4),
+        pack_tools=upstream_tools,
     ),
 ]
 

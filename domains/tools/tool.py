@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 Schema = dict[str, Any]
-Gives = Literal["rows", "table", "passages"]
+Gives = Literal["rows", "table", "passages", "content"]
 
 _STRICT_WRITER = json.JSONEncoder(allow_nan=False, ensure_ascii=False)
 _STRICT_READER = json.JSONDecoder(parse_int=lambda digits: float(int(digits)))
@@ -47,9 +47,12 @@ class Signature:
     def required(self) -> list[str]:
         return self.schema.get("required", [])  # type: ignore[no-any-return]
 
+    def takes(self, name: str) -> bool:
+        return name in self.parameters
+
     def check(self, arguments: Any) -> dict[str, Any]:
         """Validate arguments without coercion, and return them with the defaults filled in."""
-        _require_plain_object(arguments)
+        require_plain_object(arguments)
         if not self._validator.is_valid(arguments):
             raise self._explain(arguments)
         complete = {}
@@ -94,7 +97,7 @@ class Family:
 
     name: str  # as traces record it
     source: Source  # what a policy sees
-    gives: Gives  # "table": its tools work on tables behind handles
+    gives: Gives  # "table": its tools work on tables behind handles; "content": whatever MCP allows
     runs_again: bool  # in a replay; or else the recorded response stands
     capabilities: tuple[int, ...]  # those that offer it; outside any, every family is offered
     # Called once for a domain, whose episodes share the tools.
@@ -111,6 +114,14 @@ class Tool(Signature):
     operation: str | None = None
     endpoint: Endpoint | None = None  # for a tool that is one SQL statement
 
+    def admit(self, arguments: Any) -> dict[str, Any]:
+        """The arguments that `run` is given."""
+        return self.check(arguments)
+
+    @property
+    def is_read_only(self) -> bool:
+        return True
+
     @property
     def family(self) -> str:
         return self.row.name
@@ -124,7 +135,7 @@ class Tool(Signature):
         return self.row.gives
 
 
-def _require_plain_object(arguments: object) -> None:
+def require_plain_object(arguments: object) -> None:
     check_argument_size(arguments)
     if not isinstance(arguments, dict):
         raise ToolError(

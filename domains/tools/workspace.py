@@ -15,6 +15,7 @@ from vakra_common.errors import did_you_mean, shorten
 
 if TYPE_CHECKING:
     from domains.index import Index
+    from domains.upstream.client import Upstream
 
 PREVIEW_ROWS = 3
 
@@ -37,6 +38,7 @@ class Workspace:
     database: Callable[[], Database]
     index: Callable[[], "Index"]
     universe_table: Callable[[Universe], Table]
+    upstream: "Upstream | None"  # only in a server or a compile
     capability: int | None
     universe: Universe | None
     task_universe: Universe | None  # None: outside a task

@@ -103,6 +103,8 @@ def lost_chance(found: Blame, blamed: int | None, evidence: Evidence) -> LinkedC
     answered = {call.plan for call in agent.successes}
 
     def might_serve(call: LinkedCall) -> bool:
+        if call.gives == "content":
+            return True  # any of an upstream's tools might have
         if call.gives != "rows":
             return call.request == step.request or call.gives == step.gives == "passages"
         return Route(agent.route([call]), evidence.gold, ()).follows(step)
@@ -117,7 +119,7 @@ def name_faults(call: LinkedCall) -> tuple[list[str], list[str]]:
         return [], []
     # The schema says what is required: gold's call can also hold optional arguments.
     return (
-        [name for name in call.arguments if name not in call.tool.parameters],
+        [name for name in call.arguments if not call.tool.takes(name)],
         [name for name in call.tool.required if name not in call.arguments],
     )
 

@@ -11,7 +11,9 @@ from domains.limits import check_argument_size
 from domains.replay import ReplayedCall
 from domains.toolbox import Result
 from domains.tools.tool import Gives, Tool
+from domains.tools.upstream import UpstreamTool
 from domains.values import Cell, as_text, cell, cells_in
+from evaluator.verdicts.content import Content
 from evaluator.verdicts.rows import Grid, grid_of
 from vakra_common.errors import shorten
 
@@ -47,6 +49,8 @@ class LinkedCall(ReplayedCall):
     def is_lost(self) -> bool:
         """Whether it was well formed, and yet something other than its tool denied it a result."""
         error = self.result.error
+        if error == "unavailable" and self.gives == "content":
+            return True  # also if it is faulty: the upstream did not get to say so
         was_stopped = error in (HELD_BACK, CANCELLED) or is_unrecorded(error, self.result.text)
         return was_stopped and not rejection(self.tool, self.arguments)
 
@@ -72,6 +76,10 @@ class LinkedCall(ReplayedCall):
         """What the call asks for, with defaults filled in and handles left out."""
         if self.tool is None:
             return {}
+        if self.gives == "content":  # an argument left out, null or at its default is all one
+            defaults = {n: s.get("default") for n, s in self.tool.parameters.items()}
+            given = {n: v for n, v in self.given.items() if self.tool.takes(n) and v is not None}
+            return defaults | given
         settings = {
             name: self.given.get(name, schema.get("default"))
             for name, schema in self.tool.parameters.items()
@@ -90,6 +98,10 @@ class LinkedCall(ReplayedCall):
     @cached_property
     def values(self) -> frozenset[Cell]:
         """The data among the arguments."""
+        if self.tool and self.gives == "content":
+            defaults = {n: s.get("default") for n, s in self.tool.parameters.items()}
+            chosen = [v for n, v in self.settings.items() if v != defaults.get(n)]
+            return frozenset(v for v in cells_in(chosen) if not isinstance(v, bool | None))
         is_table_tool = self.gives == "table"
         names = [name for name in self.settings if not is_table_tool or name in DATA_ARGUMENTS]
         return frozenset(cells_in([self.settings[name] for name in names])) - {None}
@@ -142,6 +154,19 @@ class LinkedCall(ReplayedCall):
             value = {name: part for name, part in value.items() if name != "truncated"}
         return grid_of(value, [self.settings["key_name"]] if self.operation == "get_column" else ())
 
+    @cached_property
+    def content(self) -> Content:
+        """For a call to an upstream, in place of `shown`."""
+        return Content(self.value if self.ok else None)
+
+    def gave(self, value: Cell) -> bool:
+        """Whether an upstream's response holds a value that it was not itself given."""
+        return self.content.holds(value) and not Content(list(self.values)).holds(value)
+
+    @property
+    def is_marked_as_writing(self) -> bool:
+        return isinstance(self.tool, UpstreamTool) and self.tool.read_only_hint is False
+
     @property
     def passages(self) -> list[dict[str, Any]]:
         return self.result.value["results"] if self.ok and self.gives == "passages" else []
@@ -152,7 +177,7 @@ _latest_large_grid = lru_cache(maxsize=1)(LinkedCall._grid)
 
 def compact(result: Result, tool: Tool | None) -> Result:
     """A large list without its data, so that an episode's memory does not grow with its calls."""
-    is_data = tool and tool.gives != "passages" and not result.table
+    is_data = tool and tool.gives in ("rows", "table") and not result.table
     is_large = len(result.text) > _LONGEST_KEPT_AS_DATA and has_list(result.value)
     return replace(result, value=_IN_TEXT) if is_data and is_large else result
 
@@ -188,7 +213,7 @@ def rejection(tool: Tool | None, arguments: Any) -> str | None:
         tool.check(arguments)
     except ToolError as error:
         return error.message
-    unknown = [name for name in arguments if name not in tool.parameters]
+    unknown = [name for name in arguments if not tool.takes(name)]
     return f"There is no argument {quote(unknown[0])}." if unknown else None
 
 

@@ -157,6 +157,11 @@ def _by_answer_alone(terms: Terms, evidence: Evidence, reader: Reader) -> Findin
         if call.is_lost or call.result.error == "unavailable":
             return _could_not_run(call)
     reason = f"no response holds the expected answer, {quote(gold.answer)}"
+    if not reader.can_weigh(evidence) and any(
+        c.gives == "content" for c in evidence.agent.successes
+    ):
+        doubt = "but it may follow from one, which a judge can settle (--judge-url)"
+        return Finding.undecided(Cause.possible_coincidence, f"{reason}, {doubt}")
     return _failed_response(Cause.ungrounded_answer, reason, attempt, gold.answer)
 
 

@@ -16,6 +16,7 @@ from evaluator.verdicts.strength import (
     prose_strength,
 )
 from evaluator.verdicts.trajectory import Trajectory
+from evaluator.verdicts.upstream import ContentMatch
 
 
 class Support(NamedTuple):
@@ -56,6 +57,11 @@ class Evidence:
             only_typed = call.operation in LIST_OPERATIONS and not self.agent.sources(call)
             if call.operation == "get_data" or only_typed:
                 continue
+            if call.gives == "content":
+                missing -= {v for v in missing if call.gave(v) or v in call.content.lengths - {1}}
+                if not missing and (cells or not call.content.cells):
+                    return call
+                continue
             if not cells:
                 if call.gives != "passages" and call.shown.cells <= {None}:
                     return call
@@ -73,6 +79,8 @@ class Evidence:
         calls = self.agent.successes
         if repeated := next((call for call in calls if self._repeats(step, call)), None):
             return Support(Strength.FULL, repeated)
+        if step.gives == "content":
+            return self._find_in_content(step)
         if step.result.table and step not in self.gold.finals:
             made = next((call for call in calls if same_table(step, call)), None)
             return Support(Strength.FULL if made else Strength.NONE, made)
@@ -96,6 +104,16 @@ class Evidence:
         if best.strength is Strength.WORKED_OUT and best.call and match.went_astray(best.call):
             return Support(Strength.MAYBE_CHANCE, best.call)
         return best
+
+    def _find_in_content(self, step: LinkedCall) -> Support:
+        match = ContentMatch(step, self.gold, self.agent)
+        found = (Support(match.strength(call), call) for call in self.agent.successes)
+        best = max(found, key=_strength, default=Support(Strength.NONE))
+        if not best.strength and step in self.gold.finals and self.gold.is_beside_the_answer(step):
+            # Whether the answer needs such a step, only its author knows.
+            holder = self.holder_of_answer()
+            return Support(Strength.MAYBE_CHANCE if holder else Strength.NONE, holder)
+        return best if best.strength else Support(Strength.NONE)
 
     def _knew_what_to_seek(self, step: LinkedCall, search: LinkedCall) -> bool:
         """Without the hop before it, the right passage is only one of those that came back."""

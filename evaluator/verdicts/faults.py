@@ -17,6 +17,7 @@ from evaluator.verdicts.calls import (
     LinkedCall,
     named,
     quote,
+    rejection,
     signature,
 )
 from evaluator.verdicts.evidence import Evidence
@@ -80,6 +81,9 @@ def explain_misreading(evidence: Evidence) -> Finding | None:
 
 
 def is_right_but_did_not_run(step: LinkedCall, call: LinkedCall) -> bool:
+    if call.result.error == "upstream_error" and not rejection(call.tool, call.arguments):
+        # It only added optional arguments, which may or may not be what the upstream failed on.
+        return all(difference.name not in step.given for difference in differences(step, call))
     if call.result.error not in ("unavailable", "limit") or not has_right_names(call):
         return False
     return step.gives == "passages" or not differences(step, call)
@@ -191,11 +195,12 @@ def _values(blame: Blame, call: LinkedCall, gold: ReplayedGold) -> Fault:
 def _type_missed(call: LinkedCall, name: str) -> str | None:
     """The type that the tool's schema asks for, if the call was refused with a value of another."""
     wanted = call.tool and call.tool.parameters.get(name, {}).get("type")
-    if call.ok or not isinstance(wanted, str) or name not in call.given:
+    if call.ok or not wanted or name not in call.given:
         return None
     from jsonschema import Draft202012Validator
 
-    return None if Draft202012Validator.TYPE_CHECKER.is_type(call.given[name], wanted) else wanted
+    fits = Draft202012Validator({"type": wanted}).is_valid(call.given[name])
+    return None if fits else wanted if isinstance(wanted, str) else " or ".join(wanted)
 
 
 def _missed_search(step: LinkedCall, call: LinkedCall, gold: ReplayedGold) -> Fault:
@@ -215,8 +220,10 @@ def differences(step: LinkedCall, call: LinkedCall) -> list[Difference]:
     names = theirs = [name for name in step.settings if name in call.settings]
     if step.gives == "rows" and len(names) < len(step.settings):
         names, theirs = list(step.settings), list(call.settings)  # an equivalent tool's own names
+    if step.gives == "content":  # gold's own arguments first, and its schema may take any others
+        names = theirs = list(dict.fromkeys([*step.given, *step.settings, *call.settings]))
     pairs = [
-        Difference(their, call.settings[their], name, step.settings[name])
+        Difference(their, call.settings.get(their), name, step.settings.get(name))
         for name, their in zip(names, theirs, strict=False)
     ]
     differing = [pair for pair in pairs if cell(pair.value) != cell(pair.golds_value)]
@@ -239,6 +246,8 @@ def _kind_of_difference(
         return Cause.value_not_carried_across_sources
     if _is_respelt(actual, expected):
         return Cause.case_or_format
+    if any(giver.gives == "content" and giver.gave(cell(actual)) for giver in givers):
+        return Cause.wrong_entity
     if givers:
         rivals = (c for giver in givers for c in giver.shown.columns if cell(expected) in c)
         return (

@@ -1,6 +1,7 @@
 """Say how to mend a failed episode: which of its calls to keep, and what to put in next."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import tracestore
 from evaluator.outcome import Finding, broke_again
@@ -15,6 +16,15 @@ _NEVER_RAN = (HELD_BACK, CANCELLED, "unavailable")
 
 def repair_for(terms: Terms, finding: Finding, evidence: Evidence | None) -> Repair | None:
     """None if no call can be put in, or if the episode has no trace to play again."""
+    repair = _repair(terms, finding, evidence)
+    if repair is None:
+        return None
+    calls = filter(None, (*repair.own_calls, repair.gold_call))
+    tools = filter(None, (terms.toolbox.tools.get(call.tool) for call in calls))
+    return replace(repair, may_write=tuple(sorted({t.name for t in tools if not t.is_read_only})))
+
+
+def _repair(terms: Terms, finding: Finding, evidence: Evidence | None) -> Repair | None:
     attempt, first = terms.attempt, finding.first_break
     if attempt.recorded is None or attempt.task is None or first is None:
         return None

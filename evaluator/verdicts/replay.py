@@ -17,9 +17,19 @@ from domains.model import Call, Gold, Task
 from domains.replay import SET_UP_CALLS, ReplayedCall, replay, resolve_name
 from domains.toolbox import Result, Toolbox
 from domains.tools.families import family_named
+from domains.tools.upstream import response_value
 from domains.values import Cell, cell, cells_in, decode_text
 from evaluator.answers import check_answer
-from evaluator.verdicts.calls import HANDLE_ARGUMENTS, LinkedCall, compact, link, quote
+from evaluator.verdicts.calls import (
+    HANDLE_ARGUMENTS,
+    LinkedCall,
+    compact,
+    link,
+    named,
+    quote,
+    rejection,
+)
+from evaluator.verdicts.content import words_of
 from evaluator.verdicts.rows import Grid, grid_of, stream
 from evaluator.verdicts.terms import Terms
 from evaluator.verdicts.trajectory import Trajectory
@@ -28,6 +38,7 @@ from vakra_common.scratch import FREE_TEMP
 
 _MOST_KEPT = 32  # each can keep a universe's temporary copy open
 _LARGEST_KEPT_ROWS = 1_000
+_YES_OR_NO = ("yes", "no", "true", "false")
 _NO_PASSAGES = Result(json.dumps({"results": []}), {"results": []})
 
 # How the tools say that the database, or the folder for its temporary copies, cannot be used.
@@ -107,7 +118,29 @@ class ReplayedGold:
     def finals(self) -> list[LinkedCall]:
         """The steps that feed no later one. Their content is the evidence."""
         steps = [step for step in self.steps if step.operation != "get_data"]
-        return [step for step in steps if not self.consumers(step)]
+        ends = [step for step in steps if not self.consumers(step)]
+        return [step for step in ends if not self._only_looks_around(step)]
+
+    def subject(self, step: LinkedCall) -> frozenset[str]:
+        """The words of an upstream step's arguments that come from the task or an earlier step."""
+        known = self.trajectory.told_words | words_of(self.trajectory.sources(step))
+        return words_of(step.values) & known
+
+    def is_beside_the_answer(self, step: LinkedCall) -> bool:
+        """Whether other steps on an upstream give all of the answer, and this one none of it."""
+        if step.gives != "content" or not self.answer_cells or self._share_of_answer(step):
+            return False
+        return all(any(other.gave(v) for other in self.steps) for v in self.answer_cells)
+
+    def _only_looks_around(self, step: LinkedCall) -> bool:
+        """As a list of the tables does before a query. An agent may do without it."""
+        is_idle = self.is_beside_the_answer(step) and not step.is_marked_as_writing
+        return is_idle and not self.subject(step) and step is not self.steps[-1]
+
+    def _share_of_answer(self, step: LinkedCall) -> frozenset[Cell]:
+        """None where the answer is a yes or a no, or names one of the things that were compared."""
+        values = (v for v in self.answer_cells if str(v).lower() not in _YES_OR_NO)
+        return frozenset(filter(step.gave, values))
 
     def consumers(self, step: LinkedCall) -> list[LinkedCall]:
         return [later for later in self.steps if step in self.feeders[later]]
@@ -121,7 +154,7 @@ class ReplayedGold:
         if step in self.supplies:
             return self.supplies[step]
         if step in self.finals:
-            return self.answer_cells
+            return self._share_of_answer(step) if step.gives == "content" else self.answer_cells
         return frozenset(
             value
             for later in self.consumers(step)
@@ -146,7 +179,7 @@ class ReplayedGold:
     def _contradiction(self) -> str | None:
         """An answer with no SQL may be prose, or be worked out from a list. Only a clash counts."""
         *others, last = self.finals
-        if others or last.gives == "passages":
+        if others or last.gives in ("passages", "content"):
             return None
         rows = [list(row) for row in self.content(last).rows]
         if len(rows) > 1 and len(grid_of(self.answer).rows) == 1:
@@ -230,7 +263,30 @@ def _replay_gold(calls: Sequence[Call], task: Task, domain: Domain) -> list[Repl
 def replay_agent(terms: Terms, gold: ReplayedGold) -> Trajectory:
     if terms.attempt.recorded is None:
         return Trajectory(_replay_claims(terms.attempt.claimed, gold.task, terms.domain), gold.task)
-    return Trajectory(_replay_trace(terms.calls, terms.toolbox, gold.steps), gold.task)
+    calls = replay_recorded(terms, gold.steps)
+    _require_stored_responses(calls, gold.steps)
+    return Trajectory(calls, gold.task)
+
+
+def replay_recorded(terms: Terms, gold: Sequence[LinkedCall] = ()) -> list[LinkedCall]:
+    return _replay_trace(terms.calls, terms.toolbox, gold)
+
+
+def _require_stored_responses(calls: Sequence[LinkedCall], gold: Sequence[LinkedCall]) -> None:
+    """Gold's answer may no longer hold if an upstream now answers one of gold's calls otherwise."""
+    for step in (step for step in gold if step.gives == "content"):
+        stored = [cell(other.value) for other in gold if other.request == step.request]
+        same = [call for call in calls if call.request == step.request]
+        same = [call for call in same if not rejection(call.tool, call.arguments)]
+        # A failure counts only if no other try succeeded.
+        failed = [call for call in same if call.result.error == "upstream_error"]
+        for call in [call for call in same if call.ok] or failed:
+            if not call.ok or cell(call.value) not in stored:
+                raise ReplayDiffers(
+                    f"{named(call)} is gold's step {step.number}, but the upstream gave "
+                    f"{quote(call.result.text)}, where the stored response is "
+                    f"{quote(step.result.text)}. If its data has changed, compile the domain again"
+                )
 
 
 def _replay_trace(
@@ -302,7 +358,7 @@ def _run_again(call: tracestore.Call, toolbox: Toolbox) -> Result | None:
     if call.error:
         return Result(call.response, error=cast(ErrorKind, call.error))
     if call.family and not (family := family_named(call.family)).runs_again:
-        value = decode_text(call.response)
+        value = (response_value if family.gives == "content" else decode_text)(call.response)
         is_search = isinstance(value, dict) and isinstance(value.get("results"), list)
         return Result(call.response, value) if is_search or family.gives != "passages" else None
     result = _checked(toolbox.call(call.tool, call.arguments))

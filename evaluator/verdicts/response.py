@@ -71,6 +71,7 @@ class Reader:
         # As rows, a name from the database is not taken for someone's wording of the answer.
         is_cell = isinstance(gold.answer, str) and any(
             cell(gold.answer) in gold.content(step).cells | gold.supplies.get(step, frozenset())
+            or (step.gives == "content" and step.content.holds(cell(gold.answer)))
             for step in gold.finals
         )
         self._check = check_answer(

@@ -124,4 +124,4 @@ class Terms:
 
 
 def _rules(policy: Policy) -> tuple[object, ...]:
-    return policy.allow, policy.deny, policy.max_calls
+    return policy.allow, policy.deny, policy.max_calls, policy.documents

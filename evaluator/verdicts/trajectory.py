@@ -8,11 +8,13 @@ from functools import cached_property
 from domains.model import Task
 from domains.values import Cell, is_commonplace, mentions
 from evaluator.verdicts.calls import LIST_OPERATIONS, LinkedCall
+from evaluator.verdicts.content import parts_of, words_of
 from vakra_common.errors import shorten
 
 Repeats = list[LinkedCall]  # calls that asked the same and got the same, in their order
 
 _LONGEST_EARLIER_ANSWER = 2_000  # some published ones run to megabytes
+_MOST_PARTS = 100  # an argument may be a whole file
 
 
 class Trajectory:
@@ -39,6 +41,10 @@ class Trajectory:
         """Whether the question or an earlier turn gives a value, so that no call need."""
         return mentions(self._told, value)
 
+    @cached_property
+    def told_words(self) -> frozenset[str]:
+        return words_of([self._told])
+
     def readers(self, table: LinkedCall) -> list[LinkedCall]:
         """The successful calls that name a call's handle."""
         return self._readers.get(table, [])
@@ -46,7 +52,8 @@ class Trajectory:
     def sources(self, call: LinkedCall) -> dict[Cell, list[LinkedCall]]:
         """The values of a call that came out of earlier results, and out of which."""
         if call not in self._sources:
-            trace = self._trace_query if call.gives == "passages" else self._trace_values
+            special = {"passages": self._trace_query, "content": self._trace_content}
+            trace = special.get(call.gives or "", self._trace_values)
             has_earlier = self.successes and self.successes[0].number < call.number
             self._sources[call] = trace(call) if has_earlier else {}
         return self._sources[call]
@@ -140,6 +147,23 @@ class Trajectory:
             for value in self._output(other):
                 if mentions(query, value) and self._explains(other, value):
                     found.setdefault(value, []).append(other)
+        return found
+
+    def _trace_content(self, call: LinkedCall) -> dict[Cell, list[LinkedCall]]:
+        """An argument may be an earlier value whole, or be put together from some."""
+        earlier, found = _before(call, self._repeats), {}
+
+        def trace(value: Cell) -> bool:
+            if self.was_told(value):
+                return True
+            if givers := [other for other in earlier if other.gave(value)]:
+                found[value] = givers
+            return bool(givers)
+
+        for value in call.values:
+            if not trace(value):
+                for part in parts_of(value)[:_MOST_PARTS]:
+                    trace(part)
         return found
 
     def _output(self, call: LinkedCall) -> frozenset[Cell]:

@@ -28,6 +28,8 @@ class McpEndpoint:
         self.transport = StreamableHTTPSessionManager(
             DomainServer(sessions),
             json_response=True,  # an event stream for every reply would cost more than the call
+            # In the stateless revision that is how a client cancels, which an upstream must hear.
+            json_cancel_on_disconnect=sessions.served.domain.upstream is not None,
             session_idle_timeout=None,  # it does not see quick calls
             max_request_body_size=MAX_MESSAGE_BYTES,
         )

@@ -76,7 +76,7 @@ def test_list_shows_every_readable_domain(run, tmp_path):
     listed = run("list --json")
     built_in, shop = json.loads(listed.out)
     tasks = {"1": 2, "2": 1, "3": 0, "4": 0}
-    assert shop == {"name": "shop", "tools": 2, "documents": 0, "tasks": tasks}
+    assert shop == {"name": "shop", "tools": 2, "upstream": False, "documents": 0, "tasks": tasks}
     assert built_in["name"] == "european_football"
     assert "broken" in listed.err
     assert run("list").out.splitlines()[-1].split() == ["shop", "2", "0", "2", "1", "0", "0"]

@@ -1,4 +1,5 @@
 import pytest
+from mcp_types import CallToolResult
 
 from runner.server import Observation
 from runner.strategies import is_setback
@@ -60,7 +61,7 @@ def test_retry_reflects_after_a_setback(run, model, script, expected):
     ],
 )
 def test_what_counts_as_a_setback(text, expected):
-    assert is_setback(Observation(text, failed=False)) is expected
+    assert is_setback(Observation(text, CallToolResult(content=[]))) is expected
 
 
 def test_guard_has_the_server_hide_and_refuse_what_the_policy_forbids(run, model):

@@ -13,8 +13,9 @@ import yaml
 
 from domains.model import Endpoint, Manifest, Retriever, Universe, Vocabulary
 from domains.published.importing.endpoints import read_endpoints
+from domains.published.importing.served_tools import read_served_tools
 from domains.published.records.tasks import universe_of
-from domains.published.topics import TOPICS
+from domains.published.topics import SERVERS, TOPICS
 from vakra_common.errors import InputError
 from vakra_common.files import read_text
 
@@ -50,6 +51,7 @@ class Checkout:
                 f"{folder} is not a checkout of IBM/vakra: it has no modules in {_MODULES}. "
                 "Correct --repo, or leave it out to fetch one."
             )
+        self.domains += [name for name, path in SERVERS.items() if (folder / path).is_file()]
         self._universes = read_universes(folder / _UNIVERSES)
         self._long_names = self._read(_LONG_NAMES).get("files", {})
         self._distractors = self._read(_DISTRACTORS)
@@ -57,6 +59,11 @@ class Checkout:
         self._checksums = self._read(_CHECKSUMS)
 
     def definition(self, name: str) -> Definition:
+        if name in SERVERS:
+            tools = read_served_tools(self._folder / SERVERS[name])
+            return Definition(
+                Manifest(name=name, dialect="published", upstream_tools=tools), [], []
+            )
         try:
             manifest = self._manifest(name)
         except (AttributeError, KeyError, TypeError, ValueError) as error:

@@ -67,6 +67,7 @@ def _print_domain(domain: "ImportedDomain") -> None:
     splits = ", ".join(f"{count:,} {split}".strip() for split, count in domain.tasks.items())
     tasks = f"tasks: {splits}" if splits else "no tasks"
     database = "database" if domain.has_database else "no database"
+    database = "upstream" if domain.needs_upstream else database
     print(f"{domain.name:<30}{domain.tools:>4} tools  {database:<13}{tasks}")
     for tool in domain.broken_tools:
         print(printable(f"  cannot run: {tool}"))
@@ -76,14 +77,16 @@ def _print_domain(domain: "ImportedDomain") -> None:
 
 
 def _print_totals(imported: list["ImportedDomain"], options: str) -> None:
-    tools = counted(sum(domain.tools for domain in imported), "REST tool")
+    tools = counted(sum(domain.tools for domain in imported), "tool")
     broken = sum(len(domain.broken_tools) for domain in imported)
     tasks = counted(sum(domain.tasks.total() for domain in imported), "task")
     domains = counted(len(imported), "domain")
     print(f"\nImported {domains}: {tools} ({broken:,} cannot run) and {tasks}.")
     if bad := sum(len(domain.bad_records) for domain in imported):
         print(f"{counted(bad, 'record')} could not be used; the warnings say where.")
-    if lacking := [domain.name for domain in imported if not domain.has_database]:
+    if lacking := [
+        domain.name for domain in imported if not (domain.has_database or domain.needs_upstream)
+    ]:
         print(
             f"No database for {counted(len(lacking), 'domain')}: the tools are listed, and calls "
             f"need one. To download it with its tasks: vakra-domains import {lacking[0]}{options}"
@@ -94,4 +97,9 @@ def _print_totals(imported: list["ImportedDomain"], options: str) -> None:
         )
     if name := next((domain.name for domain in imported if domain.has_database), None):
         print(f"To serve a domain: vakra-mcp --domain {name}{options}")
+    for name in (domain.name for domain in imported if domain.needs_upstream):
+        print(
+            f"{name} runs on IBM's own server, whose COMMAND is in docs/benchmark.md: "
+            f"vakra-mcp --domain {name}{options} --upstream COMMAND"
+        )
     print(_LICENCE)

@@ -20,7 +20,7 @@ from domains.published.importing.checkout import Checkout, Definition, fetch_che
 from domains.published.records.files import INDEX_FOLDER, RecordFile, find_files
 from domains.published.records.layouts import read_task_records
 from domains.published.records.tasks import read_tasks
-from domains.published.topics import TOPICS
+from domains.published.topics import SERVERS, TOPICS
 from domains.sqlite.database import Database
 from domains.tools.rest import sql_problem
 from vakra_common.errors import InputError, did_you_mean, shorten, warn
@@ -54,6 +54,7 @@ class ImportedDomain:
     tools: int = 0
     has_database: bool = False
     needs_index: bool = False
+    needs_upstream: bool = False
     tasks: Counter[str] = field(default_factory=Counter)  # by split
     broken_tools: list[str] = field(default_factory=list)
     bad_records: list[str] = field(default_factory=list)
@@ -96,11 +97,6 @@ def run_import(options: ImportOptions) -> Iterator[ImportedDomain]:
 
 
 def _check(options: ImportOptions) -> None:
-    if "bpo" in options.names:
-        raise InputError(
-            "The benchmark's 'bpo' domain is left out: it is not SQL over a database. "
-            "Import the other domains without it."
-        )
     folders = {"repo": options.repo, "dataset": options.dataset, "databases": options.databases}
     for option, folder in folders.items():
         if folder and not folder.is_dir():
@@ -127,10 +123,11 @@ def _definitions(
 ) -> tuple[list[str], Callable[[str], Definition]]:
     names = [] if "all" in options.names else list(dict.fromkeys(options.names))
     if options.repo is None:
-        packs = {name: is_imported(pack_folder(name, options.data)) for name in names or TOPICS}
+        known = [*TOPICS, *SERVERS]
+        packs = {name: is_imported(pack_folder(name, options.data)) for name in names or known}
         if all(packs.values()):
             return list(packs), lambda name: _definition_in(Pack(pack_folder(name, options.data)))
-        _require_known([name for name in names if not packs[name]], list(TOPICS))
+        _require_known([name for name in names if not packs[name]], known)
         print("Getting the tool definitions from IBM/vakra.", file=sys.stderr)
     checkout = Checkout(options.repo or fetch_checkout(home))
     _require_known(names, checkout.domains)
@@ -218,7 +215,9 @@ def _definition_in(pack: Pack) -> Definition:
 def _import_domain(
     folder: Path, definition: Definition, sources: _Sources, earlier: Pack | None
 ) -> ImportedDomain:
-    imported = ImportedDomain(folder.name, len(definition.endpoints))
+    served = definition.manifest.upstream_tools
+    imported = ImportedDomain(folder.name, len(definition.endpoints) + len(served))
+    imported.needs_upstream = bool(served)
     database = sources.database or (earlier.database_path if earlier else None)
     index = sources.index
     if earlier and earlier.manifest.index and not index.is_dir():

@@ -10,7 +10,8 @@ from pydantic_core import PydanticSerializationError
 
 from domains.model import Call, Document, Record, Turn
 from domains.published.records.files import OnProblem, RecordFile, as_list, read_objects
-from domains.values import decode_text
+from domains.published.topics import SERVERS
+from domains.values import as_text, decode_text
 
 RETRIEVER_PREFIXES = ("query_", "retriever_")
 
@@ -45,7 +46,7 @@ def read_task_records(
     """Stream a file's records. Each bad one is reported, with its place, and left out."""
     for place, stated in read_objects(file, on_problem):
         try:
-            record = _task_record(_one_side(stated, predicted), place, file.domain)
+            record = _task_record(_one_side(stated, predicted), place, file.domain, predicted)
             # What cannot be stored and read back must fail here, where it is one record's fault.
             record = TaskRecord.model_validate_json(record.model_dump_json())
         except (ValidationError, PydanticSerializationError, RecursionError):
@@ -63,7 +64,9 @@ def _one_side(record: dict[str, Any], predicted: bool) -> dict[str, Any]:
     return {**record, "ground_truth": None} if {"output", "status"} <= record.keys() else record
 
 
-def _task_record(record: dict[str, Any], place: str, domain: str | None) -> TaskRecord:
+def _task_record(
+    record: dict[str, Any], place: str, domain: str | None, predicted: bool
+) -> TaskRecord:
     id = _first_of(record, *_ID_KEYS)
     if not isinstance(id, str | int) or not str(id).strip():
         raise ValueError("it has no uuid")
@@ -89,7 +92,7 @@ def _task_record(record: dict[str, Any], place: str, domain: str | None) -> Task
         policy=policy if policy and str(policy).strip() else None,
         answered=bool(answered) or "status" in record,
         answer=result.get("answer"),
-        calls=tuple(_read_calls(result)),
+        calls=tuple(_read_calls(result, keeps_responses=not predicted and domain in SERVERS)),
         failed=failed,
         error=str(record["error"]) if record.get("error") else None,
         seconds=_number(float, record.get("duration_s")),
@@ -119,7 +122,7 @@ def _number(kind: Callable[[Any], Any], value: Any) -> Any:
     return None
 
 
-def _read_calls(turn: dict[str, Any]) -> list[Call]:
+def _read_calls(turn: dict[str, Any], *, keeps_responses: bool) -> list[Call]:
     """Raises ValueError when something that should be a call is not one."""
     calls = []
     for holder in as_list(_first_of(turn, "sequence", "gold_sequence") or [turn]):
@@ -129,7 +132,8 @@ def _read_calls(turn: dict[str, Any]) -> list[Call]:
         if holder is not turn and stated is None and "name" in holder:
             stated = holder
         for call, response in _paired(as_list(stated), holder.get("tool_response")):
-            calls.append(_call(call, response, holder))
+            kept = as_text(response) if keeps_responses and response is not None else None
+            calls.append(_call(call, response, holder).model_copy(update={"response": kept}))
     return calls
 
 

@@ -144,7 +144,7 @@ def test_the_command_sums_up_what_is_broken(tmp_path):
     arguments = [f"{option}={value}" for option, value in options.items()]
     command = [sys.executable, "-m", "domains", "import", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "6 REST tools (1 cannot run) and 2 tasks" in done.stdout
+    assert "6 tools (1 cannot run) and 2 tasks" in done.stdout
     assert "get_wings: SQL error: no such column: wings" in done.stdout
     assert "non-commercial" in done.stdout
     assert "zoo.json, record 2 (line 15): it is not a JSON object" in done.stderr
@@ -154,7 +154,6 @@ def test_the_command_sums_up_what_is_broken(tmp_path):
 @pytest.mark.parametrize(
     ("names", "options", "words"),
     [
-        (["bpo"], {}, "'bpo' domain is left out"),
         (["zo"], {}, "no domain 'zo'. Did you mean 'zoo'"),
         (["../zoo"], {}, "no domain '../zoo'"),
         ([], {"repo": "empty"}, "not a checkout of IBM/vakra"),

@@ -72,7 +72,8 @@ def test_a_new_rows_tools_run_and_are_seen_by_policies(data, trial):
 
 def test_families_are_listed_in_the_order_of_the_table(data):
     tools = Toolbox(open_domain(BUILT_IN, data)).tools.values()
-    assert list(dict.fromkeys(tool.family for tool in tools)) == [row.name for row in FAMILIES]
+    own = [row.name for row in FAMILIES if row.name != "upstream"]
+    assert list(dict.fromkeys(tool.family for tool in tools)) == own
 
 
 @pytest.mark.parametrize(("team", "verdict"), [("Ajax", "pass"), ("AFC Ajax", "undecided")])

@@ -1,0 +1,202 @@
+"""What agents do on an upstream, and the verdict on each. No server runs here."""
+
+import pytest
+
+import tracestore
+from domains.catalog import open_domain
+from evaluator.attempt import attempt_from_trace
+from evaluator.verdicts import evaluate
+from tests.upstream.desk import ANN, CLOSE, step
+from tests.upstream.helpdesk import SCHEMAS, result_of
+from vakra_common.upstream import result_text
+
+BOB, CY = step("get_person", name="Bob Ray"), step("get_person", name="Cy Dunn")
+PHONE, EVERYONE = step("get_phone", person_id="e-23"), step("list_people")
+CITY = step("get_city", name="Ann Lee")
+DOWN = {"response": "The upstream exited with status 3.", "error": "unavailable"}
+BUSY = {"response": "503", "error": "upstream_error"}
+OPEN = '["T-100", "T-102"]'
+
+
+def tickets(**more):
+    return step("list_tickets", owner="Ann Lee", **more)
+
+
+def search(query):
+    return step("search_articles", query=query)
+
+
+def judge(domain, task_id, steps, answer):
+    task = domain.pack.find_task(task_id)
+    episode = tracestore.Episode(
+        run="r",
+        domain=domain.pack.name,
+        pack_fingerprint=domain.pack.fingerprint,
+        task_id=task_id,
+        policy=task.policy,
+    )
+    calls = []
+    for position, made in enumerate(steps):
+        result = result_of(made["call"], made["arguments"])
+        known = made["call"] in SCHEMAS
+        error = "upstream_error" if result.get("isError") else None if known else "unknown_tool"
+        calls.append(
+            tracestore.Call(
+                episode_id=episode.id,
+                position=position,
+                tool=made["call"],
+                family="upstream" if known else None,
+                arguments=made["arguments"],
+                response=made.get("response") or result_text(result),
+                error=made.get("error", error),
+            )
+        )
+    said = tracestore.Answer(episode_id=episode.id, answer=f"ANSWER: {answer}")
+    trace = tracestore.Trace(episode, tuple(calls), said)
+    return evaluate(attempt_from_trace(trace, domain.pack), domain)
+
+
+CASES = {
+    "gold's call": ("city", [CITY], "Paris", "pass"),
+    "another letter case": ("city", [step("get_city", name="ann lee")], "Paris", "pass"),
+    "another tool on the same person": ("city", [ANN], "Paris", "pass"),
+    "picked out of a list": ("city", [EVERYONE], "Paris", "pass"),
+    "a mended call": ("city", [step("get_city", who="Ann Lee"), CITY], "Paris", "pass"),
+    "a retry": ("city", [CITY | BUSY, CITY | DOWN, CITY], "Paris", "pass"),
+    "an ignored argument": ("city", [step("get_city", name="Ann Lee", x=1)], "Paris", "pass"),
+    "a default spelt out": (
+        "children",
+        [step("get_person", name="Ann Lee", brief=False)],
+        3,
+        "pass",
+    ),
+    "an optional argument": (
+        "children",
+        [step("get_person", name="Ann Lee", brief=True)],
+        3,
+        "pass",
+    ),
+    "a small number in its field": ("children", [EVERYONE], 3, "pass"),
+    "three hops": ("phone", [ANN, BOB, PHONE], "555-0123", "pass"),
+    "a shortcut": ("phone", [EVERYONE, PHONE], "555-0123", "pass"),
+    "a filter left to the eye": ("open", [tickets()], OPEN, "pass"),
+    "a larger limit": ("open", [tickets(status="open", limit=50)], OPEN, "pass"),
+    "a list counted": ("count", [tickets(status=None)], 3, "pass"),
+    "a search in other words": ("refund", [search("damaged equipment")], 45, "pass"),
+    "another form of a path": ("desk", [step("read_file", path="ann.txt")], 412, "pass"),
+    "a comparison": ("more", [BOB, ANN], "Ann Lee", "pass"),
+    "a comparison in one list": ("more", [EVERYONE], "Ann Lee", "pass"),
+    "no look around": ("look", [step("get_city", name="Bob Ray")], "Lyon", "pass"),
+    "a stated response": ("close", [CLOSE], "R-9042", "pass"),
+    "gold without steps": ("bare", [CY], "Bob Ray", "pass"),
+    "a document source": ("ruled", [search("where"), CY], "Paris", "policy forbidden_call"),
+    "from memory": ("city", [], "Paris", "tool_selection stopped_early"),
+    "an invented tool": ("city", [step("city_of")], "Paris", "tool_selection invented_tool"),
+    "the wrong tool": (
+        "city",
+        [step("get_holidays", name="Ann Lee")],
+        3,
+        "tool_selection wrong_tool",
+    ),
+    "a guess after two hops": ("phone", [ANN, BOB], "555-0123", "tool_selection stopped_early"),
+    "half a comparison": ("more", [ANN], "Ann Lee", "tool_selection stopped_early"),
+    "an invented argument": (
+        "city",
+        [step("get_city", who="Ann Lee")],
+        "Lyon",
+        "argument_names invented_argument",
+    ),
+    "a missing argument": ("city", [step("get_city")], "Lyon", "argument_names missing_argument"),
+    "a wrong type": (
+        "open",
+        [tickets(status="open", limit="10")],
+        "none",
+        "argument_values wrong_type",
+    ),
+    "another person": (
+        "city",
+        [step("get_city", name="Bob Ray")],
+        "Lyon",
+        "argument_values wrong_entity",
+    ),
+    "a wrong filter": ("open", [tickets(status="closed")], "T-101", "argument_values wrong_entity"),
+    "too low a limit": (
+        "open",
+        [tickets(status="open", limit=1)],
+        "T-100",
+        "argument_values wrong_value",
+    ),
+    "another id": (
+        "phone",
+        [ANN, BOB, step("get_phone", person_id="e-99")],
+        "555-0199",
+        "argument_values value_not_carried",
+    ),
+    "a wrong first hop": (
+        "phone",
+        [step("get_person", name="Anne")],
+        "cannot answer",
+        "argument_values wrong_entity",
+    ),
+    "a search that misses": (
+        "refund",
+        [search("visitor badge")],
+        30,
+        "argument_values wrong_entity",
+    ),
+    "a misread record": ("children", [ANN], 1, "final_response wrong_answer"),
+    "a misread sentence": ("phone", [ANN, BOB, PHONE], "unlisted", "final_response wrong_answer"),
+    "a misread list": ("city", [EVERYONE], "Lyon", "final_response wrong_answer"),
+    "a miscount": ("count", [tickets()], 2, "final_response wrong_answer"),
+    "a refusal": ("refund", [search("refund")], "cannot answer", "final_response wrong_refusal"),
+    "a neighbour's city": (
+        "city",
+        [step("get_city", name="Cy Dunn")],
+        "Paris",
+        "possible_coincidence",
+    ),
+    "a neighbour's file": (
+        "desk",
+        [step("read_file", path="/notes/cy.txt")],
+        412,
+        "possible_coincidence",
+    ),
+    "a small number of another kind": (
+        "children",
+        [step("get_holidays", name="Ann Lee")],
+        3,
+        "possible_coincidence",
+    ),
+    "changed data": ("city", [CITY | {"response": "Nice"}], "Nice", "replay_differs"),
+    "changed data, old answer": (
+        "children",
+        [ANN | {"response": '{"children": 3}'}],
+        3,
+        "replay_differs",
+    ),
+    "gold's call fails": ("city", [CITY | BUSY], "cannot answer", "replay_differs"),
+    "a death": ("city", [CITY | DOWN], "cannot answer", "tool_failed"),
+    "a death on another route": ("city", [EVERYONE | DOWN], "cannot answer", "tool_failed"),
+    "a death on a faulty call": ("city", [step("get_city") | DOWN], "cannot answer", "tool_failed"),
+    "a failure with an option": (
+        "open",
+        [tickets(status="open", limit=5) | BUSY],
+        "cannot answer",
+        "tool_failed",
+    ),
+    "no gold yet": ("new", [CY], "555-0131", "no_gold"),
+}
+
+
+@pytest.mark.parametrize(("task", "steps", "answer", "expected"), CASES.values(), ids=CASES)
+def test_verdict(compiled, task, steps, answer, expected):
+    outcome = judge(open_domain("desk", compiled.data), task, steps, answer)
+    failure = outcome.first_break and f"{outcome.stage} {outcome.first_break.cause}"
+    assert (failure or outcome.undecided_cause or outcome.verdict) == expected, outcome.reason
+
+
+def test_steps_are_linked_by_values_so_the_first_missed_hop_is_blamed(compiled):
+    outcome = judge(open_domain("desk", compiled.data), "phone", [ANN, CY], "cannot answer")
+    assert (outcome.first_break.step, outcome.first_break.call) == (2, 2)
+    assert outcome.repair.gold_call.arguments == {"name": "Bob Ray"}
+    assert outcome.repair.may_write == ()
