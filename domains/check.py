@@ -23,6 +23,7 @@ from domains.values import (
     rounds_to,
     rows_of,
     same_rows,
+    scaled,
 )
 from policies import PolicyError, parse_policy
 from vakra_common.errors import shorten
@@ -102,7 +103,9 @@ def answer_problem(
 ) -> str | None:
     """For steps that all ran."""
     try:
-        return _differs(gold, steps) if gold.sql else _unsupported(domain, task, gold, steps)
+        if gold.sql or gold.scale:
+            return _differs(gold, steps)
+        return _unsupported(domain, task, gold, steps)
     except ToolError as error:
         return f"Its last table cannot be read: {error}"
 
@@ -130,6 +133,8 @@ def final_rows(steps: Sequence[ReplayedCall], width: int) -> Rows:
 def _differs(gold: Gold, steps: Sequence[ReplayedCall]) -> str | None:
     expected = rows_of(gold.answer)
     found = final_rows(steps, len(expected[0]) if expected else 1)
+    if scale := gold.scale:
+        found = [[scaled(v, scale) if isinstance(v, int | float) else v for v in r] for r in found]
     if same_rows(found, expected, ordered=bool(gold.ordered)):
         return None
     return f"The calls give {_show(found)}, but the SQL gives {_show(expected)}."
@@ -177,12 +182,15 @@ def _worked_out(task: Task, gold: Gold, steps: Sequence[ReplayedCall]) -> Iterat
     """What an author may compute: a count, total or mean, then one operation on two numbers."""
     stated = re.findall(r"\d+(?:\.\d+)?", task.question.replace(",", ""))
     terms = [*map(float, stated), *(call.supplies for call in gold.calls)]
-    for step in steps:
-        if not _searches(step):
-            rows = final_rows([step], 1)
-            terms += [len(rows)] if rows[1:] else []
-            for column in zip(*rows, strict=False):
-                terms += from_column([cell for cell in column if isinstance(cell, int | float)])
+    results = [(step.name, final_rows([step], 1)) for step in steps if not _searches(step)]
+    by_tool: dict[str, Rows] = {}  # one tool may be called for each of several things
+    for name, rows in results:
+        by_tool.setdefault(name, []).extend(rows)
+    own = [rows for _, rows in results]
+    for rows in (*own, *(rows for rows in by_tool.values() if rows not in own)):
+        terms += [len(rows)] if rows[1:] else []
+        for column in zip(*rows, strict=False):
+            terms += from_column([cell for cell in column if isinstance(cell, int | float)])
     known = [term for term in terms if isinstance(term, int | float)]
     yield from known
     for pair in combinations(known, 2):

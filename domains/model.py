@@ -130,12 +130,15 @@ class Endpoint(Extended):
     named_by_author: bool = False  # so a later compile drops the name if the questions file does
 
 
-class Source(Record):
+class Source(Extended):
     """One table of a universe. Its columns are `<prefix>_<column>`, or bare with no prefix."""
+
+    added = ("withheld",)
 
     table: str
     alias: str
     prefix: str = ""
+    withheld: tuple[str, ...] = ()  # columns that the universe leaves out
 
 
 class Universe(Record):
@@ -195,7 +198,7 @@ class Call(Extended):
 
 
 class Gold(Extended):
-    added = ("warnings", "tags")
+    added = ("warnings", "tags", "scale")
 
     calls: tuple[Call, ...] = ()  # a chain starts with get_data
     answer: Any = None  # rows, a flat list, a scalar or a string
@@ -205,6 +208,7 @@ class Gold(Extended):
     policy_effect: PolicyEffect | None = None  # None: no policy, or not known
     warnings: tuple[str, ...] = ()  # why the compiler suspects that it answers another question
     tags: tuple[str, ...] = ()  # what the task tests; reports split by these
+    scale: float | None = None  # the answer is the last result times this, as in another unit
 
 
 class Manifest(Extended):

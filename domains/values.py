@@ -104,6 +104,12 @@ def restates(value: Cell, number: Cell) -> bool:
     )
 
 
+def scaled(number: float, scale: float) -> float:
+    """The product, without the noise in a float's last digits."""
+    product = float(f"{number * scale:.14g}")
+    return int(product) if product.is_integer() else product
+
+
 def from_pair(first: float, second: float) -> set[float]:
     """What one operation makes of two numbers, taken either way round."""
     results = {first + second, first * second}

@@ -7,10 +7,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
+from sqlglot import exp
+
 from domains.compiler.documents import read_documents
 from domains.compiler.endpoints import ToolSet
 from domains.compiler.fit import stated_answer, suspicions, ungiven_argument
 from domains.compiler.generated import compose, multihop_task, policy_variants
+from domains.compiler.query import Query
 from domains.compiler.questions import Entry, Questions, read_questions
 from domains.compiler.report import Problem, Rejected, Report, Suspicion
 from domains.compiler.schema import Schema
@@ -46,9 +49,10 @@ def compile_domain(
     `generate` adds multi-hop tasks and policy variants. A database inside `folder` is referred to
     by a relative path. A pack with a `source_version` owes nothing to the one it replaces.
     """
-    schema = Schema(database)
     asked = questions if isinstance(questions, Questions) else read_questions(questions)
     asked = asked.about(name, database.stem)
+    schema = Schema(database, asked.withheld)
+    generate = generate and asked.generate
     passages = read_documents(documents) if documents else {}
     manifest = Manifest(
         name=name,
@@ -104,7 +108,9 @@ class _Build:
 
     def __init__(self, name: str, asked: Questions, on_progress: Callable[[float], None]) -> None:
         self._entries = asked.entries
-        self._report = Report(name, len(asked.entries) + len(asked.unreadable))
+        self._report = Report(
+            name, sum(e.is_question for e in asked.entries) + len(asked.unreadable)
+        )
         self._report.problems += (problem for _, problem in asked.unreadable)
         self._layouts: dict[ParsedEntry, Layout] = {}
         self._on_progress = on_progress
@@ -194,6 +200,8 @@ class _Build:
 def _read_entry(entry: Entry, schema: Schema, tools: ToolSet) -> ParsedEntry:
     steps = [step for step in entry.all_steps if step.sql]
     queries = [tools.parse(str(step.sql)) for step in steps]
+    for query in queries:
+        _require_not_withheld(query)
     results = [(query, find_answer(query, schema, entry.question)) for query in queries]
     # A question of several steps, or one that leans on earlier turns, says more than one query.
     is_read = entry.is_plain and not results[0][1].flaw
@@ -205,6 +213,18 @@ def _read_entry(entry: Entry, schema: Schema, tools: ToolSet) -> ParsedEntry:
         cells = [cell for row in answer.rows[:_SECRET_ROWS] for cell in row if cell is not None]
         tools.add(query, step.tool, answer.columns, cells)
     return item
+
+
+def _require_not_withheld(query: Query) -> None:
+    fields = query.scope.fields_in(query.tree)
+    for select in query.tree.find_all(exp.Select):
+        if select.is_star:
+            fields += (field for found in query.scope.relations(select) for field in found.fields)
+    for column in (field.column for field in fields if field.column.is_withheld):
+        raise Rejected(
+            f"It reads {column.table}.{column.name}, which is withheld from the tools. "
+            "Use a document step, or take the column out of 'withheld'."
+        )
 
 
 def _require_one_split(item: ParsedEntry, first_with: dict[Hashable, Entry]) -> None:

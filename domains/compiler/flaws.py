@@ -32,7 +32,7 @@ def flaws(query: Query, schema: Schema, rows: Rows, *, in_order: bool) -> Iterat
         )
     yield from _placeholder(query, schema, rows)
     for value in leaves([list(query.arguments.values()), rows]):
-        if isinstance(value, str) and (meant := _before_garbling(value)):
+        if isinstance(value, str) and (meant := before_garbling(value)):
             yield (
                 f"The text {shorten(value, 40)!r} was read in the wrong encoding. "
                 f"Write it as {shorten(meant, 40)!r}, in the data too."
@@ -87,7 +87,7 @@ def _placeholder(query: Query, schema: Schema, rows: Rows) -> Iterator[str]:
             )
 
 
-def _before_garbling(text: str) -> str | None:
+def before_garbling(text: str) -> str | None:
     """What the text was, if it is UTF-8 that was read as a Western encoding."""
     for encoding in () if text.isascii() else ("cp1252", "latin-1"):
         with suppress(UnicodeError):

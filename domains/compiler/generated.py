@@ -31,8 +31,8 @@ _TASKS_FROM_ONE_START = 4
 _TRIES_FROM_ONE_START = 15
 _USES_OF_ONE_ENDING = 4
 _LONGEST_ANSWER = 50
-_NO_DOCUMENTS = "Do not use document retrievers to answer questions. Use other types of tools."
-_ONLY_DOCUMENTS = "Use document retrievers to answer questions. Do not use any other type of tool."
+NO_DOCUMENTS = "Do not use document retrievers to answer questions. Use other types of tools."
+ONLY_DOCUMENTS = "Use document retrievers to answer questions. Do not use any other type of tool."
 _NO_DOCUMENTS_ON = (
     "If a user's query pertains to {}, which is/are about {}, make sure you do not use document "
     "retrievers to try answering those questions. Use other types of tools."
@@ -193,8 +193,8 @@ def policy_variants(task: Task, gold: Gold, topic: str | None) -> Iterator[Made]
     if task.policy or not any(searches):
         return
     variants = {
-        "no-documents": (_NO_DOCUMENTS, False),
-        "only-documents": (_ONLY_DOCUMENTS, all(searches)),
+        "no-documents": (NO_DOCUMENTS, False),
+        "only-documents": (ONLY_DOCUMENTS, all(searches)),
     }
     if topic:  # a rule about another topic restricts nothing, which an agent must notice
         other = next(

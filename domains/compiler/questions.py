@@ -12,6 +12,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     ValidationError,
     model_validator,
 )
@@ -101,6 +102,7 @@ class Entry(_Model):
     policy: str | None = None
     steps: tuple[Step, ...] = ()
     answer: Any = None
+    scale: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     refusal: bool = False
     policy_effect: Literal["none", "updates_answer", "unanswerable"] | None = None
 
@@ -110,6 +112,8 @@ class Entry(_Model):
             raise ValueError("give 'sql' or 'steps', not both")
         if not (self.sql or self.steps or self.refusal):
             raise ValueError("it has no 'sql'")
+        if self.scale and (self.answer is not None or not (self.steps and self.steps[-1].sql)):
+            raise ValueError("'scale' needs 'steps' that end with 'sql', and no 'answer'")
         return self
 
     @property
@@ -118,8 +122,23 @@ class Entry(_Model):
         return not (self.steps or self.history or self.policy or self.refusal)
 
     @property
+    def is_question(self) -> bool:
+        """Otherwise it is one of the file's `tools`."""
+        return not self.where.startswith("tool ")
+
+    @property
     def all_steps(self) -> tuple[Step, ...]:
         return (Step(sql=self.sql, tool=self.tool),) if self.sql else self.steps
+
+
+class _Settings(_Model):
+    """What stands beside `questions`, and holds for the whole domain."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    generate: bool = True
+    withheld: Annotated[tuple[str, ...], BeforeValidator(_as_words)] = ()
+    tools: tuple[dict[str, Any], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -130,6 +149,8 @@ class Questions:
     entries: list[Entry] = field(default_factory=list)
     unreadable: list[tuple[str | None, Problem]] = field(default_factory=list)  # with its db_id
     misspelt: dict[str, str] = field(default_factory=dict)  # ignored fields, and the likely one
+    generate: bool = True
+    withheld: tuple[str, ...] = ()  # as table.column
 
     @property
     def database_ids(self) -> list[str]:
@@ -154,8 +175,15 @@ class Questions:
 def read_questions(path: Path, kind: type[Entry] = Entry) -> Questions:
     header, records = read_records(path, ("question",), "questions")
     topic, description = (str(header.get(key) or "") for key in ("topic", "description"))
-    questions = Questions(path, topic or None, description)
-    for where, record in records:
+    try:
+        settings = _Settings.model_validate({k: v for k, v in header.items() if v is not None})
+    except ValidationError as error:
+        raise InputError(f"{path}: {_explain(error)}") from error
+    questions = Questions(
+        path, topic or None, description, generate=settings.generate, withheld=settings.withheld
+    )
+    tools = [(f"tool {n}", _as_entry(tool)) for n, tool in enumerate(settings.tools, 1)]
+    for where, record in (*tools, *records):
         fields = _standard_fields(record) if isinstance(record, dict) else {}
         try:
             if isinstance(record, dict):
@@ -175,6 +203,12 @@ def read_questions(path: Path, kind: type[Entry] = Entry) -> Questions:
         needs = "'question' and 'sql'" if kind is Entry else "'question'"
         raise InputError(f"{path} has no usable question{cause}. Each needs {needs}.")
     return questions
+
+
+def _as_entry(tool: dict[str, Any]) -> dict[str, Any]:
+    text = {key: value for key, value in tool.items() if key != "sql"}
+    name = tool.get("name") or "unnamed"
+    return {"question": name, "sql": tool.get("sql"), "tool": text, "capabilities": []}
 
 
 def _standard_fields(record: dict[str, Any]) -> dict[str, Any]:

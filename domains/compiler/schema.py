@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ from typing import Any, Literal
 from domains.compiler.words import singular, spaced
 from domains.errors import ToolError
 from domains.sqlite.database import Database, quote
-from vakra_common.errors import InputError
+from vakra_common.errors import InputError, did_you_mean
 from vakra_common.files import read_text
 
 Affinity = Literal["integer", "real", "text", "other"]
@@ -34,6 +35,7 @@ class SchemaColumn:
     label: str
     meaning: str = ""
     values_note: str = ""
+    is_withheld: bool = False  # no tool may show it
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class SchemaTable:
     def noun(self) -> str:
         return singular(re.sub(r"^(tbl|dim|fact|vw|v|t) ", "", spaced(self.name)))
 
+    @property
+    def withheld(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns.values() if column.is_withheld)
+
     @cached_property
     def is_link(self) -> bool:
         """Whether it only pairs the rows of other tables."""
@@ -53,7 +59,7 @@ class SchemaTable:
 
 
 class Schema:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, withheld: Sequence[str] = ()) -> None:
         if not path.is_file():
             raise InputError(f"There is no database at {path}. Give --db a SQLite file.")
         self.database = Database(path)
@@ -70,6 +76,9 @@ class Schema:
             raise InputError(f"{path} has no tables. Give --db the SQLite file with your data.")
         notes = path.parent.glob("database_description/*.csv")
         self._note_files = {file.stem.lower(): file for file in notes}
+        self._withheld = {name.lower() for name in withheld}
+        for name in withheld:
+            self._require_column(name)
 
     @property
     def table_names(self) -> list[str]:
@@ -116,6 +125,16 @@ class Schema:
                     texts.update(cell.lower() for cell in cells if len(cell) <= _LONGEST_EXAMPLE)
         return texts
 
+    def _require_column(self, full_name: str) -> None:
+        names = (name for name in self.table_names if full_name.lower().startswith(name.lower()))
+        tables = filter(None, map(self.table, names))
+        known = [f"{table.name}.{c.name}" for table in tables for c in table.columns.values()]
+        if full_name.lower() not in map(str.lower, known):
+            raise InputError(
+                f"'withheld' names {full_name!r}, which the database lacks. Write it as "
+                f"table.column. {did_you_mean(full_name, known or self.table_names)}"
+            )
+
     def _values(self, column: SchemaColumn, test: str, most: int) -> list[Any]:
         name = quote(column.name)
         sql = f"SELECT {name} FROM {quote(column.table)} WHERE {test.format(name)} LIMIT {most}"
@@ -151,6 +170,7 @@ class Schema:
                 label=_label(column.removeprefix(prefix), _tidy(note.get("column_name")), meaning),
                 meaning=meaning,
                 values_note=_tidy(note.get("value_description")),
+                is_withheld=f"{name}.{column}".lower() in self._withheld,
             )
         key = [columns[column.lower()] for column in keys]
         return SchemaTable(name, columns, tuple(key or (c for c in columns.values() if c.is_key)))

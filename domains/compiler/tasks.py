@@ -18,7 +18,7 @@ from domains.domain import Domain
 from domains.model import Call, Document, Gold, PolicyEffect, Task, Vocabulary
 from domains.replay import replay
 from domains.toolbox import Toolbox
-from domains.values import fold, mentions
+from domains.values import fold, mentions, scaled
 from policies import PolicyError, parse_policy
 from vakra_common.errors import did_you_mean
 
@@ -203,6 +203,10 @@ def _capability(item: ParsedEntry) -> int:
 
 def _spelled_out_gold(item: ParsedEntry, calls: tuple[Call, ...]) -> Gold:
     entry, last = item.entry, item.entry.all_steps[-1]
+    if entry.scale:
+        if not isinstance(item.answer.value, int | float):
+            raise Rejected("It has a 'scale', so its last step must give one number.")
+        return Gold(calls=calls, answer=scaled(item.answer.value, entry.scale), scale=entry.scale)
     if last.sql and (entry.answer is None or entry.answer == item.answer.value):
         return sql_gold(calls, item.query, item.answer, entry.question)
     answer = last.supplies if entry.answer is None else entry.answer

@@ -83,9 +83,14 @@ def lay_out(select: Node, scope: Scope) -> Layout:
         for sides in ([f"{aliases[f.relation]}.{f.column.name}" for f in pair] for pair in pairs)
     }
     return Layout(
-        tuple(Source(table=r.table.name, alias=aliases[r], prefix=prefixes[r]) for r in relations),
+        tuple(
+            Source(
+                table=r.table.name, alias=aliases[r], prefix=prefixes[r], withheld=r.table.withheld
+            )
+            for r in relations
+        ),
         _connected(sorted(joins), len(relations)),
-        tuple(Field(r, column) for r in relations for column in r.table.columns.values()),
+        tuple(field for r in relations for field in r.fields if not field.column.is_withheld),
     )
 
 

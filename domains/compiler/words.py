@@ -24,6 +24,7 @@ def spaced(identifier: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text)).lower() or "value"
 
 
+@lru_cache(maxsize=8192)
 def snake(text: str) -> str:
     """Model APIs take only ASCII letters, digits and underscores in a name."""
     return "_".join(re.findall(r"[a-z0-9]+", anyascii(text).lower())) or "value"
@@ -34,6 +35,7 @@ def singular(noun: str) -> str:
     return " ".join([*rest, _singular(last)])
 
 
+@lru_cache(maxsize=8192)
 def plural(noun: str) -> str:
     cut = re.search(r"(?<=\w) (of|in|per|for|to|on|at|by|against)\b", noun)
     head, rest = (noun[: cut.start()], noun[cut.start() :]) if cut else (noun, "")

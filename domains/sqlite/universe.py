@@ -34,6 +34,8 @@ def universe_columns(database: Database, universe: Universe) -> dict[str, Source
         if not declared:
             raise ToolError("unavailable", f"{database.path} has no table {source.table!r}.")
         for column, declared_type in declared:
+            if column in source.withheld:
+                continue
             name = column_name(source, column)
             while name in columns:
                 name += "_"

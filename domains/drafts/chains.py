@@ -1,0 +1,93 @@
+"""Questions for the table tools: one query that filters a table, or a join, and sums it up."""
+
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from domains.compiler.universes import MOST_CELLS
+from domains.compiler.words import listed
+from domains.drafts.asks import bound_for
+from domains.drafts.references import pick
+from domains.drafts.things import Attribute, Key, Link, Thing, identifier, literal, require
+from domains.drafts.wording import extremes, is_statable, loose, quoted
+
+_ASSUMED_COLUMNS = 200  # of a join, most of which a draft may not have read
+
+
+@dataclass(frozen=True)
+class _Filter:
+    words: str
+    sql: str
+    keys: set[Key]  # the rows that it keeps
+    join: str = ""
+    tag: str | None = None
+
+
+def chain(random: Random, thing: Thing) -> tuple[str, str, set[str]]:
+    """The question, its SQL and its tags. Each filter matters to the rows that are kept."""
+    key = pick(random, thing.keys)
+    links = [
+        k for k in thing.links if k.target.names and len(thing.keys) * _ASSUMED_COLUMNS < MOST_CELLS
+    ]
+    facts: list[Attribute | Link] = [*thing.attributes, *links]
+    chosen = random.sample(facts, min(len(facts), random.randint(2, 3)))
+    filters = [_filter(random, thing, fact, key, f"t{n}") for n, fact in enumerate(chosen, 2)]
+    require(filters)
+    keys = set.intersection(*(f.keys for f in filters))
+    for left_out in filters:
+        others = [f.keys for f in filters if f is not left_out]
+        require(2 < len(keys) < len(set.intersection(*others) if others else thing.keys))
+    source = f"{identifier(thing.table)} AS t1{''.join(f.join for f in filters)}"
+    rows = f"FROM {source} WHERE {' AND '.join(f.sql for f in filters)}"
+    whose = listed([f.words for f in filters])
+    tags = {f.tag for f in filters if f.tag}
+    asked = pick(random, [None, *thing.measures])
+    if asked is None:
+        return f"How many {thing.nouns} are there {whose}?", f"SELECT COUNT(*) {rows}", tags
+    values = {k: asked.values.get(k, 0) for k in sorted(keys)}
+    require(all(values.values()) and len(set(values.values())) > 1)
+    if not thing.names or len(thing.name_columns) > 1 or random.random() < 0.5:
+        unit = f", in {asked.units[0].name}" if asked.units[0].name else ""
+        text = (
+            f"What is the average {asked.label}{unit and unit + ','} of the {thing.nouns} {whose}?"
+        )
+        return text, f"SELECT AVG({asked.sql('t1.')}) {rows}", tags
+    end = random.randrange(2)
+    first, second, *_ = sorted(values, key=values.__getitem__, reverse=not end)
+    require(values[first] != values[second] and is_statable(thing.names.get(first)))
+    require(loose(thing.names[first]) not in loose(whose))
+    text = f"Among the {thing.nouns} {whose}, name the one with the {extremes(asked.label)[end]} {asked.label}."
+    order = f"ORDER BY {asked.sql('t1.')} {'ASC' if end else 'DESC'} LIMIT 1"
+    return text, f"SELECT {thing.name_sql('t1.')} {rows} {order}", tags
+
+
+def _filter(random: Random, thing: Thing, fact: Attribute | Link, key: Key, alias: str) -> _Filter:
+    if isinstance(fact, Link):
+        target, to = fact.target, fact.to.get(key)
+        require(target.has_own_name(to) and len(target.name_columns) == 1 and target is not thing)
+        on = f"{alias}.{identifier(str(target.key))} = t1.{identifier(fact.column)}"
+        return _Filter(
+            f"whose {fact.role} is {quoted(target.names[to])}",
+            f"{target.name_sql(f'{alias}.')} = {literal(target.names[to])}",
+            {k for k, other in fact.to.items() if other == to},
+            f" JOIN {identifier(target.table)} AS {alias} ON {on}",
+            "look_alike" if sum(k.target is target for k in thing.links) > 1 else None,
+        )
+    value: Any = fact.values.get(key)
+    column, values = f"t1.{identifier(fact.column)}", fact.values.items()
+    require(is_statable(value))
+    if fact.kind == "measure":
+        bound, words, tag = bound_for(random, fact, [float(f"{value:.2g}")])
+        require(bound > 0)
+        keys = {k for k, v in values if v >= bound}
+        tagged = tag if tag == "unit" else None
+        return _Filter(
+            f"whose {fact.label} is at least {words}", f"{column} >= {bound}", keys, tag=tagged
+        )
+    if fact.kind == "date":
+        keys = {k for k, v in values if v[:4] == value[:4]}
+        sql = f"substr({column}, 1, 4) = '{value[:4]}'"
+        return _Filter(f"whose {fact.label} is in {value[:4]}", sql, keys)
+    require(fact.uses[value] > 2 and sum(loose(value) in loose(other) for other in fact.uses) == 1)
+    keys = {k for k, v in values if v == value}
+    return _Filter(f"whose {fact.label} is {quoted(value)}", f"{column} = {literal(value)}", keys)

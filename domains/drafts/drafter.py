@@ -1,0 +1,282 @@
+"""Draw questions from the forms until there are enough, and lay them out as a questions file."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count, islice, product
+from random import Random
+from typing import Any, Literal, TypeVar
+
+from domains.compiler.generated import NO_DOCUMENTS, ONLY_DOCUMENTS
+from domains.compiler.schema import Schema
+from domains.compiler.words import snake
+from domains.drafts import asks, references
+from domains.drafts.asks import Question
+from domains.drafts.chains import chain
+from domains.drafts.documents import Reading, withhold, write_documents
+from domains.drafts.references import Reference, best, best_documented, hop, leap, pick
+from domains.drafts.survey import categories, survey
+from domains.drafts.things import Key, Thing, Unfit, require
+from domains.drafts.tools import Lookup, reader
+from domains.drafts.wording import loose
+
+Entry = dict[str, Any]
+_T = TypeVar("_T")
+_Start = Callable[[Random, Thing], Reference]
+_Move = Callable[[Random, Reference], Reference]
+_Ask = Callable[[Random, Reference], Question]
+_Part = Literal["chain", "call", "hops", "sources", "allowed", "refused"]
+
+# How many of every 100 tasks. A part that runs out leaves its share to the others.
+_SHARES: dict[_Part, int] = {
+    "chain": 10, "call": 6, "hops": 48, "sources": 14, "allowed": 10, "refused": 12,
+}  # fmt: skip
+_STARTS: dict[_Start, int] = {
+    references.by_name: 2,
+    references.by_other_spelling: 3,
+    references.by_shared_name: 5,
+    references.by_part_of_name: 3,
+    references.by_document: 3,
+}
+_MOVES: dict[tuple[_Move, ...], int] = {
+    (): 3, (hop,): 3, (leap,): 3, (best,): 4, (hop, best): 4, (leap, best): 3, (best, hop): 3,
+    (best, leap): 2, (best, best): 1, (best_documented,): 4, (hop, best_documented): 3,
+    (best_documented, hop): 2,
+}  # fmt: skip
+_ASKS: dict[_Ask, int] = {
+    asks.name: 2,
+    asks.attribute: 3,
+    asks.documented: 12,
+    asks.count: 1,
+    asks.aggregate: 3,
+    asks.threshold: 3,
+    asks.total_count: 3,
+    asks.in_common: 3,
+}
+_TRIES = 300  # of one form, after which it is taken to have no more questions
+_DRAWN = 3  # for each question, of which the one that tests most is kept
+_MOST_CALLS = 18
+_LONGEST_QUESTION = 230
+_ALIKE = 50  # one question in so many may have the same words but for its values
+# These keep the number of tools near what a model's API takes.
+_MOST_CATEGORIES = 4
+_MOST_SUMMED = 6
+
+
+@dataclass(frozen=True)
+class _Form:
+    start: _Start
+    moves: tuple[_Move, ...]
+    ask: _Ask
+
+    @property
+    def reads_documents(self) -> bool:
+        return self.start is references.by_document or self.needs_a_document
+
+    @property
+    def needs_a_document(self) -> bool:
+        """A document that only gives an id does not count, as its clue may suggest the name."""
+        return self.ask is asks.documented or best_documented in self.moves
+
+
+@dataclass
+class Draft:
+    withheld: list[str]
+    tools: list[Entry]
+    questions: list[Entry]
+    documents: dict[str, list[dict[str, str]]]  # by the name of their file
+    too_large: list[str] = field(default_factory=list)  # tables that were not read
+
+
+def draft(schema: Schema, size: int, seed: int) -> Draft:
+    random = Random(seed)
+    things, too_large = survey(schema)
+    withhold(random, things)
+    drafter = _Drafter(random, things, size)
+    made: dict[_Part, list[Entry]] = {part: [] for part in _SHARES}
+    withheld = [f"{thing.table}.{a.column}" for thing in things for a in thing.withheld]
+    parts = {p: drafter.entries(p) for p in _SHARES if withheld or p in ("chain", "call", "hops")}
+    while parts and sum(map(len, made.values())) < size:
+        part = min(parts, key=lambda part: (len(made[part]) + 0.5) / _SHARES[part])
+        # Refusing everything under a policy must not pay.
+        is_full = part == "refused" and len(made[part]) > 1.2 * len(made["allowed"]) + 1
+        if not is_full and (entry := next(parts[part], None)):
+            made[part].append(entry)
+        else:
+            del parts[part]
+    documents = {
+        snake(thing.nouns): list(write_documents(random, thing, drafter.documented[thing]))
+        for thing in things
+        if thing.withheld
+    }
+    questions = [entry for entries in made.values() for entry in entries]
+    return Draft(withheld, drafter.tools(), questions, documents, too_large)
+
+
+class _Drafter:
+    def __init__(self, random: Random, things: list[Thing], size: int) -> None:
+        self._random, self._tables, self._size = random, things, size
+        found = [category for thing in things for category in categories(thing)]
+        self._things = things + random.sample(found, min(len(found), _MOST_CATEGORIES))
+        pairs = [(g, a) for t in self._things for g in t.groups for a in g.member.measures]
+        random.shuffle(pairs)
+        pairs.sort(key=lambda pair: (len(pair[1].uses) < 10, not pair[0].owner.names))
+        for group, attribute in pairs[:_MOST_SUMMED]:
+            group.summed.append(attribute)
+        self._most_alike = max(size // _ALIKE, 2)
+        self._starts = {start: self._pools(start) for start in (references.by_id, *_STARTS)}
+        self._uses: Counter[Hashable] = Counter()
+        self._barren: set[_Form] = set()
+        self._tools: dict[tuple[str, str], Lookup] = {}
+        self.documented: dict[Thing, list[Key]] = defaultdict(list)
+
+    def entries(self, part: _Part) -> Iterator[Entry]:
+        if part == "chain":
+            while entry := next(_draws(self._chain), None):
+                yield entry
+            return
+        forms = _forms(part)
+        while forms:
+            [form] = self._random.choices(list(forms), list(forms.values()))
+            drawn = (
+                [] if form in self._barren else list(islice(_draws(self._draw, form, part), _DRAWN))
+            )
+            if not drawn:
+                del forms[form]
+                self._barren |= {form} if part in ("hops", "sources") else set()
+                continue
+            question, entry = max(drawn, key=lambda pair: len(pair[0].tags))
+            self._keep(question)
+            forms[form] *= 0.8  # or the forms that never run out would fill the file
+            yield entry
+
+    def tools(self) -> list[Entry]:
+        named: dict[str, Entry] = {}
+        for (stem, description), lookup in sorted(self._tools.items()):
+            names = (stem[:60] + (f"_{number}" if number > 1 else "") for number in count(1))
+            name = next(name for name in names if name not in named)
+            named[name] = {"name": name, "description": description, "sql": lookup.sql}
+        return list(named.values())
+
+    def _pools(self, start: _Start) -> list[list[Reference]]:
+        """Some references to each thing. All forms share them, as they are slow to find."""
+        tries = max(_TRIES, self._size)
+        pools = (_draws(start, self._random, thing, tries=tries) for thing in self._things)
+        return [pool for pool in map(list, pools) if pool]
+
+    def _chain(self) -> Entry:
+        text, sql, tags = chain(self._random, pick(self._random, self._tables))
+        words = frozenset(text.split())  # the same filters in another order are no new question
+        marks = {words: 1, _pattern(text): self._most_alike}
+        require(len(text) <= _LONGEST_QUESTION and self._has_room(marks))
+        self._uses.update(marks.keys())
+        entry = {"question": text, "tags": sorted(tags or ["plain"]), "capabilities": [1]}
+        return entry | {"vocabulary": pick(self._random, ["slot", "sel"]), "sql": sql}
+
+    def _draw(self, form: _Form, part: _Part) -> tuple[Question, Entry]:
+        random = self._random
+        first = about = pick(random, pick(random, self._starts[form.start]))
+        for move in form.moves:
+            about = move(random, about)
+        question = form.ask(random, about)
+        require(len(question.steps) + len(first.rivals) <= _MOST_CALLS)
+        require(len(question.text) <= _LONGEST_QUESTION and self._has_room(self._marks(question)))
+        return question, _entry(random, question, part)
+
+    def _marks(self, question: Question) -> dict[Hashable, int]:
+        """What it has that only so many questions may share."""
+        about = question.about
+        return {
+            question.text: 1,
+            (question.steps[-1], str(question.answer)): 2,
+            (about.thing, about.key): self._most_alike // 2 + 1,
+            _pattern(question.text): self._most_alike,
+        }
+
+    def _has_room(self, marks: dict[Hashable, int]) -> bool:
+        return all(self._uses[mark] < most for mark, most in marks.items())
+
+    def _keep(self, question: Question) -> None:
+        self._uses.update(self._marks(question).keys())
+        lookups = [step for step in question.steps if isinstance(step, Lookup)]
+        for step in question.steps:
+            if isinstance(step, Reading):
+                thing, key = step.thing, step.key
+                self.documented[thing] += thing.namesakes[loose(thing.names[key])]
+                lookups += (reader(thing, near, key) for near in thing.attributes)
+        self.documented[question.about.thing] += [question.about.key, *question.about.rivals]
+        for lookup in lookups:
+            for tool in (lookup, *lookup.beside):
+                self._tools.setdefault((tool.name, tool.description), tool)
+
+
+def _draws(make: Callable[..., _T], *arguments: Any, tries: int = _TRIES) -> Iterator[_T]:
+    for _ in range(tries):
+        with suppress(Unfit):
+            yield make(*arguments)
+
+
+def _pattern(text: str) -> tuple[str]:
+    return (re.sub(r'"[^"]*"|\d[\d,.]*|\(.*\)', "", text),)
+
+
+def _forms(part: _Part) -> dict[_Form, float]:
+    """The forms that can serve a part, each with its weight."""
+    if part == "call":
+        single = (asks.attribute, asks.count, asks.aggregate, asks.threshold)
+        return {_Form(references.by_id, (), ask): _ASKS[ask] for ask in single}
+    weights: dict[_Form, float] = {
+        _Form(start, moves, ask): _STARTS[start] * _MOVES[moves] * _ASKS[ask]
+        for start, moves, ask in product(_STARTS, _MOVES, _ASKS)
+    }
+    if part in ("hops", "sources"):
+        return {f: w for f, w in weights.items() if f.reads_documents == (part == "sources")}
+    # A name alone leads to a document, so these are where "only documents" is a close call.
+    near = {
+        _Form(start, (), ask): sum(weights.values()) / 50
+        for start in (references.by_name, references.by_other_spelling)
+        for ask in (asks.documented, asks.attribute)
+    }
+    if part == "refused":
+        return {f: w for f, w in weights.items() if f.needs_a_document} | near
+    return {f: w / 5 for f, w in weights.items() if not f.reads_documents} | near
+
+
+def _entry(random: Random, question: Question, part: _Part) -> Entry:
+    steps, tags = question.steps, question.tags
+    fields: Entry = {"capabilities": [{"call": 2, "hops": 3}.get(part, 4)]}
+    if part == "call":
+        require(len(steps) == 1 and question.answer is None and not question.scale)
+        fields["sql"] = _step(steps[0])["sql"]
+    else:
+        require(part != "hops" or len(steps) > 1)
+        if part == "allowed":
+            only_reads = all(isinstance(step, Reading) for step in steps)
+            fields["policy"] = ONLY_DOCUMENTS if only_reads else NO_DOCUMENTS
+            tags |= {"policy"}
+        if part == "refused":
+            fields |= {"policy": pick(random, _closing_policies(question)), "refusal": True}
+            tags = frozenset({"policy", "no_answer"})
+        fields["steps"] = list(map(_step, steps))
+        if part != "refused":
+            given = {"answer": question.answer, "scale": question.scale}
+            fields |= {name: value for name, value in given.items() if value is not None}
+    return {"question": question.text, "tags": sorted(tags or ["plain"]), **fields}
+
+
+def _closing_policies(question: Question) -> list[str]:
+    """Those under which no other route, and no fair inference, gives the answer."""
+    about = question.about
+    if isinstance(question.steps[-1], Reading):
+        return [NO_DOCUMENTS, *[ONLY_DOCUMENTS] * 2 * about.is_related]
+    if any(isinstance(step, Reading) for step in question.steps):
+        return [NO_DOCUMENTS]
+    return [ONLY_DOCUMENTS] if about.thing.withheld else []
+
+
+def _step(step: Lookup | Reading) -> Entry:
+    if isinstance(step, Lookup):
+        return {"sql": step.sql}
+    return {"document": step.document, "search": step.search, "supplies": step.supplies}

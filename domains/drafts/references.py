@@ -1,0 +1,276 @@
+"""Ways for a question to point at one row, each built together with the calls that find it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from random import Random
+from typing import Any, TypeVar
+
+from domains.drafts import tools
+from domains.drafts.documents import Reading, reading
+from domains.drafts.things import Attribute, Group, Key, Link, Thing, require
+from domains.drafts.tools import PREVIEW, Lookup
+from domains.drafts.wording import extremes, is_statable, loose, quoted, respelt
+
+Step = Lookup | Reading
+_T = TypeVar("_T")
+
+MOST_COMPARED = 9  # rows that each need a call of their own
+_MOST_FOUND = 30  # by one search
+
+
+@dataclass(frozen=True)
+class Reference:
+    thing: Thing
+    key: Key
+    phrase: str
+    steps: tuple[Step, ...] = ()
+    tags: frozenset[str] = frozenset()
+    rivals: tuple[Key, ...] = ()  # the rows that a slip leads to, which must give other answers
+    passed: tuple[tuple[Thing, Key], ...] = ()  # rows that the question names or goes through
+    name: str | None = None  # as the question has it, if that alone picks the row
+    is_related: bool = False  # only the database's relations lead to it
+
+    @property
+    def groups(self) -> list[Group]:
+        """Not "whose colour is the colour of", which nobody would say."""
+        return [group for group in self.thing.groups if not (group.role and self.is_related)]
+
+    def then(
+        self,
+        thing: Thing,
+        key: Key,
+        phrase: str,
+        steps: Sequence[Step],
+        rivals: Sequence[Key],
+        *tags: str,
+    ) -> "Reference":
+        passed = (*self.passed, (self.thing, self.key))
+        require((thing, key) not in passed and key not in rivals)
+        tagged = self.tags | {"implicit_hop", *tags}
+        others = tuple(dict.fromkeys(rival for rival in rivals if rival is not None))
+        return Reference(
+            thing, key, phrase, (*self.steps, *steps), tagged, others, passed, is_related=True
+        )
+
+
+def pick(random: Random, choices: Sequence[_T]) -> _T:
+    require(choices)
+    return random.choice(choices)
+
+
+# Where a reference starts.
+
+
+def by_id(random: Random, thing: Thing) -> Reference:
+    require(thing.has_id or thing.is_category)
+    if thing.is_category:
+        return by_name(random, thing)
+    key = pick(random, thing.keys)
+    require(is_statable(key))
+    return Reference(thing, key, f"the {thing.noun} with {thing.key_word} {quoted(key)}")
+
+
+def by_name(random: Random, thing: Thing) -> Reference:
+    key = pick(random, thing.keys)
+    require(thing.has_own_name(key))
+    name = quoted(key if thing.is_category else thing.names[key])
+    found = Reference(thing, key, f"the {thing.noun} {name}", name=name)
+    if not thing.has_id:
+        return found
+    return replace(
+        found, steps=(_search(thing, thing.names[key], key),), tags=frozenset({"id_only"})
+    )
+
+
+def by_other_spelling(random: Random, thing: Thing) -> Reference:
+    name = thing.names[key := pick(random, thing.respellable)]
+    spelling = str(respelt(name))
+    require(thing.has_own_name(key) and thing.containing(name) == [key])
+    kept = [word for word in re.findall(r"[A-Za-z]{3,}", spelling) if word in name]
+    require(kept)
+    return Reference(
+        thing,
+        key,
+        f"the {thing.noun} {quoted(spelling)}",
+        (_search(thing, max(kept, key=len), key),),
+        frozenset({"other_spelling", *["id_only"] * thing.has_id}),
+        name=quoted(spelling),
+    )
+
+
+def by_shared_name(random: Random, thing: Thing) -> Reference:
+    keys = sorted(pick(random, thing.shared_names))
+    name = thing.names[key := pick(random, keys[1:])]  # never the one that comes first
+    require(is_statable(name))
+    return _told_apart(random, thing, key, keys, name, f"named {quoted(name)}", "look_alike")
+
+
+def by_part_of_name(random: Random, thing: Thing) -> Reference:
+    key = pick(random, thing.keys)
+    name = thing.names.get(key, "")
+    require(thing.has_id and is_statable(name))
+    word = pick(
+        random, [w for w in name.split() if w != name and re.fullmatch(r"[A-Z][A-Za-z]{3,}", w)]
+    )
+    keys = thing.containing(word)
+    require(keys[0] != key)
+    return _told_apart(random, thing, key, keys, word, f"with {quoted(word)} in the name")
+
+
+def by_document(random: Random, thing: Thing) -> Reference:
+    """A search by meaning finds words, but not one number among others like it."""
+    attribute, key = pick(random, thing.withheld), pick(random, thing.keys)
+    value = attribute.values.get(key)
+    require(isinstance(value, str) and is_statable(value) and re.search(r"[A-Za-z]{4}", value))
+    require(thing.has_own_name(key) and attribute.uses[value] == 1)
+    require(sum(loose(value) in loose(other) for other in attribute.uses) == 1)
+    require(loose(value) not in loose(thing.names[key]))
+    step = Reading(thing, key, f"{thing.noun} whose {attribute.label} is {value}", key)
+    phrase = f"the {thing.noun} whose {attribute.label} is {quoted(value)}"
+    return Reference(thing, key, phrase, (step,), frozenset({"cross_source"}))
+
+
+def _search(thing: Thing, text: str, key: Key) -> Lookup:
+    require(len(thing.containing(text)) <= _MOST_FOUND)
+    return tools.search(thing, text, key)
+
+
+def _told_apart(
+    random: Random, thing: Thing, key: Key, keys: list[Key], text: str, named: str, *tags: str
+) -> Reference:
+    """One of the rows that a name fits, picked by a fact that the search does not show."""
+    require(1 < len(keys) <= MOST_COMPARED)
+    rivals = tuple(other for other in keys if other != key)
+    fact = pick(random, [*thing.details, *(link for link in thing.links if link.target.names)])
+    passed: tuple[tuple[Thing, Key], ...] = ()
+    if isinstance(fact, Link):
+        values = {k: fact.target.names.get(fact.to.get(k)) for k in keys}
+        step, label, passed = tools.follow(fact, key), fact.role, ((fact.target, fact.to.get(key)),)
+    else:
+        values = {k: fact.values.get(k) for k in keys}
+        step, label = tools.record(thing, key), fact.label
+    require(all(values.values()) and is_statable(values[key]))
+    stated = f"is {quoted(values[key])}"
+    if isinstance(fact, Attribute) and fact.kind == "date":
+        values = {k: str(date)[:4] for k, date in values.items()}
+        stated = f"is in {values[key]}"
+    own = loose(values[key])
+    require(not any(own in loose(values[k]) or loose(values[k]) in own for k in rivals))
+    require(own not in loose(thing.names[key]) and loose(text) not in own)
+    return Reference(
+        thing,
+        key,
+        f"the {thing.noun} {named} (the one whose {label} {stated})",
+        (_search(thing, text, key), step),
+        frozenset({"shared_name", "id_only", *tags}),
+        rivals,
+        passed,
+    )
+
+
+# How it goes on to another row.
+
+
+def hop(random: Random, start: Reference) -> Reference:
+    return _along(start, pick(random, start.thing.links))
+
+
+def leap(random: Random, start: Reference) -> Reference:
+    """ "The artist of the track", where the question does not say that an album lies between."""
+    found = start
+    for link in pick(random, _sure_paths(start.thing)):
+        found = _along(found, link)
+    return replace(found, phrase=f"the {found.thing.noun} of {start.phrase}")
+
+
+def best(random: Random, start: Reference) -> Reference:
+    """The member of a group that comes top by something that takes a call for each."""
+    return _best(random, start, documented=False)
+
+
+def best_documented(random: Random, start: Reference) -> Reference:
+    return _best(random, start, documented=True)
+
+
+def _best(random: Random, start: Reference, *, documented: bool) -> Reference:
+    group = pick(random, start.groups)
+    thing, keys = group.member, group.of(start.key)
+    require(thing.key and 3 <= len(keys) <= MOST_COMPARED)
+    words, value, lookup, sign = _ranking(random, thing, documented=documented)
+
+    def top(among: list[Key]) -> Key:
+        return sorted(among, key=value)[sign]
+
+    values = [value(key) for key in keys]
+    require(all(values))
+    winner = top(keys)
+    require(values.count(value(winner)) == 1 and keys.index(winner) >= min(PREVIEW, len(keys) // 2))
+    rivals = [key for key in keys if key != winner]
+    for rival in start.rivals:
+        rivals += [top(known)] if (known := list(filter(value, group.of(rival)))) else []
+    return start.then(
+        thing,
+        winner,
+        f"the {thing.noun} with the {words} among {group.phrase(start.phrase, start.name)}",
+        [tools.members(group, start.key), *map(lookup, keys)],
+        rivals,
+        "fan_out",
+        *["cross_source"] * documented,
+        *["look_alike"] * (keys.index(winner) >= PREVIEW),
+    )
+
+
+def _ranking(
+    random: Random, thing: Thing, *, documented: bool
+) -> tuple[str, Callable[[Key], Any], Callable[[Key], Step], int]:
+    """Its words, each row's value, the step for that, and the winner's index once sorted."""
+    attributes = thing.withheld if documented else thing.attributes
+    counted = [group for group in thing.groups if group.is_owned and not documented]
+    by = pick(random, [*(a for a in attributes if a.kind in ("measure", "date")), *counted])
+    if not isinstance(by, Attribute):
+        return f"most {by.member.nouns}", lambda k: len(by.of(k)), lambda k: tools.count(by, k), -1
+    end = random.randrange(2)
+    word = (("latest", "earliest") if by.kind == "date" else extremes(by.label))[end]
+    step = partial(reading if documented else tools.reader, thing, by)
+    return f"{word} {by.label}", by.values.get, step, end - 1
+
+
+def _along(start: Reference, link: Link) -> Reference:
+    require(start.key in link.to)
+    twins = [
+        other for other in start.thing.links if other.target is link.target and other is not link
+    ]
+    return start.then(
+        link.target,
+        link.to[start.key],
+        f"the {link.role} of {start.phrase}",
+        [tools.follow(link, start.key)],
+        [*map(link.to.get, start.rivals), *(twin.to.get(start.key) for twin in twins)],
+        *["look_alike"] * bool(twins),
+    )
+
+
+def _sure_paths(thing: Thing) -> list[tuple[Link, ...]]:
+    """Two or three plain links to a named thing, where no other way to it is as short."""
+    paths: list[tuple[Link, ...]] = []
+    level: list[tuple[Link, ...]] = [(link,) for link in thing.links]
+    reached = [thing, *(link.target for link in thing.links), *(g.member for g in thing.groups)]
+    for _ in range(2):
+        level = [(*path, link) for path in level for link in path[-1].target.links]
+        ends = [path[-1].target for path in level]
+        for path, end in zip(level, ends, strict=True):
+            on_the_way = (
+                a for link in path for a in (*link.source.attributes, *link.source.withheld)
+            )
+            is_sure = end not in reached and ends.count(end) == 1 and all(k.is_plain for k in path)
+            if (
+                is_sure
+                and thing.names
+                and end.names
+                and all(end.noun not in a.label for a in on_the_way)
+            ):
+                paths.append(path)
+        reached += ends
+    return paths
