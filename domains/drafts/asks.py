@@ -11,7 +11,7 @@ from domains.drafts.documents import Reading, reading
 from domains.drafts.references import MOST_COMPARED, Reference, Step, pick
 from domains.drafts.things import Attribute, Group, Key, require
 from domains.drafts.tools import PREVIEW, Lookup
-from domains.drafts.wording import MULTIPLES, Unit, is_statable, loose
+from domains.drafts.wording import MULTIPLES, Unit, loose
 from domains.values import mentions, scaled
 
 _ADDS_UP = re.compile(
@@ -35,11 +35,8 @@ class Question:
 
 def name(random: Random, about: Reference) -> Question:
     thing = about.thing
-    require(about.is_related and thing.has_own_name(about.key))
+    require(about.is_related and not about.is_common and thing.has_own_name(about.key))
     require(thing.names[about.key] not in map(thing.names.get, about.rivals))
-    if "fan_out" not in about.tags:  # else the rivals show that it is no easy guess
-        link = next(k for k in about.passed[-1][0].links if k.target is thing)
-        require(3 * link.uses[about.key] <= len(link.to))
     return _question(f"Name {about.phrase}.", about, [], answer=thing.names[about.key])
 
 
@@ -111,10 +108,12 @@ def threshold(random: Random, about: Reference) -> Question:
         return sum(v > bound if strict else v >= bound for v in _values(group, asked, key))
 
     require(2 < _own(about, result) < len(values))
-    label = f"{'an' if re.match('[aeio]', asked.label) else 'a'} {asked.label}"
     members = group.phrase(about.phrase, about.name)
     test = f"{'more than' if strict else 'at least'} {words}"
-    text = f"Of {members}, how many have {label} of {test}?"
+    having = f"{'an' if re.match('[aeio]', asked.label) else 'a'} {asked.label} of {test}"
+    if asked.label.startswith("number of"):
+        having = asked.label.replace("number of", test)
+    text = f"Of {members}, how many have {having}?"
     step = tools.threshold(group, asked, about.key, bound, strict=strict)
     return _question(text, about, [step], tag)
 

@@ -56,7 +56,8 @@ def chain(random: Random, thing: Thing) -> tuple[str, str, set[str]]:
     first, second, *_ = sorted(values, key=values.__getitem__, reverse=not end)
     require(values[first] != values[second] and is_statable(thing.names.get(first)))
     require(loose(thing.names[first]) not in loose(whose))
-    text = f"Among the {thing.nouns} {whose}, name the one with the {extremes(asked.label)[end]} {asked.label}."
+    extreme = f"{extremes(asked.label)[end]} {asked.label}"
+    text = f"Among the {thing.nouns} {whose}, name the one with the {extreme}."
     order = f"ORDER BY {asked.sql('t1.')} {'ASC' if end else 'DESC'} LIMIT 1"
     return text, f"SELECT {thing.name_sql('t1.')} {rows} {order}", tags
 
@@ -69,25 +70,27 @@ def _filter(random: Random, thing: Thing, fact: Attribute | Link, key: Key, alia
         return _Filter(
             f"whose {fact.role} is {quoted(target.names[to])}",
             f"{target.name_sql(f'{alias}.')} = {literal(target.names[to])}",
-            {k for k, other in fact.to.items() if other == to},
+            set(fact.rows[to]),
             f" JOIN {identifier(target.table)} AS {alias} ON {on}",
-            "look_alike" if sum(k.target is target for k in thing.links) > 1 else None,
+            "look_alike" if fact.twins else None,
         )
     value: Any = fact.values.get(key)
-    column, values = f"t1.{identifier(fact.column)}", fact.values.items()
+    column, values = f"t1.{identifier(fact.column)}", fact.rows.items()
     require(is_statable(value))
     if fact.kind == "measure":
         bound, words, tag = bound_for(random, fact, [float(f"{value:.2g}")])
         require(bound > 0)
-        keys = {k for k, v in values if v >= bound}
+        keys = set().union(*(rows for v, rows in values if v >= bound))
         tagged = tag if tag == "unit" else None
         return _Filter(
             f"whose {fact.label} is at least {words}", f"{column} >= {bound}", keys, tag=tagged
         )
     if fact.kind == "date":
-        keys = {k for k, v in values if v[:4] == value[:4]}
+        keys = set().union(*(rows for v, rows in values if v[:4] == value[:4]))
         sql = f"substr({column}, 1, 4) = '{value[:4]}'"
         return _Filter(f"whose {fact.label} is in {value[:4]}", sql, keys)
-    require(fact.uses[value] > 2 and sum(loose(value) in loose(other) for other in fact.uses) == 1)
-    keys = {k for k, v in values if v == value}
+    require(
+        len(fact.rows[value]) > 2 and sum(loose(value) in loose(other) for other in fact.rows) == 1
+    )
+    keys = set(fact.rows[value])
     return _Filter(f"whose {fact.label} is {quoted(value)}", f"{column} = {literal(value)}", keys)

@@ -10,6 +10,7 @@ from domains.drafts.things import Attribute, Key, Thing, require
 from domains.drafts.wording import is_statable
 
 _MOST_THINGS = 3
+_MOST_COLUMNS = 3
 _FEWEST_ROWS = 5
 _FILLED_TO = 120  # documents of one thing, so that a search has others to choose from
 
@@ -38,9 +39,9 @@ def withhold(random: Random, things: list[Thing]) -> None:
     """Move up to half of the attributes of a few things out of the tools' reach."""
     named = [thing for thing in things if len(thing.names) >= _FEWEST_ROWS]
     fit = {t: [a for a in t.attributes if _can_be_withheld(a, t, things)] for t in named}
-    ranked = sorted(named, key=lambda thing: (-len(fit[thing]), thing.table))
+    ranked = sorted(named, key=lambda thing: (-len(fit[thing]), -len(thing.keys)))
     for thing in ranked[:_MOST_THINGS]:
-        most = min(len(fit[thing]), (len(thing.attributes) + bool(thing.links)) // 2, 3)
+        most = min(len(fit[thing]), (len(thing.attributes) + 1) // 2, _MOST_COLUMNS)
         chosen = random.sample(fit[thing], most)
         thing.withheld = [attribute for attribute in thing.attributes if attribute in chosen]
         thing.attributes = [attribute for attribute in thing.attributes if attribute not in chosen]
@@ -81,10 +82,10 @@ def _can_be_withheld(attribute: Attribute, thing: Thing, things: list[Thing]) ->
     """Its values are varied, no other column is a copy of it, and the tools keep a good measure."""
     if attribute is max(thing.measures, key=lambda a: len(a.units), default=None):
         return False
-    values = {value for value in attribute.uses if is_statable(value)}
+    values = {value for value in attribute.rows if is_statable(value)}
     is_text, word = attribute.kind == "text", attribute.label.split()[-1]
     attributes = (a for t in things for a in t.attributes if a is not attribute)
-    others = [a.uses for a in attributes if is_text or word in a.label]  # numbers agree by chance
+    others = [a.rows for a in attributes if is_text or word in a.label]  # numbers agree by chance
     # A text that many rows share, such as a continent, can be inferred from the rest of the row.
     fewest = len(attribute.values) / 4 if is_text else min(len(attribute.values) / 4, 20)
     return len(values) >= max(_FEWEST_ROWS, fewest) and all(

@@ -100,8 +100,9 @@ def draft(schema: Schema, size: int, seed: int) -> Draft:
     parts = {p: drafter.entries(p) for p in _SHARES if withheld or p in ("chain", "call", "hops")}
     while parts and sum(map(len, made.values())) < size:
         part = min(parts, key=lambda part: (len(made[part]) + 0.5) / _SHARES[part])
-        # Refusing everything under a policy must not pay.
+        # Always refusing must not pay, and easy tasks must not swamp the rest.
         is_full = part == "refused" and len(made[part]) > 1.2 * len(made["allowed"]) + 1
+        is_full |= part in ("chain", "call") and len(made[part]) >= size / 5
         if not is_full and (entry := next(parts[part], None)):
             made[part].append(entry)
         else:
@@ -122,7 +123,7 @@ class _Drafter:
         self._things = things + random.sample(found, min(len(found), _MOST_CATEGORIES))
         pairs = [(g, a) for t in self._things for g in t.groups for a in g.member.measures]
         random.shuffle(pairs)
-        pairs.sort(key=lambda pair: (len(pair[1].uses) < 10, not pair[0].owner.names))
+        pairs.sort(key=lambda pair: (len(pair[1].rows) < 10, not pair[0].owner.names))
         for group, attribute in pairs[:_MOST_SUMMED]:
             group.summed.append(attribute)
         self._most_alike = max(size // _ALIKE, 2)
@@ -169,7 +170,7 @@ class _Drafter:
     def _chain(self) -> Entry:
         text, sql, tags = chain(self._random, pick(self._random, self._tables))
         words = frozenset(text.split())  # the same filters in another order are no new question
-        marks = {words: 1, _pattern(text): self._most_alike}
+        marks: dict[Hashable, int] = {words: 1, _pattern(text): self._most_alike}
         require(len(text) <= _LONGEST_QUESTION and self._has_room(marks))
         self._uses.update(marks.keys())
         entry = {"question": text, "tags": sorted(tags or ["plain"]), "capabilities": [1]}

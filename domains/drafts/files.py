@@ -18,7 +18,7 @@ from vakra_common.errors import InputError, shorten, warn
 DEFAULT_SIZE = 400
 
 _HEADING = """\
-# Drafted by vakra-domains with the seed {seed}. Edit it as you like, and compile it with --questions.
+# Drafted by vakra-domains with the seed {seed}. Edit it, and compile it with --questions.
 # A step uses the tool whose SQL is the same but for its values. No tool shows a withheld column.
 """
 
@@ -57,7 +57,10 @@ def save_draft(
 
 
 def _texts(made: Draft, seed: int) -> dict[str, str]:
-    parts = [_HEADING.format(seed=seed), _yaml({"generate": False, "withheld": made.withheld})]
+    parts = [
+        _HEADING.format(seed=seed),
+        _yaml({"dialect": "sqlite", "generate": False, "withheld": made.withheld}),
+    ]
     for heading, entries in (("tools", made.tools), ("questions", made.questions)):
         parts.append(f"{heading}:\n" + "\n".join(_yaml([entry]) for entry in entries))
     texts = {"questions.yaml": "\n".join(parts)}

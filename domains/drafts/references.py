@@ -31,11 +31,14 @@ class Reference:
     passed: tuple[tuple[Thing, Key], ...] = ()  # rows that the question names or goes through
     name: str | None = None  # as the question has it, if that alone picks the row
     is_related: bool = False  # only the database's relations lead to it
+    is_common: bool = False  # most rows lead to it, so it is an easy guess
 
     @property
     def groups(self) -> list[Group]:
         """Not "whose colour is the colour of", which nobody would say."""
-        return [group for group in self.thing.groups if not (group.role and self.is_related)]
+        return [
+            group for group in self.thing.groups if self.name or not (group.role and self.steps)
+        ]
 
     def then(
         self,
@@ -110,7 +113,7 @@ def by_shared_name(random: Random, thing: Thing) -> Reference:
 def by_part_of_name(random: Random, thing: Thing) -> Reference:
     key = pick(random, thing.keys)
     name = thing.names.get(key, "")
-    require(thing.has_id and is_statable(name))
+    require(thing.has_id and is_statable(name) and thing.noun != "address")
     word = pick(
         random, [w for w in name.split() if w != name and re.fullmatch(r"[A-Z][A-Za-z]{3,}", w)]
     )
@@ -124,8 +127,8 @@ def by_document(random: Random, thing: Thing) -> Reference:
     attribute, key = pick(random, thing.withheld), pick(random, thing.keys)
     value = attribute.values.get(key)
     require(isinstance(value, str) and is_statable(value) and re.search(r"[A-Za-z]{4}", value))
-    require(thing.has_own_name(key) and attribute.uses[value] == 1)
-    require(sum(loose(value) in loose(other) for other in attribute.uses) == 1)
+    require(thing.has_own_name(key) and len(attribute.rows[value]) == 1)
+    require(sum(loose(value) in loose(other) for other in attribute.rows) == 1)
     require(loose(value) not in loose(thing.names[key]))
     step = Reading(thing, key, f"{thing.noun} whose {attribute.label} is {value}", key)
     phrase = f"the {thing.noun} whose {attribute.label} is {quoted(value)}"
@@ -143,7 +146,8 @@ def _told_apart(
     """One of the rows that a name fits, picked by a fact that the search does not show."""
     require(1 < len(keys) <= MOST_COMPARED)
     rivals = tuple(other for other in keys if other != key)
-    fact = pick(random, [*thing.details, *(link for link in thing.links if link.target.names)])
+    facts: list[Attribute | Link] = [*thing.details, *(k for k in thing.links if k.target.names)]
+    fact = pick(random, facts)
     passed: tuple[tuple[Thing, Key], ...] = ()
     if isinstance(fact, Link):
         values = {k: fact.target.names.get(fact.to.get(k)) for k in keys}
@@ -227,8 +231,9 @@ def _ranking(
 ) -> tuple[str, Callable[[Key], Any], Callable[[Key], Step], int]:
     """Its words, each row's value, the step for that, and the winner's index once sorted."""
     attributes = thing.withheld if documented else thing.attributes
-    counted = [group for group in thing.groups if group.is_owned and not documented]
-    by = pick(random, [*(a for a in attributes if a.kind in ("measure", "date")), *counted])
+    options: list[Attribute | Group] = [a for a in attributes if a.kind in ("measure", "date")]
+    options += (group for group in thing.groups if group.is_owned and not documented)
+    by = pick(random, options)
     if not isinstance(by, Attribute):
         return f"most {by.member.nouns}", lambda k: len(by.of(k)), lambda k: tools.count(by, k), -1
     end = random.randrange(2)
@@ -239,17 +244,16 @@ def _ranking(
 
 def _along(start: Reference, link: Link) -> Reference:
     require(start.key in link.to)
-    twins = [
-        other for other in start.thing.links if other.target is link.target and other is not link
-    ]
-    return start.then(
+    key = link.to[start.key]
+    found = start.then(
         link.target,
-        link.to[start.key],
+        key,
         f"the {link.role} of {start.phrase}",
         [tools.follow(link, start.key)],
-        [*map(link.to.get, start.rivals), *(twin.to.get(start.key) for twin in twins)],
-        *["look_alike"] * bool(twins),
+        [*map(link.to.get, start.rivals), *(twin.to.get(start.key) for twin in link.twins)],
+        *["look_alike"] * bool(link.twins),
     )
+    return replace(found, is_common=3 * len(link.rows[key]) > len(link.to))
 
 
 def _sure_paths(thing: Thing) -> list[tuple[Link, ...]]:

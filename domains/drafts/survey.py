@@ -9,17 +9,19 @@ from typing import Any
 
 from domains.compiler.schema import Schema, SchemaColumn, SchemaTable
 from domains.compiler.words import KEY_WORDS, singular, spaced
-from domains.drafts.things import Attribute, Group, Key, Link, Thing, identifier
+from domains.drafts.things import Attribute, Group, Key, Link, Thing, identifier, inverted
 from domains.drafts.wording import MULTIPLES, PLAIN, english, loose, split_unit
 from domains.errors import ToolError
 from domains.sqlite.database import quote
 
 MOST_ROWS = 250_000  # a table is held in memory
 
-_LONGEST_CELL = 200
+_LONG_TEXT = 60  # characters, on average
 _LARGE = 50_000  # a measure that may be given in thousands
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:.*)?")
+_AMOUNT = re.compile(r"[-$\d.,% ]+")
 _ANY_TABLE = re.compile(r"(data|dataset|table|sheet|export|main|master)( ?\d+)?")
+_COUNTABLE = {"inventory": "inventory item", "staff": "staff member", "stock": "stock item"}
 # Several such rows describe one thing, so "its" value has no one meaning.
 _HISTORY = re.compile(r"\b(attribute|audit|detail|history|info|log|snapshot|stat|text|version)$")
 # A genre does not "have" its tracks in the way that an album does.
@@ -87,14 +89,14 @@ def categories(thing: Thing) -> list[Thing]:
     """A thing for each attribute whose values group the rows, as a country groups customers."""
     found = []
     for attribute in thing.attributes:
-        values = sorted(attribute.uses)
+        values = sorted(attribute.rows)
         is_place = re.search("address|street|postal|zip", attribute.label)
         is_shared = 3 <= len(values) <= len(attribute.values) / 2
         if attribute.kind in ("text", "year") and is_shared and not is_place:
             column, names = attribute.column, {value: str(value) for value in values}
             category = Thing(thing.table, attribute.label, column, values, "name", (column,), names)
             category.is_category = True
-            members = _inverted(attribute.values.items())
+            members = attribute.rows
             test = (f"{identifier(column)} = ", "")
             category.groups.append(Group(category, thing, attribute.label, test, members))
             found.append(category)
@@ -108,9 +110,9 @@ def _read(schema: Schema, name: str) -> _Table | None:
     for column in table.columns.values():
         with suppress(ToolError):  # a generated column may need a function that we lack
             cell = quote(column.name)
-            bulky = f"typeof({cell}) = 'blob' OR length({cell}) > {_LONGEST_CELL}"
-            is_used = column.is_key or not re.search(r"[a-z] ?\d+$", column.label)
-            if is_used and not database.rows(f"SELECT 1 FROM {quote(name)} WHERE {bulky} LIMIT 1"):
+            bulky = f"max(typeof({cell}) = 'blob') OR avg(length({cell})) > {_LONG_TEXT}"
+            is_used = column.is_key or not re.search(r"[a-z] ?\d+$", column.label)  # as "line 2"
+            if is_used and not database.rows(f"SELECT {bulky} FROM {quote(name)}")[0][0]:
                 names.append(column.name)
     rows = names and database.rows(f"SELECT {', '.join(map(quote, names))} FROM {quote(name)}")
     if not rows:
@@ -129,7 +131,7 @@ def _read(schema: Schema, name: str) -> _Table | None:
 
 def _thing(table: _Table, tables: list[_Table]) -> Thing | None:
     raw = table.schema.noun
-    noun = None if _ANY_TABLE.fullmatch(raw) else english(raw)
+    noun = None if _ANY_TABLE.fullmatch(raw) else _COUNTABLE.get(raw) or english(raw)
     joined = [singular(spaced(target)) for target, _ in table.foreign.values()]
     words = [singular(word) for word in raw.split()]
     is_pairing = len(words) > 1 and len(joined) > 1 and words[-1] in " ".join(joined).split()
@@ -142,9 +144,10 @@ def _thing(table: _Table, tables: list[_Table]) -> Thing | None:
     repeats = len(set(known)) < 0.75 * len(known)  # a row is then a season or a visit, say
     key = _key(table, tables, name_columns)
     if not key or (repeats and len(name_columns) > 1):
+        is_clear = len(words) == 1 or not table.in_foreign_keys
         rows = list(range(len(next(iter(table.cells.values())))))
         noun = "record" if noun in (None, "record") else f"{noun} record"
-        return Thing(table.schema.name, noun, None, rows) if len(words) == 1 or not joined else None
+        return Thing(table.schema.name, noun, None, rows) if is_clear else None
     thing = Thing(table.schema.name, noun or "record", key.name, table.cells[key.name])
     thing.key_word = "code" if key.label.endswith("code") else "id"
     if known and not repeats:
@@ -212,7 +215,7 @@ def _attributes(
         values = {key: value for key, value in cells if value not in (None, "")}
         attribute = _attribute(column, values, table.schema.noun)
         if attribute and attribute.label not in (thing.noun, "name"):
-            distinct = set(attribute.uses)
+            distinct = set(attribute.rows)
             # An undeclared foreign key, such as a country's "capital", looks like a measure.
             may_refer = attribute.label in nouns or len(distinct) > 0.9 * len(values)
             if attribute.kind != "measure" or not (may_refer and any(distinct <= i for i in ids)):
@@ -230,8 +233,10 @@ def _attribute(column: SchemaColumn, values: dict[Key, Any], noun: str) -> Attri
     if types == {str}:
         if all(map(_DATE.fullmatch, distinct)):
             return Attribute(column.name, words, "date", {k: v[:10] for k, v in values.items()})
-        is_code = max(map(len, distinct)) < 2
-        return None if is_code else Attribute(column.name, words, "text", values)
+        is_list = singular(words) != words  # "features" may be asked whole, or one of them
+        is_amount = all(map(_AMOUNT.fullmatch, distinct)) and not _NOT_MEASURED.search(words)
+        is_unsure = is_list or is_amount or max(map(len, distinct)) < 2
+        return None if is_unsure else Attribute(column.name, words, "text", values)
     if re.search(r"\b(year|season|founded|established|born)\b", words):
         is_year = types == {int} and all(1_000 < year < 3_000 for year in distinct)
         return Attribute(column.name, words, "year", values) if is_year else None
@@ -278,7 +283,7 @@ def _add_links(table: _Table, thing: Thing, things: dict[str, Thing]) -> None:
             thing.links.append(link)
             is_owner = link.is_plain and len(roles) == 1 and not _KIND.search(link.role)
             role = None if is_owner else link.role
-            test, members = (f"{identifier(link.column)} = ", ""), _inverted(link.to.items())
+            test, members = (f"{identifier(link.column)} = ", ""), link.rows
             link.target.groups.append(Group(link.target, thing, role, test, members))
 
 
@@ -300,13 +305,6 @@ def _add_pairs(table: _Table, things: dict[str, Thing]) -> None:
         pairs = dict.fromkeys(zip(table.cells[theirs], table.cells[own], strict=True))
         select = f"SELECT {identifier(theirs)} FROM {identifier(table.schema.name)}"
         test = f"{identifier(str(member.key))} IN ({select} WHERE {identifier(own)} = ", ")"
-        members = _inverted(pair for pair in pairs if pair[0] in known)
+        members = inverted(pair for pair in pairs if pair[0] in known)
         is_inverse = owner is not first
         owner.groups.append(Group(owner, member, None, test, members, True, is_inverse))
-
-
-def _inverted(pairs: Any) -> dict[Key, list[Key]]:
-    members = defaultdict(list)
-    for member, owner in pairs:
-        members[owner].append(member)
-    return {owner: sorted(keys) for owner, keys in members.items() if owner is not None}

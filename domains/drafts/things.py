@@ -1,8 +1,9 @@
-"""The database as a question sees it: things with names and attributes, and how they are related."""
+"""The database as a question sees it: things with names and attributes, and their relations."""
 
 import re
 import sqlite3
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -45,6 +46,14 @@ def literal(value: Any) -> str:
     return "'{}'".format(value.replace("'", "''")) if isinstance(value, str) else repr(value)
 
 
+def inverted(pairs: Iterable[tuple[Key, Any]]) -> dict[Any, list[Key]]:
+    """The rows that have each value, in order."""
+    rows = defaultdict(list)
+    for key, value in pairs:
+        rows[value].append(key)
+    return {value: sorted(keys) for value, keys in rows.items()}
+
+
 @dataclass(eq=False)
 class Attribute:
     column: str
@@ -58,13 +67,13 @@ class Attribute:
         return f"substr({column}, 1, 10)" if self.kind == "date" else column
 
     @cached_property
-    def uses(self) -> Counter[Any]:
-        return Counter(self.values.values())
+    def rows(self) -> dict[Any, list[Key]]:
+        return inverted(self.values.items())
 
     def is_telling(self, key: Key) -> bool:
         """Whether the row's value can be an answer: it is there, and is no easy guess."""
         value = self.values.get(key)
-        return bool(value) and is_statable(value) and 3 * self.uses[value] <= len(self.values)
+        return bool(value) and is_statable(value) and 3 * len(self.rows[value]) <= len(self.values)
 
 
 @dataclass(eq=False)
@@ -106,10 +115,7 @@ class Thing:
     @cached_property
     def namesakes(self) -> dict[str, list[Key]]:
         """The rows of each name, whatever its case, accents and punctuation."""
-        rows = defaultdict(list)
-        for key, name in self.names.items():
-            rows[loose(name)].append(key)
-        return dict(rows)
+        return inverted((key, loose(name)) for key, name in self.names.items())
 
     @cached_property
     def shared_names(self) -> list[list[Key]]:
@@ -149,9 +155,13 @@ class Link:
     def is_plain(self) -> bool:
         return self.role == self.target.noun
 
+    @property
+    def twins(self) -> "list[Link]":
+        return [k for k in self.source.links if k.target is self.target and k is not self]
+
     @cached_property
-    def uses(self) -> Counter[Key]:
-        return Counter(self.to.values())
+    def rows(self) -> dict[Key, list[Key]]:
+        return inverted(self.to.items())
 
 
 @dataclass(eq=False)

@@ -28,9 +28,10 @@ def search(thing: Thing, text: str, key: Key) -> Lookup:
     how = "Accents, spaces and punctuation must match, but the case of A to Z need not."
     where = f"FROM {table} WHERE {name} LIKE {literal(f'%{text}%')}"
     if thing.is_category:
+        member = thing.groups[0].member
         return Lookup(
-            _name("search", thing.groups[0].member.noun, thing.nouns),
-            f"List the {thing.noun} values of {thing.groups[0].member.nouns} that contain a text. {how}",
+            _name("search", member.noun, thing.nouns),
+            f"List the values of the {member.noun} {thing.noun} that contain a text. {how}",
             f"SELECT DISTINCT {name} AS {_alias(thing.noun)} {where}",
         )
     first = Lookup(
@@ -75,16 +76,16 @@ def reader(thing: Thing, attribute: Attribute, key: Key) -> Lookup:
 
 def follow(link: Link, key: Key, *, alone: bool = False) -> Lookup:
     source, target = link.source, link.target
-    twins = [other for other in source.links if other.target is target and other is not link]
+    what = "" if link.is_plain else f" The {link.role} is one of the {target.nouns}."
     gives = listed([target.key_word] * target.has_id + ["name"] * bool(target.names))
     return Lookup(
         _name("get", source.noun, link.role),
-        f"Get the {gives} of the {link.role} of {_one(source)}.",
+        f"Get the {gives} of the {link.role} of {_one(source)}.{what}",
         f"SELECT a.{_key(source)} AS {_alias(source.noun, source.key_word)}, "
         f"{_columns(target, 'b.', link.role)} FROM {identifier(source.table)} AS a "
         f"JOIN {identifier(target.table)} AS b ON b.{_key(target)} = a.{identifier(link.column)} "
         f"WHERE a.{_key(source)} = {literal(key)} LIMIT 1",
-        () if alone else tuple(follow(twin, key, alone=True) for twin in twins),
+        () if alone else tuple(follow(twin, key, alone=True) for twin in link.twins),
     )
 
 
@@ -177,9 +178,7 @@ def _one(thing: Thing) -> str:
 def _whose(group: Group) -> str:
     if group.owner.is_category:
         return f"the {plural(group.member.noun)} with exactly this {group.role}"
-    return group.phrase(
-        _one(group.owner).replace(", given its", " with this").replace("one", "the", 1)
-    )
+    return group.phrase(f"the {group.owner.noun} with this {group.owner.key_word}")
 
 
 def _by(group: Group) -> str:

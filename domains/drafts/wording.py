@@ -11,11 +11,11 @@ from domains.compiler.flaws import before_garbling
 LONGEST_VALUE = 60
 
 # A dictionary also has "min", "pen" and "ref", which in a schema are short for something else.
-_SHORT_WORDS = (
-    "of in per age air art bar bed box bus car day end eye fax fee gas gym hub job key lab law "
-    "leg map net pay pet rep run sex tag tax top toy use web win zip"
-).split()
-_ACRONYMS = "abv gdp gnp gpa iata iban ibu icao isbn iso mpaa sku upc url vat".split()
+_SHORT_WORD = re.compile(
+    "of|in|per|age|air|art|bar|bed|box|bus|car|day|end|eye|fax|fee|gas|gym|hub|job|key|lab|law|"
+    "leg|map|net|pay|pet|rep|run|sex|tag|tax|top|toy|use|web|win|zip"
+)
+_ACRONYM = re.compile("abv|gdp|gnp|gpa|iata|iban|ibu|icao|isbn|iso|mpaa|sku|upc|url|vat")
 _SPELT_OUT = {
     "addr": "address",
     "amt": "amount",
@@ -75,7 +75,7 @@ def english(label: str) -> str | None:
     words = " ".join(_SPELT_OUT.get(word, word) for word in label.split()).split()
     if not words or len(words) > 4 or not all(map(_is_word, words)) or words[-1] in ("of", "in"):
         return None
-    return " ".join(word.upper() if word in _ACRONYMS else word for word in words)
+    return " ".join(word.upper() if _ACRONYM.fullmatch(word) else word for word in words)
 
 
 def split_unit(label: str) -> tuple[str, tuple[Unit, ...]]:
@@ -133,7 +133,7 @@ def respelt(name: str) -> str | None:
 
 @cache
 def _is_word(word: str) -> bool:
-    if word in _SHORT_WORDS or word in _ACRONYMS:
+    if _SHORT_WORD.fullmatch(word) or _ACRONYM.fullmatch(word):
         return True
     uses = _dictionary()
     american = re.sub(r"tre(?=s?$)", "ter", word).replace("our", "or").replace("isat", "izat")
