@@ -37,7 +37,11 @@ def name(random: Random, about: Reference) -> Question:
     thing = about.thing
     require(about.is_related and not about.is_common and thing.has_own_name(about.key))
     require(thing.names[about.key] not in map(thing.names.get, about.rivals))
-    return _question(f"Name {about.phrase}.", about, [], answer=thing.names[about.key])
+    # As a list, a name that the last call does not return is still read as a value.
+    answer = thing.names[about.key]
+    return _question(
+        f"Name {about.phrase}.", about, [], answer=[answer] if "fan_out" in about.tags else answer
+    )
 
 
 def attribute(random: Random, about: Reference) -> Question:
@@ -198,7 +202,9 @@ def _own(about: Reference, result: Callable[[Key], Any]) -> Any:
     for other in map(result, about.rivals):
         if isinstance(own, float) and other:
             require(abs(own - other) > 0.02 * abs(own))  # rounding must not hide the slip
-        require(loose(str(own)) != loose(str(other)))
+        if isinstance(own, str) and other:
+            require(loose(own) not in loose(other) and loose(other) not in loose(own))
+        require(own != other)
     others = [result(key) for key in keys[:: len(keys) // _SAMPLED + 1] if key != about.key]
     require(4 * others.count(own) <= sum(map(bool, others)))
     return own

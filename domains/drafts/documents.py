@@ -54,24 +54,28 @@ def write_documents(
     for key in random.sample(thing.keys, min(len(thing.keys), _FILLED_TO)):
         if len(keys) < _FILLED_TO:
             keys[key] = None
-    for key in sorted(keys):
-        facts = [_sentence(a, key) for a in thing.withheld if key in a.values]
-        if facts and key in thing.names:
+    for key in sorted(keys.keys() & thing.names):
+        facts = [_sentence(thing, a, key) for a in thing.withheld if key in a.values]
+        if facts:
             yield {"id": _id(thing, key), "title": _title(thing, key), "text": " ".join(facts)}
 
 
 def _title(thing: Thing, key: Key) -> str:
-    """Namesakes differ only in the id. A person's last name comes first, as in a register."""
-    name = thing.names[key]
-    if len(thing.name_columns) > 1 and name.count(" ") == 1:
-        name = ", ".join(reversed(name.split(" ")))
-    return f"{name} ({thing.noun}{f' {thing.key_word} {key}' * thing.has_id})"
+    """Namesakes differ only in the id."""
+    return f"{_name(thing, key)} ({thing.noun}{f' {thing.key_word} {key}' * thing.has_id})"
 
 
-def _sentence(attribute: Attribute, key: Key) -> str:
+def _name(thing: Thing, key: Key) -> str:
+    """A person's last name comes first, as in a register."""
+    words = thing.names[key].split(" ")
+    is_person = len(thing.name_columns) == len(words) == 2
+    return ", ".join(reversed(words)) if is_person else thing.names[key]
+
+
+def _sentence(thing: Thing, attribute: Attribute, key: Key) -> str:
     value, unit = attribute.values[key], attribute.units[0].name
     value = int(value) if isinstance(value, float) and value.is_integer() else value
-    return f"The {attribute.label} is {value}{f' {unit}' if unit else ''}."
+    return f"The {attribute.label} of {_name(thing, key)} is {f'{value} {unit}'.strip()}."
 
 
 def _id(thing: Thing, key: Key) -> str:
