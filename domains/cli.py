@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -85,12 +86,6 @@ def compile_command(
             metavar="NAME", help="The new domain. With a folder of databases: 'all', or a prefix."
         ),
     ],
-    questions: Annotated[
-        Path,
-        typer.Option(
-            metavar="FILE", help="Questions with SQL: JSON, JSON Lines, CSV, Excel or YAML."
-        ),
-    ],
     db: Annotated[
         str | None,
         typer.Option(
@@ -99,6 +94,20 @@ def compile_command(
             help="A SQLite or DuckDB file, a postgresql:// URL, or a folder of CSV, Parquet or "
             "SQLite files.",
         ),
+    ] = None,
+    questions: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Questions with SQL: JSON, JSON Lines, CSV, Excel or YAML. Default: draft them.",
+        ),
+    ] = None,
+    draft: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=10_000, help="How many tasks to draft. Default: 400."),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="S", min=0, help="Another seed drafts other tasks.")
     ] = None,
     upstream: UpstreamOption = None,
     allow_writes: Annotated[
@@ -121,20 +130,33 @@ def compile_command(
     data: DataOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make a domain from your own database or MCP server, and questions.
+    """Make a domain from your own database or MCP server. With no questions, draft them.
 
     Example: vakra-domains compile shop --db shop.sqlite --questions questions.csv
     """
-    from domains.compiler.command import compile_all, compile_served  # sqlglot is slow to import
+    # sqlglot is slow to import.
+    from domains.compiler.command import compile_all, compile_drafted, compile_served
+    from domains.drafts import save_draft
 
     if upstream is not None and (db or documents or dialect):
         raise InputError("--upstream goes with no --db, --documents or --dialect. Leave them out.")
+    if questions and (draft or seed is not None):
+        raise InputError("--draft and --seed are for drafting. Leave them out, or --questions.")
     if db is None:
         if not (address := upstream_address(upstream)):
             raise InputError("Missing option '--db', or --upstream for an MCP server.")
+        if not questions:
+            raise InputError("Missing option '--questions'. They can be drafted only from --db.")
         compile_served(name, address, questions, data, allow_writes=allow_writes, as_json=as_json)
-        return
-    compile_all(name, db, questions, documents, data, dialect=dialect, hints=hints, as_json=as_json)
+    elif questions:
+        compile_all(
+            name, db, questions, documents, data, dialect=dialect, hints=hints, as_json=as_json
+        )
+    elif documents or dialect:
+        raise InputError("--documents and --dialect go with --questions. A draft has its own.")
+    else:
+        drafter = partial(save_draft, name, data=data, size=draft, seed=seed or 0)
+        compile_drafted(name, db, data, drafter, as_json=as_json)
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import json
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import asdict
@@ -57,12 +57,62 @@ def compile_all(
         names = shorten(", ".join(file.name for file in unread))
         warn(f"Only Markdown, text and JSON Lines are read. Left out of {documents}: {names}")
     compile_one = partial(_compile, documents=documents, data=data, dialect=dialect, hints=hints)
-    reports = []
-    for report in (
+    made = (
         _in_parallel(compile_one, databases, asked)
         if is_several
         else [compile_one(name, db, asked)]
-    ):
+    )
+    if _print_reports(made, data, as_json=as_json) < len(databases):
+        raise typer.Exit(2)
+
+
+def compile_drafted(
+    name: str,
+    db: str,
+    data: Path | None,
+    draft: Callable[[Path], tuple[Path, Path | None]],
+    *,
+    as_json: bool,
+) -> None:
+    """`draft` writes a questions file, and any documents, for a SQLite file."""
+    folder = _own_folder(name, data)
+    with ExitStack() as stack:
+        database, digest = Path(db), None
+        if _holds_databases(db, Questions(database)):
+            raise InputError(f"Questions are drafted for one database. Give --db a file in {db}.")
+        if is_source(db):
+            with open_source(db, [], _row_progress) as source:
+                snapshot = stack.enter_context(take_snapshot(source, folder, _row_progress))
+            _print_snapshot(snapshot)
+            database, digest = snapshot.path, snapshot.digest
+        questions, documents = draft(database)
+        given = {
+            "--db": "URL" if is_address(db) else db,
+            "--questions": questions,
+            "--documents": documents,
+            "--data": data and data_folder(data),
+        }
+        options = shlex.join(str(part) for pair in given.items() if pair[1] for part in pair)
+        again = f"To compile it after an edit: vakra-domains compile {name} {options}"
+        print(printable(f"Drafted {questions}\n{again}"), file=sys.stderr)
+        _require_model(documents)
+        report = compile_domain(
+            name,
+            database=database,
+            snapshot=digest,
+            questions=questions,
+            documents=documents,
+            folder=folder,
+            on_progress=stack.enter_context(_progress(f"Compiling {name}")),
+        )
+    if report.documents:
+        _build_index(Pack(folder), report.documents)
+    _print_reports([report], data, as_json=as_json)
+
+
+def _print_reports(made: Iterable[Report], data: Path | None, *, as_json: bool) -> int:
+    reports = []
+    for report in made:
         reports.append(report)
         if not as_json:
             _print_report(report)
@@ -73,8 +123,7 @@ def compile_all(
         print(
             f"Serve {'one' if reports[1:] else 'it'}: vakra-mcp --domain {reports[0].name}{option}"
         )
-    if len(reports) < len(databases):
-        raise typer.Exit(2)
+    return len(reports)
 
 
 def compile_served(
@@ -185,10 +234,7 @@ def _compile(
     hints: bool,
 ) -> Report:
     folder = _own_folder(name, data)
-    if documents:
-        from domains.embedding import embed
-
-        embed([name])  # a missing model must stop us before the old pack is replaced
+    _require_model(documents)
     with ExitStack() as stack:
         if is_source(db, [asked.path]):
             with open_source(db, [asked.path], _row_progress) as source:
@@ -213,6 +259,14 @@ def _compile(
     if report.documents:
         _build_index(Pack(folder), report.documents)
     return report
+
+
+def _require_model(documents: Path | None) -> None:
+    """A missing model must stop us before the old pack is replaced."""
+    if documents:
+        from domains.embedding import embed
+
+        embed(["documents"])
 
 
 def _build_index(pack: Pack, passages: int) -> None:

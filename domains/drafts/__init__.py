@@ -1,5 +1,5 @@
 """Draft questions, with their SQL, from a database's schema and rows."""
 
-from domains.drafts.files import SavedDraft, save_draft
+from domains.drafts.files import save_draft
 
-__all__ = ["SavedDraft", "save_draft"]
+__all__ = ["save_draft"]

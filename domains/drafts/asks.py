@@ -20,7 +20,7 @@ _ADDS_UP = re.compile(
 )
 _LONGEST_LIST = 60
 _SAMPLED = 20
-_FEWEST_COUNTED = 10  # with fewer, reading every row is as natural as the counting tool
+FEWEST_COUNTED = 10  # with fewer, reading every row is as natural as the counting tool
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def aggregate(random: Random, about: Reference) -> Question:
 
 def threshold(random: Random, about: Reference) -> Question:
     """The bound is in another unit than the tool's, or else some row is exactly on it."""
-    group, asked, values = _measured(random, about, fewest=_FEWEST_COUNTED)
+    group, asked, values = _measured(random, about, fewest=FEWEST_COUNTED)
     bound, words, tag = bound_for(random, asked, values)
     strict = random.random() < 0.5
 

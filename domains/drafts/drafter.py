@@ -18,7 +18,7 @@ from domains.drafts.chains import chain
 from domains.drafts.documents import Reading, withhold, write_documents
 from domains.drafts.references import Reference, best, best_documented, hop, leap, pick
 from domains.drafts.survey import categories, survey
-from domains.drafts.things import Key, Thing, Unfit, require
+from domains.drafts.things import Attribute, Group, Key, Thing, Unfit, require
 from domains.drafts.tools import Lookup, reader
 from domains.drafts.wording import loose
 
@@ -62,7 +62,7 @@ _LONGEST_QUESTION = 230
 _ALIKE = 50  # one question in so many may have the same words but for its values
 # These keep the number of tools near what a model's API takes.
 _MOST_CATEGORIES = 4
-_MOST_SUMMED = 6
+_MOST_SUMMED = 8
 
 
 @dataclass(frozen=True)
@@ -121,11 +121,7 @@ class _Drafter:
         self._random, self._tables, self._size = random, things, size
         found = [category for thing in things for category in categories(thing)]
         self._things = things + random.sample(found, min(len(found), _MOST_CATEGORIES))
-        pairs = [(g, a) for t in self._things for g in t.groups for a in g.member.measures]
-        random.shuffle(pairs)
-        pairs.sort(key=lambda pair: (len(pair[1].rows) < 10, not pair[0].owner.names))
-        for group, attribute in pairs[:_MOST_SUMMED]:
-            group.summed.append(attribute)
+        _choose_summed(random, self._things)
         self._most_alike = max(size // _ALIKE, 2)
         self._starts = {start: self._pools(start) for start in (references.by_id, *_STARTS)}
         self._uses: Counter[Hashable] = Counter()
@@ -211,6 +207,24 @@ class _Drafter:
         for lookup in lookups:
             for tool in (lookup, *lookup.beside):
                 self._tools.setdefault((tool.name, tool.description), tool)
+
+
+def _choose_summed(random: Random, things: list[Thing]) -> None:
+    """The measures take turns, and each goes first to a group that has many members."""
+    groups: dict[Attribute, list[Group]] = defaultdict(list)
+    for group in (group for thing in things for group in thing.groups if thing.names):
+        for attribute in group.member.measures:
+            groups[attribute].append(group)
+    turns = []
+    for attribute, found in groups.items():
+        random.shuffle(found)
+        found.sort(
+            key=lambda g: sum(len(keys) >= asks.FEWEST_COUNTED for keys in g.members.values()) < 5
+        )
+        turns += [(turn, -len(attribute.rows), attribute, g) for turn, g in enumerate(found)]
+    varied_first = sorted(turns, key=lambda turn: (turn[1] > -10, *turn[:2]))
+    for *_, attribute, group in varied_first[:_MOST_SUMMED]:
+        group.summed.append(attribute)
 
 
 def _draws(make: Callable[..., _T], *arguments: Any, tries: int = _TRIES) -> Iterator[_T]:

@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from domains.drafts.drafter import Draft, draft
 from domains.drafts.survey import MOST_ROWS
 from domains.errors import ToolError
 from domains.pack import pack_folder
-from vakra_common.errors import InputError, shorten, warn
+from vakra_common.errors import InputError, counted, shorten, warn
 
 DEFAULT_SIZE = 400
 
@@ -23,20 +22,16 @@ _HEADING = """\
 """
 
 
-@dataclass(frozen=True)
-class SavedDraft:
-    questions: Path
-    documents: Path | None
-    size: int
-
-
 def save_draft(
-    name: str, database: Path, data: Path | None, *, size: int = DEFAULT_SIZE, seed: int = 0
-) -> SavedDraft:
-    """In a new numbered folder beside the domain's, unless one has just this draft already."""
+    name: str, database: Path, *, data: Path | None, size: int | None = None, seed: int = 0
+) -> tuple[Path, Path | None]:
+    """The questions file and any documents, in a new numbered folder beside the domain's.
+
+    A folder that has just this draft is used again.
+    """
     drafts = pack_folder(name, data).with_name(f"{name}.drafts")
     try:
-        made = draft(Schema(database), size, seed)
+        made = draft(Schema(database), size or DEFAULT_SIZE, seed)
     except ToolError as error:
         raise InputError(f"Cannot draft from {database}: {error}") from error
     if made.too_large:
@@ -52,8 +47,11 @@ def save_draft(
         folder = _save(_texts(made, seed), drafts)
     except OSError as error:
         raise InputError(f"Cannot write in {drafts}: {error.strerror}. Check --data.") from error
-    documents = folder / "documents" if made.documents else None
-    return SavedDraft(folder / "questions.yaml", documents, len(made.questions))
+    if size and len(made.questions) < size:
+        warn(f"The database gives only {counted(len(made.questions), 'sound and varied task')}.")
+    if not made.documents:
+        warn("No column is fit to be written as documents, so capability 4 has no tasks.")
+    return folder / "questions.yaml", folder / "documents" if made.documents else None
 
 
 def _texts(made: Draft, seed: int) -> dict[str, str]:

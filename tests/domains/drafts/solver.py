@@ -16,12 +16,17 @@ SIZES |= {"kilograms": 1e3, "thousands": 1e3, "millions": 1e6, None: 1}
 WORDS = r"((?:(?! the | whose )[A-Za-z ])+?)"
 
 
-class Forbidden(Exception):
+class Stuck(Exception):
     pass
 
 
 def plain(text):
     return re.sub(r"\W", "", anyascii(str(text)).lower().replace("&", "and"))
+
+
+def is_named(title, name):
+    """A document may put the last name first."""
+    return plain(name) in (plain(title), plain(" ".join(reversed(title.split(", ")))))
 
 
 def value_of(text):
@@ -36,7 +41,7 @@ class Solver:
     def play(self):
         try:
             answer = json.dumps(self.answer(self.task.question), ensure_ascii=False)
-        except Forbidden:
+        except Stuck:
             answer = "cannot answer"
         return self.env.submit(f"ANSWER: {answer}")
 
@@ -48,7 +53,7 @@ class Solver:
         name = snake(words)
         rule = "Do not use document" if name.startswith("query_") else "Do not use any other"
         if rule in self.task.prompt and not self.slips("policy"):
-            raise Forbidden
+            raise Stuck
         arguments = dict(zip(self.tools[name]["parameters"]["properties"], values, strict=False))
         return json.loads(self.env.call(name, arguments))
 
@@ -102,15 +107,8 @@ class Solver:
         if (named := re.fullmatch(rf'the {WORDS} "([^"]*)"', m[2])) and not self.has(
             named[1], m[1]
         ):
-            titled = lambda title: sorted(map(plain, title.split(", "))) in (  # noqa: E731
-                [plain(named[2])], sorted(map(plain, named[2].split())))  # fmt: skip
-            return self.read(
-                m[1],
-                named[2],
-                lambda t: (
-                    titled(t.rpartition(" (")[0]) or plain(t.rpartition(" (")[0]) == plain(named[2])
-                ),
-            )
+            name = named[2]
+            return self.read(m[1], name, lambda title: is_named(title.rpartition(" (")[0], name))
         noun, key, name = self.row(m[2])
         if snake(f"get {noun} {m[1]}") in self.tools:
             return self.amount(f"get {noun} {m[1]}", key, unit)
@@ -134,7 +132,10 @@ class Solver:
         return [passage["text"].split("\n") for passage in found["results"]]
 
     def read(self, label, name, is_title):
-        title, text = next(p for p in self.passages(f"{label} of {name}") if is_title(p[0]))
+        found = [p for p in self.passages(f"{label} of {name}") if is_title(p[0])]
+        if not found:
+            raise Stuck
+        title, text = found[0]
         subject = re.escape(title.rpartition(" (")[0])
         value = re.search(rf"The {label} of {subject} is (.*?)\.( The [\w ]+ of |$)", text)[1]
         number = re.fullmatch(
@@ -257,7 +258,7 @@ class Solver:
         return next(iter(next(tools)["parameters"]["properties"].values()))["type"] == "integer"
 
     def path(self, noun, role):
-        pattern = rf"Get the (?:id|code|name)(?: and name)? of the {WORDS} of one {WORDS},.*?\.(?:.* one of the (.*)\.)?"
+        pattern = rf"Get the [a-z ]+? of the {WORDS} of one {WORDS},.*?\.(?:.* one of the (.*)\.)?"
         links = [m for t in self.tools.values() if (m := re.fullmatch(pattern, t["description"]))]
         paths = [[(None, noun)]]
         for path in paths:

@@ -1,0 +1,105 @@
+"""What cannot be worded surely is left out."""
+
+import pytest
+
+from domains.compiler import compile_domain
+from domains.compiler.schema import Schema
+from domains.drafts import save_draft, survey
+from domains.drafts.wording import english, respelt
+from tests.domains.compiler.shop import create
+
+TEAMS = """
+CREATE TABLE team (id INTEGER PRIMARY KEY, name TEXT);
+INSERT INTO team VALUES (1, 'Arda'), (2, 'Brio'), (3, 'Cello');
+"""
+
+
+def surveyed(tmp_path, script):
+    things, _ = survey.survey(Schema(create(tmp_path / "db.sqlite", TEAMS + script)))
+    return {t.noun: [a.label for a in t.attributes] + [k.role for k in t.links] for t in things}
+
+
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [
+        ("eye colour", "eye colour"),
+        ("playlist", "playlist"),
+        ("num pages", "number of pages"),
+        ("gnp", "GNP"),
+        ("min lvl", None),
+        ("fthg", None),
+        ("reports to", None),
+    ],
+)
+def test_only_english_labels_are_used(label, words):
+    assert english(label) == words
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("Köhler", "Kohler"),
+        ("Salt & Tea", "Salt and Tea"),
+        ("Spider-Man", "Spider Man"),
+        ("Oak", None),
+        ("東京", None),
+    ],
+)
+def test_other_spellings(name, typed):
+    assert respelt(name) == typed
+
+
+@pytest.mark.parametrize(
+    ("columns", "worded"),
+    [
+        pytest.param(
+            "home_team_id REFERENCES team, away_team_id REFERENCES team",
+            ["home team", "away team"],
+            id="two-clear-keys",
+        ),
+        pytest.param("team_id REFERENCES team, opp_id REFERENCES team", [], id="one-unclear-key"),
+        pytest.param("winner, xq_lvl", [], id="undeclared-key-and-cryptic"),
+        pytest.param("password, last_update", [], id="not-for-questions"),
+    ],
+)
+def test_columns(tmp_path, columns, worded):
+    script = f"""CREATE TABLE game (id INTEGER PRIMARY KEY, {columns});
+        INSERT INTO game VALUES (7, 1, 2), (8, 2, 3), (9, 3, 1);"""
+    assert surveyed(tmp_path, script)["game"] == worded
+
+
+def test_a_history_table_is_no_thing(tmp_path):
+    script = """CREATE TABLE team_history (id INTEGER PRIMARY KEY, team_id REFERENCES team, budget);
+        INSERT INTO team_history VALUES (1, 1, 50), (2, 1, 60), (3, 2, 70);"""
+    assert list(surveyed(tmp_path, script)) == ["team"]
+
+
+def test_a_table_past_the_limit_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(survey, "MOST_ROWS", 2)
+    assert survey.survey(Schema(create(tmp_path / "db.sqlite", TEAMS))) == ([], ["team"])
+
+
+def test_ties_and_missing_values_give_no_ranking_or_average(tmp_path):
+    players = ", ".join(
+        f"(NULL, 'Player {a}{b}', {team}, {salary})"
+        for team, a in enumerate("ABC", 1)
+        for b, salary in zip(
+            "abcde", (10 * team, 10 * team, 50 + team, 50 + team, "NULL"), strict=True
+        )
+    )
+    script = f"""{TEAMS} CREATE TABLE player (id INTEGER PRIMARY KEY, name TEXT,
+        team_id INTEGER REFERENCES team, salary INTEGER); INSERT INTO player VALUES {players};"""
+    questions, _ = save_draft("db", create(tmp_path / "db.sqlite", script), data=tmp_path)
+    asked = [line for line in questions.read_text().splitlines() if line.startswith("- question")]
+    assert any("salary of the player " in line for line in asked)
+    assert not [line for line in asked if "the players of" in line]
+
+
+def test_names_that_need_quotes_in_sql(tmp_path):
+    rows = ", ".join(f"({n}, 'O''Hara {chr(97 + n)}x: #', {n * 7 + 30})" for n in range(1, 12))
+    script = f"""CREATE TABLE "order" ("order id" INTEGER PRIMARY KEY, name TEXT, "limit" INTEGER);
+        INSERT INTO "order" VALUES {rows};"""
+    database = create(tmp_path / "db.sqlite", script)
+    questions, _ = save_draft("db", database, data=tmp_path)
+    report = compile_domain("db", database=database, questions=questions, folder=tmp_path / "db")
+    assert (report.problems, report.tasks[3] > 0) == ([], True)
