@@ -157,10 +157,11 @@ def in_common(random: Random, about: Reference) -> Question:
     own = group.of(about.key)
     other = pick(random, back.of(pick(random, own)))
     theirs = group.of(other)
-    require(other != about.key and thing.has_own_name(other) and thing.has_id)
+    require(other not in (about.key, *own) and thing.has_own_name(other) and thing.has_id)
     require(all(PREVIEW < len(keys) <= _LONGEST_LIST for keys in (own, theirs)))
     both = _own(about, lambda key: [member for member in group.of(key) if member in theirs])
     require(1 < len(both) < min(len(own), len(theirs), 10))
+    require(both[-1] > min(own[PREVIEW - 1], theirs[PREVIEW - 1]))
     require(
         all(map(group.member.has_own_name, both)) and len(thing.containing(thing.names[other])) < 9
     )
@@ -187,6 +188,9 @@ def _question(
 ) -> Question:
     for value in answer if isinstance(answer, list) else [answer]:
         _require_unstated(text, value)
+    # The evaluator tells by a value which call fed which, so no id may be there by chance.
+    found = [key for thing, key in (*about.passed, (about.thing, about.key)) if thing.has_id]
+    require(not (about.steps and any(mentions(text, key) for key in found)))
     calls = (*(step for step in about.steps if step not in steps), *steps)
     return Question(text, calls, about.tags | {*tags}, about, answer, scale)
 

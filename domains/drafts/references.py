@@ -210,7 +210,8 @@ def _best(random: Random, start: Reference, *, documented: bool) -> Reference:
     values = [value(key) for key in keys]
     require(all(values))
     winner = top(keys)
-    require(values.count(value(winner)) == 1 and keys.index(winner) >= min(PREVIEW, len(keys) // 2))
+    require(values.count(value(winner)) == 1)
+    require(keys.index(winner) >= (PREVIEW if len(keys) > PREVIEW else 1))
     rivals = [key for key in keys if key != winner]
     for rival in start.rivals:
         rivals += [top(known)] if (known := list(filter(value, group.of(rival)))) else []

@@ -50,7 +50,7 @@ def create(path):
                 name,
                 number(90_000, 480_000),
                 number(10**6, 10**7),
-                number(1, 20),
+                number(1, 10),
                 random.choice(MOODS),
                 number(1, 36),
             )
