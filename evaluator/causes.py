@@ -79,7 +79,7 @@ class Cause(Enum):
 
     wrong_entity = About(
         "argument_values",
-        "It named another thing.",
+        "It passed the name or id of the wrong thing.",
         "Have the model copy names and ids from the question or a result. Where several match, "
         "have it tell them apart by the question's other facts.",
         "entity_disambiguation",
@@ -118,7 +118,7 @@ class Cause(Enum):
     )
     wrong_handle = About(
         "argument_values",
-        "It used another of its tables.",
+        "It passed the wrong handle.",
         "Make one table call at a time, and remind the model that each gives a new handle, "
         "which the next call must use.",
         other_stages=("final_response",),

@@ -221,6 +221,11 @@ def _baseline_of(
             f"Run {saved.name!r} was played by {one_line(str(setup['agent']))}. "
             "Give the same --agent or --agent-command, to play its repairs."
         )
+    if not setup and not model:
+        raise InputError(
+            f"Run {saved.name!r} was not played by vakra-run, so the results do not say how to "
+            "play it again. Give the same model with --model, or your agent with --agent."
+        )
     if "model" in setup:
         model = model or [str(setup["model"])]
         strategy = strategy or [str(setup.get("strategy", "react"))]

@@ -169,7 +169,7 @@ class RemoteEpisode:
         self.task: dict[str, Any] = {}
         self.tools: list[Tool] = []
         self.given_calls: tuple[GivenCall, ...] = ()  # for the player to make before its own
-        self.has_calls = False
+        self.calls_made = 0
 
     async def start(self, episode: PlannedEpisode, *, shortlist: int, enforce_policy: bool) -> None:
         self._meta["vakra/run"] = episode.run.name
@@ -200,7 +200,7 @@ class RemoteEpisode:
 
     async def call(self, name: str, arguments: dict[str, Any] | str) -> Observation:
         """Make the model's call. Text stands for arguments that could not be parsed."""
-        self.has_calls = True
+        self.calls_made += 1
         if name in CONTROL_TOOLS:
             name = f"{name} (not offered)"  # recorded as the unknown tool that it is to the model
         meta = self._meta | {PROTOCOL_ERROR: True}

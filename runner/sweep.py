@@ -167,9 +167,8 @@ class Tally:
         if result.fatal:
             raise RunError(result.error)
         if self._failures >= MOST_FAILURES_IN_A_ROW:
-            raise RunError(
-                f"The provider failed {self._failures} episodes in a row. {result.error}"
-            )
+            who = "agent" if result.never_began else "provider"
+            raise RunError(f"The {who} failed {self._failures} episodes in a row. {result.error}")
         if len(self.results) == MOST_FAILURES_IN_A_ROW and all(
             other.never_began and other.error == result.error for other in self.results
         ):
@@ -293,8 +292,11 @@ async def _run_episode(
             with anyio.move_on_after(_FAREWELL_SECONDS, shield=True):
                 await submit("provider_error", "The run was stopped.")
         raise
+    has_own_calls = remote.calls_made > len(remote.given_calls)
+    never_began = bool(settings.agent and status == "error" and not has_own_calls)
+    if never_began and episode.head_start:  # it did begin in the run, so its set-up is at fault
+        status, error = "provider_error", f"The agent failed before any call of its own. {error}"
     evaluate = await submit(status, error)
     counts = (player.usage.get(name) for name in ("prompt_tokens", "completion_tokens"))
     tokens = sum(count for count in counts if isinstance(count, int))
-    never_began = bool(settings.agent and status == "error" and not remote.has_calls)
     return EndedEpisode(episode, status, error, tokens, never_began, fatal, evaluate)

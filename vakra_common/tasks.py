@@ -79,9 +79,10 @@ def select_tasks(keys: Sequence[TaskKey], selection: str | None) -> list[TaskKey
     known = {key.id for key in keys} | {key.split for key in keys if key.split}
     for name in names:
         if name not in known:
+            no_splits = "" if any(key.split for key in keys) else "These tasks have no splits. "
             raise InputError(
                 f"--tasks: {shorten(name)!r} is not a task, a split or a file. "
-                f"{did_you_mean(name, known)}".strip()
+                f"{no_splits}{did_you_mean(name, known)}".strip()
             )
     wanted = set(names)
     return [key for key in keys if key.id in wanted or key.split in wanted]

@@ -58,7 +58,7 @@ class Env:
         shortlist: int | None = None,
     ) -> None:
         check_count("max_calls", max_calls)
-        if shortlist is not None:
+        if (shortlist := shortlist or None) is not None:  # as for vakra-run, 0 is every tool
             check_count("shortlist", shortlist)
         self._name, self._data = domain, data_folder(Path(data) if data else None).absolute()
         self._folder = Path(traces).expanduser().absolute() if traces else None
@@ -190,7 +190,7 @@ def _selected(
     chosen = {id: key for id, key in keys.items() if capability in (None, key.capability)}
     if not chosen:
         there = sorted({key.capability for key in keys.values()})
-        advice = f"Set capability to one of {there}." if there else "Name at least one."
+        advice = f"Set capability to one of the numbers {there}." if there else "Name at least one."
         raise InputError(f"No task is selected. {advice}")
     return chosen
 

@@ -44,7 +44,8 @@ def rewarded(outcome: verdicts.Outcome, max_calls: int) -> Outcome:
         reached = verdicts.STAGES.index(outcome.stage)
     else:
         reached = len(verdicts.STAGES) if has_passed else 0
-    return Outcome(**vars(outcome), reward=float(has_passed and is_plain), stage_reached=reached)
+    reward = float(has_passed and is_plain and not outcome.repair_of)  # a repair has seen gold
+    return Outcome(**vars(outcome), reward=reward, stage_reached=reached)
 
 
 def check_count(name: str, value: object) -> None:

@@ -11,7 +11,7 @@ from evaluator.pipeline.scope import TaskSet, in_shard, select_runs
 from evaluator.pipeline.scorer import UnscoredEpisode
 from tracestore import Entry, TraceError, list_episodes, load_traces
 from tracestore.schema import SUFFIX
-from vakra_common.errors import InputError, did_you_mean, shorten
+from vakra_common.errors import InputError, counted, did_you_mean, shorten
 from vakra_common.tasks import Shard, TaskKey
 
 SHORTEST_ID_PREFIX = 6
@@ -65,11 +65,13 @@ class _Inputs:
 def make_plan(options: ScoringOptions, results: Results) -> ScoringPlan:
     plan = _find(options, results)
     plan.found = plan.episode_keys()
-    runs = [key.run for key in plan.found if not key.is_repair]
-    if lone := sorted({key.run for key in plan.found} - set(runs)):
+    runs = [key.run for key in plan.found if not key.repairs]
+    ids = {key.id for key in plan.found}
+    if lone := [key.run for key in plan.found if key.repairs and key.repairs not in ids]:
         problem = (
-            f"There are repairs of run {shorten(', '.join(lone))}, but not its own episodes. "
-            "Give its traces or its saved results too."
+            f"Run {shorten(', '.join(sorted(set(lone))))} has {counted(len(lone), 'repair')} "
+            "without the failed episodes, so they count for nothing. Also give the results that "
+            "--repair read. If the run was played again since, save it afresh and repair that."
         )
         if not runs:
             raise InputError(problem)
@@ -170,7 +172,7 @@ def _touched(plan: ScoringPlan, options: ScoringOptions) -> dict[str, set[TaskKe
     keys += plan.results.episode_keys() if options.tasks else ()
     touched: dict[str, set[TaskKey]] = {}
     for key in keys:
-        if key.task.id and not key.is_repair:
+        if key.task.id and not key.repairs:
             touched.setdefault(key.run, set()).add(key.task)
     return touched
 

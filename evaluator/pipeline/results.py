@@ -29,7 +29,7 @@ class EpisodeKey(NamedTuple):
     run: str
     task: TaskKey
     id: str
-    is_repair: bool = False  # played for a repair of the run, and so in none of its scores
+    repairs: str | None = None  # the episode that it goes on from; it is then in no score
 
 
 def task_key(domain: str, id: str | None, capability: int | None, split: str | None) -> TaskKey:
@@ -133,13 +133,13 @@ class Results:
 
     def outcomes(self) -> list[Outcome]:
         """Those of the runs themselves."""
-        return [self.outcome(key) for key in self.episode_keys() if not key.is_repair]
+        return [self.outcome(key) for key in self.episode_keys() if not key.repairs]
 
     def repair_outcomes(self) -> list[Outcome]:
-        return [self.outcome(key) for key in self.episode_keys() if key.is_repair]
+        return [self.outcome(key) for key in self.episode_keys() if key.repairs]
 
     def unattempted(self) -> list[ExpectedTask]:
-        attempted = {(key.run, key.task) for key in self._stored if not key.is_repair}
+        attempted = {(key.run, key.task) for key in self._stored if not key.repairs}
         return [task for task in self.expected if (task.run, task.key) not in attempted]
 
     def text(self, outcome: Outcome) -> str:
@@ -191,7 +191,8 @@ def read_saved(path: Path, results: Results) -> None:
 
 
 def _key(outcome: Outcome) -> EpisodeKey:
-    return EpisodeKey(outcome.run, task_of(outcome), outcome.episode_id, bool(outcome.repair_of))
+    repairs = outcome.repair_of.episode_id if outcome.repair_of else None
+    return EpisodeKey(outcome.run, task_of(outcome), outcome.episode_id, repairs)
 
 
 def _outcome_from(entry: object) -> Outcome:

@@ -45,7 +45,8 @@ class UnscoredEpisode:
             split, started_at = source.task.split if source.task else None, None
         about = source.episode if isinstance(source, Entry) else source
         task = task_key(about.domain, about.task_id, about.capability, split)
-        key = EpisodeKey(repair_of.run if repair_of else about.run, task, about.id, bool(repair_of))
+        run, repairs = (repair_of.run, repair_of.episode_id) if repair_of else (about.run, None)
+        key = EpisodeKey(run, task, about.id, repairs)
         return cls(key, about.pack_fingerprint, started_at, source, repair_of)
 
     @property

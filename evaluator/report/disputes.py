@@ -1,15 +1,12 @@
 """Find tasks on which several runs give one answer that is not gold's, as gold may be wrong."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from domains.values import Cell, cell, fold
+from evaluator.answers.tokens import Key, keys_of
 from evaluator.outcome import Outcome
 from evaluator.pipeline.results import task_of
 from evaluator.report.score import grouped
-
-_WORD = re.compile(r"-?\d+(?:,\d{3})*(?:[-./:]\d+)*|\w+")  # a number or a date is one word
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +50,6 @@ def _of_task(episodes: list[Outcome]) -> Iterator[Dispute]:
             )
 
 
-def _meaning(episode: Outcome) -> frozenset[Cell]:
-    """The same for answers that differ only in order, letter case or punctuation."""
-    words = _WORD.findall(fold(str(episode.wrong_value)))
-    return frozenset(cell(word.replace(",", "")) for word in words)
+def _meaning(episode: Outcome) -> frozenset[Key]:
+    """The same for answers that differ only in order, letter case or the form of a number."""
+    return frozenset(keys_of(str(episode.wrong_value)))

@@ -51,9 +51,8 @@ def lead(outcomes: Sequence[Outcome], repairs: Repairs, by_stage: list[StageRepa
     if _tasks(failures) < _FEWEST_FAILED_TASKS or _tasks(causes[0]) < _FEWEST_OF_ONE_CAUSE:
         return Lead(
             None,
-            f"Too few episodes to tell. It takes {_FEWEST_FAILED_TASKS} failed tasks, "
-            f"{_FEWEST_OF_ONE_CAUSE} of them with one cause, and this run has "
-            f"{_tasks(failures):,} and {_tasks(causes[0]):,}. Play more tasks.",
+            f"Too few episodes to tell. Play more tasks, until {_FEWEST_FAILED_TASKS} have failed "
+            f"and {_FEWEST_OF_ONE_CAUSE} of those share a cause.",
         )
     if not by_stage:
         return Lead(_fix(causes[0], "counts"), _close_count(causes))
@@ -74,12 +73,15 @@ def _by_repair(causes: list[list[Outcome]], repairs: Repairs, by_stage: list[Sta
         note = "This rests on counts, as no repair of one stage alone did better than its control."
         return Lead(_fix(causes[0], "counts"), note)
     failures = max(own, key=repairs.gain)
-    doubt = None
+    doubts = []
     if best.interval[0] <= 0:
-        doubt = "The gain is within noise. Play more tasks to be sure."
-    elif others and others[0].gain >= best.interval[0]:
-        doubt = _runner_up(others[0].stage)
-    return Lead(_fix(failures, "repair", list(filter(repairs.is_mended, failures))), doubt)
+        is_partial = any(0 < each.played < each.episodes for each in by_stage)
+        remedy = "Repair the other failures" if is_partial else "Play more tasks"
+        doubts.append(f"The gain is within noise. {remedy} to be sure.")
+    if others and others[0].gain > 0 and others[0].gain >= best.interval[0]:
+        doubts.append(_runner_up(others[0].stage))
+    mended = list(filter(repairs.is_mended, failures))
+    return Lead(_fix(failures, "repair", mended), " ".join(doubts) or None)
 
 
 def _close_count(causes: list[list[Outcome]]) -> str | None:

@@ -37,8 +37,8 @@ def repair_story(repair: StageRepair) -> str:
     """What became of one stage's failures."""
     if not repair.played:
         return (
-            f"Not played: {counted(repair.episodes, 'episode')} had what the answer needs, so "
-            "there is no call to put in. What is left is to answer rightly."
+            f"Not played: {counted(repair.episodes, 'episode')} had the evidence and gave a "
+            "wrong answer, so there is no call to put in. Right answers would win this much."
         )
     of_all = f"{repair.played:,} of " * (repair.played < repair.episodes)
     said = [

@@ -58,7 +58,7 @@ class Repairs:
                     controls={},
                 )
             )
-        return sorted(found, key=lambda each: -each.gain)
+        return sorted(found, key=lambda each: (-round(each.gain, 9), -each.interval[0]))
 
     def share(self, failures: Sequence[Outcome]) -> float:
         """The accuracy that these episodes would add if they all passed."""

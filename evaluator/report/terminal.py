@@ -280,6 +280,7 @@ def _print_episode(screen: Screen, outcome: Outcome) -> None:
     call, step = wording.marked(outcome)
     verdict = wording.verdict(outcome)
     task = f"Task {outcome.task_id}" if outcome.task_id else "Outside any task"
+    task += ", played for a repair" * bool(outcome.repair_of)
     screen.gap()
     screen.line((f"{task}: ", "bold"), (verdict, f"bold {_COLOURS[outcome.verdict]}"))
     screen.paragraph(wording.reason(outcome))

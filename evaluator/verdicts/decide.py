@@ -34,9 +34,7 @@ from vakra_common.scratch import FREE_TEMP
 if TYPE_CHECKING:
     from evaluator.judge import Judge
 
-_PASS_MESSAGES = (
-    "A framework may have held a call back, which passing messages with the answer would show"
-)
+_PASS_MESSAGES = "A framework may have held a call back: send messages with the answer to find out"
 
 
 def evaluate(

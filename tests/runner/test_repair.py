@@ -1,6 +1,7 @@
 """vakra-run --repair: what it plays, what it refuses, and where its episodes never count."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from tests.evaluator.pipeline.trains import vakra_eval
 from tests.runner.museum import curator, report, tool_calls, traces_of
 from tests.runner.scripted import calls, fails, says
 from tests.runner.test_own_agent import AGENT
+from vakra_mcp import score_episode
 
 MISSPELT = ("year-1", "year-10", "year-11")  # by the model "sloppy"
 
@@ -79,7 +81,9 @@ def test_a_repaired_episode_can_be_shown_by_its_id(play, saved, evaluate, museum
     play("--repair", saved)
     id = evaluate()["repair_episodes"][0]["episode_id"]
     shown = vakra_eval(saved.parent / "traces", "--data", museum, "--episode", id).out
-    assert id in shown and "Repair" in shown
+    assert id in shown and "played for a repair" in shown.splitlines()[0]
+    passed = next(e for e in evaluate()["repair_episodes"] if e["verdict"] == "pass")
+    assert score_episode(saved.parent / "traces", passed["episode_id"], data=museum).reward == 0
 
 
 def test_it_resumes_where_the_provider_failed(play, saved, evaluate, model, museum):
@@ -155,6 +159,11 @@ def hasty(task):
     evaluate()
 
     unnamed = play("--repair", tmp_path / "r.json")
+    working = agent.read_text()
+    agent.write_text(working.replace("    told =", "    1 / 0\n    told ="))
+    broken = play("--repair", tmp_path / "r.json", "--agent", f"{agent}:hasty")
+    assert (broken.status, evaluate()["summary"]["runs"][0]["repairs"]) == (1, [])
+    agent.write_text(working)
     play("--repair", tmp_path / "r.json", "--agent", f"{agent}:hasty")
 
     assert (unnamed.status, "Give the same --agent" in unnamed.err) == (2, True)
@@ -172,7 +181,16 @@ def test_repairs_in_another_folder_are_evaluated_with_the_saved_results(
     assert "r.json" in finished.out.splitlines()[-1]
     [run] = report(tmp_path / "elsewhere", saved, "--data", museum)["summary"]["runs"]
     assert (run["score"]["episodes"], run["repairs"][0]["played"]) == (12, 3)
-    assert (alone.returncode, "but not its own episodes" in alone.stderr) == (2, True)
+    assert (alone.returncode, "without the failed episodes" in alone.stderr) == (2, True)
+
+
+def test_repairs_of_results_that_are_out_of_date_are_reported(play, saved, evaluate, tmp_path):
+    shutil.rmtree(tmp_path / "traces")
+    play("--domain", "museum", "--tasks", "years", "--model", "sloppy", "--params", '{"seed": 7}')
+    play("--repair", saved)
+
+    [problem] = evaluate()["summary"]["problems"]
+    assert "sloppy-react has 6 repairs without the failed episodes" in problem
 
 
 def test_a_failure_that_a_label_overruled_is_not_repaired(play, saved, evaluate, tmp_path):
@@ -203,6 +221,7 @@ def without_repairs(text):
         (lambda text: text[:500], [], "is not a whole result"),
         (lambda text: "[1]", [], "is not a whole result"),
         (lambda text: "7", [], "is not a whole result"),
+        (lambda text: text.replace('"strategy"', '"style"'), [], "not played by vakra-run"),
         (without_repairs, [], "from an earlier release"),
         (lambda text: text.replace('"year-1"', '"gone"'), [], "has no task 'gone'"),
         (lambda text: text.replace('"run": "sloppy-react", "d', '"run": "b", "d', 1), [], "--run"),

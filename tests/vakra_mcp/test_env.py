@@ -87,7 +87,7 @@ def test_tasks_are_chosen_by_split_id_file_or_capability(zoo, tmp_path):
         (lambda zoo: zoo(tasks="tset"), "Did you mean 'test'?"),
         (lambda zoo: zoo(tasks=["chian"]), "Did you mean 'chain'?"),
         (lambda zoo: zoo(tasks=[]), "Name at least one"),
-        (lambda zoo: zoo(tasks="test", capability=1), "Set capability to one of [2]"),
+        (lambda zoo: zoo(tasks="test", capability=1), "Set capability to one of the numbers [2]"),
         (lambda zoo: zoo(max_calls=0), "max_calls is 0"),
         (lambda zoo: zoo(shortlist="9"), "shortlist is '9'"),
         (lambda zoo: zoo(run=""), "cannot name a run"),

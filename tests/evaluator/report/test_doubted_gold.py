@@ -70,6 +70,7 @@ def test_a_task_counts_under_each_of_its_tags(played):
         pytest.param("ANSWER: Leeds", "It is clear.\nANSWER: **leeds**.", True, id="wording"),
         pytest.param("ANSWER: Leeds, York", ["York", "Leeds"], True, id="order"),
         pytest.param("ANSWER: 1,200", "ANSWER: 1200.0", True, id="number"),
+        pytest.param("ANSWER: 2", "ANSWER: two", True, id="number-word"),
         pytest.param("ANSWER: Leeds", "ANSWER: York", False, id="two-answers"),
         pytest.param("ANSWER: 1.5", "ANSWER: 5.1", False, id="two-numbers"),
         pytest.param("ANSWER: 2020-01-02", "ANSWER: 2020-02-01", False, id="two-dates"),

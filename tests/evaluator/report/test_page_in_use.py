@@ -41,6 +41,7 @@ def test_tags_and_doubts_about_gold_lead_to_their_episodes(visit, tmp_path):
     reader = visit(page_of(tmp_path, outcomes), "#run=one")
     assert reader.click("Failed on suspect gold").listed == ["t0"]
     assert "Gold is suspect: No year." in reader.open("t0").text("#episode")
+    assert "The reason for t1." in reader.go("#episode=t1").text("#episode")
     reader.go("#run=one").page.locator(".more summary:visible").click()
     assert reader.click("units").listed == ["t0", "t1"]
     assert reader.choose("Tag", "ids").listed == ["t0"]

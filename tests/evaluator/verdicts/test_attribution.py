@@ -281,7 +281,7 @@ def test_the_response(zoo, quiz, calls, answer, fields, expected):
             [z.PEN_OF_ADA],
             "stopped after call 1 (get_pen_id_by_animal); step 2 is get_keeper_by_pen(pen_id=11). "
             "A framework may have held a call back, "
-            "which passing messages with the answer would show",
+            "send messages with the answer to find out",
             None,
         ),
         (

@@ -20,8 +20,9 @@ function viewAt(state) {
   return episode ? views.find((view) => view.view || isIn(view, episode)) : views[0];
 }
 
-// As with --episode, the start of an id will do if only one episode has it.
+// As with --episode, the start of an id will do if only one episode has it, and so will a task's id.
 function episodeNamed(id) {
   const starting = episodes.filter((episode) => episode.id.startsWith(id));
-  return starting.length === 1 ? starting[0] : starting.find((episode) => episode.id === id);
+  return starting.length === 1 ? starting[0] : starting.find((episode) => episode.id === id)
+    ?? episodes.find((episode) => episode.task === id);
 }
