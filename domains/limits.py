@@ -5,7 +5,6 @@ import math
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -23,8 +22,6 @@ MAX_ARGUMENT_DEPTH = 16
 
 _CELL_OVERHEAD = 12  # about what quotes, indentation and a number take in JSON
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
-# The server gives this future a result when its client cancels the call in hand.
-CANCELLATION: ContextVar[Future[None] | None] = ContextVar("cancellation", default=None)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The one executor: the server and every replay run their calls here."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,7 +12,9 @@ from domains.model import Task, Universe
 from domains.sqlite.table import Table
 from domains.tools.families import FAMILIES
 from domains.tools.tool import Tool
+from domains.tools.upstream import UpstreamTool
 from domains.tools.workspace import Workspace
+from domains.upstream.client import Pending
 from vakra_common.errors import did_you_mean, shorten
 from vakra_common.upstream import result_text
 
@@ -67,15 +70,25 @@ class Toolbox:
         try:
             tool = self._find(name)
             with time_limit(self.domain.limits.seconds):
-                value, table, cut = tool.run(self._workspace, tool.admit(arguments))
+                admitted = arguments if self._workspace.sent else tool.admit(arguments)
+                value, table, cut = tool.run(self._workspace, admitted)
         except ToolError as error:
             return self._failure(error)
         finally:
+            self._workspace.sent = None
             if self.universe is not universe:
                 self.tools = self._list_tools()
         if tool.gives == "content":
             return _passed(value)
         return Result(self._serialise(tool, value), value, table, cut)
+
+    def send_ahead(self, name: str, arguments: Any) -> Pending | None:
+        """Start a call to an upstream. Once that is done, the same `call` has no need to wait."""
+        tool, upstream = self.tools.get(name), self.domain.upstream
+        if isinstance(tool, UpstreamTool) and upstream:
+            with suppress(ToolError):  # `call` says what is wrong
+                self._workspace.sent = upstream.send(tool.definition["name"], tool.admit(arguments))
+        return self._workspace.sent
 
     def _list_tools(self) -> dict[str, Tool]:
         tools: dict[str, Tool] = {}

@@ -15,6 +15,7 @@ from domains.errors import ToolError
 from domains.limits import check_argument_size, time_limit
 from domains.toolbox import Toolbox
 from domains.tools.tool import Tool
+from domains.upstream.client import Pending
 from mcp_server.progress import Assignment
 from mcp_server.search import shortlist
 from mcp_server.served import CONTROL_NAMES, ServedDomain
@@ -209,6 +210,16 @@ class LiveEpisode:
             self.lose_call(call, error, family, violation)
             raise
         return reply
+
+    def send_ahead(self, call: IncomingCall) -> Pending | None:
+        """Start a call to an upstream, unless `call` is going to refuse it."""
+        tool = self.toolbox.tools.get(call.tool)
+        forbidden = tool and self.policy.forbids(
+            tool.name, tool.source, calls_made=self._tool_calls
+        )
+        if call.fault or (forbidden and self.record.policy_mode == "enforce"):
+            return None
+        return self.toolbox.send_ahead(call.tool, call.arguments)
 
     def _run_and_time(self, call: IncomingCall, tool: Tool | None) -> Reply:
         quick_tools, started = self._served.quick_tools, time.perf_counter()

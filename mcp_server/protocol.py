@@ -77,9 +77,7 @@ class DomainServer(Server[Any]):
                 self._listed[tool] = _as_mcp_tool(tool, self._sessions.served)
         return types.ListToolsResult(tools=[self._listed[tool] for tool in tools])
 
-    async def _call_tool(
-        self, ctx: Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    async def _call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> Any:
         caller, call = _caller(ctx), _incoming_call(ctx, params)
         reply = await self._sessions.call(caller, call)
         if reply.passed:
@@ -122,10 +120,10 @@ def as_result(reply: Reply) -> types.CallToolResult:
     )
 
 
-def _as_it_came(reply: Reply, *, errors_as_results: bool) -> types.CallToolResult:
+def _as_it_came(reply: Reply, *, errors_as_results: bool) -> Any:
     assert reply.passed
     if not (error := reply.passed.get("error")):
-        return types.CallToolResult.model_validate(reply.passed["result"], by_name=False)
+        return {"isError": False, **reply.passed["result"], "resultType": "complete"}
     if errors_as_results:
         return as_result(reply).model_copy(update={"meta": {PROTOCOL_ERROR: error}})
     raise MCPError(error["code"], error["message"], error.get("data"))

@@ -10,6 +10,7 @@ from domains.pack import find_task_key, narrow_keys
 from domains.toolbox import Toolbox
 from domains.tools.tool import Tool
 from domains.tools.upstream import tool_changes
+from domains.upstream.client import Upstream
 from mcp_server.progress import Progress
 from mcp_server.search import shortlist
 from mcp_server.settings import Settings
@@ -63,8 +64,6 @@ class ServedDomain:
                 warn(changes)
 
         if self.settings.upstream and self.pack.manifest.upstream_tools:
-            from domains.upstream.client import Upstream
-
             seconds = self.domain.limits.seconds
             self.domain.upstream = Upstream(self.settings.upstream, seconds, report)
 

@@ -1,17 +1,16 @@
 """Find each caller's session, run its calls in order, and release the idle ones."""
 
+import asyncio
 import threading
 import time
 from collections import OrderedDict, deque
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TypeVar
 
 import anyio
 
 from domains.errors import ToolError
-from domains.limits import CANCELLATION
 from domains.tools.tool import Signature
 from mcp_server.control import Control
 from mcp_server.control_tools import CALL_TOOL, unwrap
@@ -58,6 +57,14 @@ class Session:
         finally:
             self._do_chores()
 
+    def begin_work(self) -> bool:
+        """For work on the event loop, which cannot wait for a thread to end its own."""
+        return self._working.acquire(blocking=False)
+
+    def end_work(self) -> None:
+        self._working.release()
+        self._do_chores()
+
     def when_free(self, chore: Callable[[], object]) -> None:
         """Do it now, or leave it to the thread that is at work. This never waits."""
         self._chores.append(chore)
@@ -96,6 +103,17 @@ class Session:
             warn(str(error))
             return unrecorded(error)
 
+    async def pass_on(self, call: IncomingCall, sent_before: tuple[str, ...] | None) -> Reply:
+        """As `call`, but waiting for an upstream on the event loop, where it can be cancelled."""
+        if pending := self.control.current_episode().send_ahead(call):
+            try:
+                await asyncio.wrap_future(pending)
+            except asyncio.CancelledError:
+                pending.cancel()
+                self.call(call, sent_before)
+                raise
+        return self.call(call, sent_before)
+
 
 class Sessions:
     """Use it from the event loop only."""
@@ -128,18 +146,14 @@ class Sessions:
         if reply := self.call_if_quick(caller, call):
             return reply
         call = self._unwrapped(call)
-        cancellation: Future[None] = Future()
-        CANCELLATION.set(cancellation)  # each request is a task, with a context of its own
-        try:
-            return await self._in_thread(
-                caller.key,
-                session,
-                lambda: session.call(call, sent),
-                if_cancelled=lambda: session.call(replace(call, fault=_CANCELLED), sent),
-            )
-        except anyio.get_cancelled_exc_class():
-            cancellation.set_result(None)
-            raise
+        is_passed_on = self.served.domain.upstream and call.tool not in session.control.tools
+        return await self._in_thread(
+            caller.key,
+            session,
+            lambda: session.call(call, sent),
+            if_cancelled=lambda: session.call(replace(call, fault=_CANCELLED), sent),
+            on_loop=(lambda: session.pass_on(call, sent)) if is_passed_on else None,
+        )
 
     @property
     def open_episodes(self) -> int:
@@ -179,7 +193,9 @@ class Sessions:
         session: Session,
         job: Callable[[], T],
         if_cancelled: Callable[[], object] = lambda: None,
+        on_loop: Callable[[], Awaitable[T]] | None = None,
     ) -> T:
+        """`on_loop` does the same job with no thread, and is used if no thread is still at work."""
         turn = threading.Lock()  # the job's thread or its cancellation takes it, never both
 
         def unless_cancelled() -> T:
@@ -191,6 +207,12 @@ class Sessions:
         self._file(key, session)
         try:
             async with session.queue:
+                if on_loop and session.begin_work():
+                    turn.acquire()
+                    try:
+                        return await on_loop()
+                    finally:
+                        session.end_work()
                 return await anyio.to_thread.run_sync(
                     session.work, unless_cancelled, abandon_on_cancel=True, limiter=self._threads
                 )

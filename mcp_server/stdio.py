@@ -79,7 +79,10 @@ class _Connection:
                     await replies.send(SessionMessage(message))
                     continue
                 self._track(message)
-                await to_server.send(SessionMessage(message))
+                try:
+                    to_server.send_nowait(SessionMessage(message))  # saves a turn of the loop
+                except anyio.WouldBlock:
+                    await to_server.send(SessionMessage(message))
             with anyio.move_on_after(_LAST_REPLIES_SECONDS):
                 while self._unanswered:
                     await anyio.sleep(0.01)

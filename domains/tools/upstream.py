@@ -10,6 +10,7 @@ from domains.errors import ToolError
 from domains.pack import Pack
 from domains.tools.tool import Family, Schema, Tool, require_plain_object
 from domains.tools.workspace import Output, Workspace
+from domains.upstream.client import reply_of
 from vakra_common.errors import shorten
 from vakra_common.schemas import inline_refs
 from vakra_common.upstream import TOOLS_DIFFER
@@ -143,7 +144,7 @@ def _pass_on(name: str, workspace: Workspace, arguments: dict[str, Any]) -> Outp
         raise ToolError(
             "unavailable", f"Only the upstream can run {name}, and no trace records it."
         )
-    reply = workspace.upstream.call(name, arguments)
+    reply = reply_of(workspace.sent or workspace.upstream.send(name, arguments))
     try:
         if "result" in reply:
             reply["result"].setdefault("content", [])

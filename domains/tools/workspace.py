@@ -15,7 +15,7 @@ from vakra_common.errors import did_you_mean, shorten
 
 if TYPE_CHECKING:
     from domains.index import Index
-    from domains.upstream.client import Upstream
+    from domains.upstream.client import Pending, Upstream
 
 PREVIEW_ROWS = 3
 
@@ -42,6 +42,7 @@ class Workspace:
     capability: int | None
     universe: Universe | None
     task_universe: Universe | None  # None: outside a task
+    sent: "Pending | None" = None  # the call in hand, if it was sent ahead to the upstream
     _tables: dict[str, Table] = field(default_factory=dict)
     _counts: Counter[str] = field(default_factory=Counter)
 

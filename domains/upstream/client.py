@@ -3,20 +3,28 @@
 import itertools
 import re
 import threading
+import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
-from importlib.metadata import version
-from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 from domains.errors import ToolError
-from domains.limits import CANCELLATION
 from domains.upstream.wires import Down, HttpWire, Message, SessionEnded, StdioWire
 from vakra_common.errors import InputError
 
+# It comes to a `result`, an `error` or a `failure`, by name. Cancelling it tells the upstream.
+Pending = Future[Message]
+
 _START_LIMITS = 4  # a start may take this many times as long as a call, as it may download
+_WATCH_SECONDS = 0.2
 _METHOD_NOT_FOUND = -32601
-_CANCELLED: Message = {}
+
+
+class _Request(NamedTuple):
+    reply: Pending
+    sent_at: float
+    seconds: float
 
 
 class _Connection:
@@ -25,47 +33,33 @@ class _Connection:
     def __init__(self, address: str, seconds: float, *, shows_log: bool) -> None:
         self.failure: Down | None = None
         self.has_new_tools = True
+        self.is_http = bool(re.match(r"(?i)[a-z]+://", address))
         self._ids = itertools.count(1)
-        self._waiting: dict[object, SimpleQueue[Message]] = {}
+        self._waiting: dict[int, _Request] = {}
         self._is_open = threading.Event()  # a wire may deliver before it is assigned
         self._closing = threading.Lock()
         self._wire = (
             HttpWire(address, self._receive, seconds * _START_LIMITS)
-            if re.match(r"(?i)[a-z]+://", address)
+            if self.is_http
             else StdioWire(address, self._receive, shows_log=shows_log)
         )
         self._is_open.set()
+        threading.Thread(target=self._watch, daemon=True).start()
 
-    def request(self, method: str, params: Message, seconds: float) -> Message:
-        """The reply's `result` or its `error`, under that name."""
-        id, replies = next(self._ids), SimpleQueue[Message]()
-        self._waiting[id] = replies
-        try:
-            if self.failure:
-                raise self.failure
-            self.send(id=id, method=method, params=params)
-            if method == "tools/call" and (cancellation := CANCELLATION.get()):
-                cancellation.add_done_callback(lambda _: replies.put(_CANCELLED))
-            reply = replies.get(timeout=seconds)
-        except Empty:
-            self.send(method="notifications/cancelled", params={"requestId": id})
-            self.close(failure := Down(f"gave no reply within {seconds:g} s"))
-            raise failure from None
-        finally:
+    def request(self, method: str, params: Message, seconds: float) -> Pending:
+        def forget(reply: Pending) -> None:
             del self._waiting[id]
-        if reply is _CANCELLED:
-            self.send(method="notifications/cancelled", params={"requestId": id})
-            raise ToolError(
-                "cancelled", "The client cancelled the call, and the upstream was told."
-            )
-        match reply:
-            case {"failure": Down() as failure}:
-                raise failure
-            case {"error": {"code": int(), "message": str()} as error}:
-                return {"error": error}
-            case {"result": dict(result)}:
-                return {"result": result}
-        raise Down("sent a reply that is not valid MCP")
+            if reply.cancelled():
+                self.send(method="notifications/cancelled", params={"requestId": id})
+
+        id, reply = next(self._ids), Pending()
+        self._waiting[id] = _Request(reply, time.monotonic(), seconds)
+        reply.add_done_callback(forget)
+        if self.failure:
+            _settle(reply, {"failure": self.failure})
+        else:
+            self.send(id=id, method=method, params=params)
+        return reply
 
     def send(self, **message: Any) -> None:
         self._wire.send({"jsonrpc": "2.0", **message})
@@ -74,9 +68,17 @@ class _Connection:
         with self._closing:
             if self.failure is None:
                 self.failure = why
-                for replies in list(self._waiting.values()):
-                    replies.put({"failure": why})
+                for request in list(self._waiting.values()):
+                    _settle(request.reply, {"failure": why})
                 self._wire.close()
+
+    def _watch(self) -> None:
+        while not self.failure:
+            time.sleep(_WATCH_SECONDS)
+            for id, request in list(self._waiting.items()):
+                if time.monotonic() - request.sent_at > request.seconds:
+                    self.send(method="notifications/cancelled", params={"requestId": id})
+                    self.close(Down(f"gave no reply within {request.seconds:g} s"))
 
     def _receive(self, message: Message | Down) -> None:
         self._is_open.wait()
@@ -89,8 +91,8 @@ class _Connection:
                 self.send(id=id, error={"code": _METHOD_NOT_FOUND, "message": "Method not found"})
             case {"method": "notifications/tools/list_changed"}:
                 self.has_new_tools = True
-            case {"id": int(id)} if replies := self._waiting.get(id):
-                replies.put(message)
+            case {"id": int(id)} if request := self._waiting.get(id):
+                _settle(request.reply, _read_reply(message))
 
 
 class Upstream:
@@ -117,23 +119,40 @@ class Upstream:
                 "MCP on stdio, and a URL must serve Streamable HTTP, mostly at /mcp."
             ) from None
 
-    def call(self, name: str, arguments: Message) -> Message:
-        """A call that may have run is never sent twice, since it may change things."""
-        params = {"name": name, "arguments": arguments}
-        try:
-            connection = self._connected()
-            try:
-                return connection.request("tools/call", params, self._seconds)
-            except SessionEnded as ended:
-                connection.close(ended)
-                return self._connected().request("tools/call", params, self._seconds)
-        except Down as error:
-            raise ToolError("unavailable", f"The upstream {error}.", "Try again.") from None
+    def send(self, name: str, arguments: Message) -> Pending:
+        """This never waits, and the reply comes within the time limits. `reply_of` reads it."""
+        params, connection = {"name": name, "arguments": arguments}, self._connection
+        is_ready = connection and not (connection.failure or connection.has_new_tools)
+        if connection and is_ready and not connection.is_http and not self._starting.locked():
+            return connection.request("tools/call", params, self._seconds)
+        reply = Pending()
+        threading.Thread(target=self._connect_and_send, args=[params, reply], daemon=True).start()
+        return reply
 
     def close(self) -> None:
         self._is_closed = True
         if self._connection:
             self._connection.close(Down("was stopped"))
+
+    def _connect_and_send(self, params: Message, reply: Pending) -> None:
+        """Only a call that surely did not run is sent again, since it may change things."""
+
+        def attempt() -> Message:
+            connection = self._connected()
+            if reply.cancelled():
+                raise CancelledError
+            sent = connection.request("tools/call", params, self._seconds)
+            reply.add_done_callback(lambda _: sent.cancel())
+            if isinstance(failure := sent.result().get("failure"), SessionEnded):
+                connection.close(failure)
+            return sent.result()
+
+        try:
+            first = attempt()
+            _settle(reply, attempt() if isinstance(first.get("failure"), SessionEnded) else first)
+        except Exception as error:
+            failure = error if isinstance(error, Down) else Down(f"failed ({type(error).__name__})")
+            _settle(reply, {"failure": failure})
 
     def _connected(self) -> _Connection:
         with self._starting:
@@ -158,6 +177,8 @@ class Upstream:
             return connection
 
     def _shake_hands(self, connection: _Connection) -> None:
+        from importlib.metadata import version
+
         client = {"name": "vakra-mcp", "version": version("vakra-mcp")}
         params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
         self._ask(connection, "initialize", params)
@@ -177,10 +198,37 @@ class Upstream:
             cursors.append(page["nextCursor"])
 
     def _ask(self, connection: _Connection, method: str, params: Message) -> Message:
-        reply = connection.request(method, params, self._seconds * _START_LIMITS)
+        reply = connection.request(method, params, self._seconds * _START_LIMITS).result()
+        if "failure" in reply:
+            raise reply["failure"]
         if "error" in reply:
             raise Down(f"refused {method} with error {reply['error']['code']}")
         return dict(reply["result"])
+
+
+def reply_of(pending: Pending) -> Message:
+    """Wait for the upstream's `result` or `error`, under that name."""
+    if pending.cancelled():
+        raise ToolError("cancelled", "The client cancelled the call, and the upstream was told.")
+    if failure := pending.result().get("failure"):
+        raise ToolError("unavailable", f"The upstream {failure}.", "Try again.")
+    return pending.result()
+
+
+def _read_reply(message: Message) -> Message:
+    match message:
+        case {"failure": Down() as failure}:
+            return {"failure": failure}
+        case {"error": {"code": int(), "message": str()} as error}:
+            return {"error": error}
+        case {"result": dict(result)}:
+            return {"result": result}
+    return {"failure": Down("sent a reply that is not valid MCP")}
+
+
+def _settle(pending: Pending, reply: Message) -> None:
+    with suppress(InvalidStateError):  # it was cancelled, or has failed
+        pending.set_result(reply)
 
 
 def _is_tool(listed: object) -> bool:

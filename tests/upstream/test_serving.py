@@ -118,7 +118,7 @@ def test_an_upstream_that_dies_or_hangs_is_started_again_and_leaves_no_child(des
     with desk.serving(VAKRA_TIME_LIMIT="2", VAKRA_RESULT_LIMIT="1000") as server:
         assert "exited with status 3" in text(give(server, "death")["result"])
         assert "no reply within 2 s" in text(give(server, "hang")["result"])
-        assert all(map(is_gone, desk.logged("started") + desk.logged("child")))
+        eventually(lambda: all(map(is_gone, desk.logged("started") + desk.logged("child"))))
         assert "the limit is 1,000" in text(give(server, "long")["result"])
         assert "not valid MCP" in text(give(server, "invalid")["result"])
     errors = [call.error for call in recorded(desk)]
