@@ -138,12 +138,13 @@ def compile_command(
     from domains.compiler.command import compile_all, compile_drafted, compile_served
     from domains.drafts import save_draft
 
-    if upstream is not None and (db or documents or dialect):
+    address = upstream_address(upstream) if db is None else upstream
+    if address and (db or documents or dialect):
         raise InputError("--upstream goes with no --db, --documents or --dialect. Leave them out.")
     if questions and (draft or seed is not None):
         raise InputError("--draft and --seed are for drafting. Leave them out, or --questions.")
     if db is None:
-        if not (address := upstream_address(upstream)):
+        if not address:
             raise InputError("Missing option '--db', or --upstream for an MCP server.")
         if not questions:
             raise InputError("Missing option '--questions'. They can be drafted only from --db.")

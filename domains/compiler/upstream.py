@@ -187,7 +187,12 @@ def _plain_answer(response: str) -> Any:
     value = response_value(response)
     rows = rows_of(value)
     is_short = all(len(str(leaf).split()) <= _MOST_WORDS_IN_A_VALUE for leaf in leaves(value))
-    if not response.strip() or not is_short or any(row[1:] for row in rows):
+    if (
+        not response.strip()
+        or " sha256:" in response
+        or not is_short
+        or any(row[1:] for row in rows)
+    ):
         raise Rejected(f"It needs an 'answer'. Its last step gives: {one_line(response, 200)}")
     return [row[0] for row in rows] if len(rows) != 1 else rows[0][0]
 

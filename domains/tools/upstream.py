@@ -110,8 +110,9 @@ def tool_changes(pack: Pack, listed: Iterable[Definition]) -> str | None:
 
 def response_value(text: str) -> Any:
     """The JSON of a response, or else its text. Many servers send a list as one block an item."""
+    text = text.strip()
     try:
-        first, *others = _documents(text.strip())
+        first, *others = _documents(text)
     except (ValueError, RecursionError):
         return text
     value = [first, *others] if others else first

@@ -47,12 +47,13 @@ class _Connection:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def request(self, method: str, params: Message, seconds: float) -> Pending:
+        id, reply = next(self._ids), Pending()
+
         def forget(reply: Pending) -> None:
             del self._waiting[id]
             if reply.cancelled():
                 self.send(method="notifications/cancelled", params={"requestId": id})
 
-        id, reply = next(self._ids), Pending()
         self._waiting[id] = _Request(reply, time.monotonic(), seconds)
         reply.add_done_callback(forget)
         if self.failure:

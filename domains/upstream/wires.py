@@ -172,12 +172,16 @@ class HttpWire:
         if response.is_success and "event-stream" in response.headers.get("content-type", ""):
             events = httpx2.EventSource(response, max_event_size=None)
             yield from filter(None, (_parse(event.data.encode()) for event in events))
-        elif status == 404 and "mcp-session-id" in response.request.headers:
-            raise SessionEnded("ended our session")
         elif status in (401, 403):
             raise Down(f"refused access with status {status}. Check {AUTHORIZATION_VARIABLE}")
-        elif (reply := _parse(response.read())) and reply.get("id") == request["id"]:
+        elif (
+            status != 404
+            and (reply := _parse(response.read()))
+            and reply.get("id") == request["id"]
+        ):
             yield reply
+        elif status in (400, 404) and "mcp-session-id" in response.request.headers:
+            raise SessionEnded(f"ended our session with HTTP status {status}")  # many say 400
         elif response.is_redirect:
             raise Down("redirects to another URL. Give that one, which may only end in a slash")
         elif not response.is_success:

@@ -8,6 +8,7 @@ from domains.values import cell
 from evaluator.answers.tokens import keys_of
 from evaluator.outcome import Finding
 from evaluator.verdicts.calls import LinkedCall
+from evaluator.verdicts.content import Content
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.routes import Route, are_equivalent, same_table
 from evaluator.verdicts.strength import Strength
@@ -41,8 +42,10 @@ def _was_known(step: LinkedCall, evidence: Evidence) -> bool:
     if any(uses_tool_of(step, call) for call in calls):
         return False
     tries = (call for call in calls if any(uses_tool_of(c, call) for c in gold.consumers(step)))
-    passed = {keys_of(str(value)) for call in tries for value in call.values}
     wanted = gold.wanted_from(step)
+    if step.gives == "content":
+        return bool(wanted) and all(map(Content([call.given for call in tries]).holds, wanted))
+    passed = {keys_of(str(value)) for call in tries for value in call.values}
     return bool(wanted) and all(keys_of(str(value)) in passed for value in wanted)
 
 

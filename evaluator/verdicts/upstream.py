@@ -27,11 +27,11 @@ class ContentMatch:
     def strength(self, call: LinkedCall) -> Strength:
         step, content = self._step, call.content
         if not self._has_what_is_needed(call):
-            is_near = self._follows(call) and not self._contradicts(call)
-            if not is_near or step not in self._gold.finals or call.plan in self._earlier_hops:
+            if step not in self._gold.finals or not self._is_near(call):
                 return Strength.NONE
             # The answer may follow from it in a way that no rule here can see.
-            return Strength.WORKED_OUT if self._counts(call) else Strength.MAYBE_CHANCE
+            counts = self._counts(call) and self._follows(call)
+            return Strength.WORKED_OUT if counts else Strength.MAYBE_CHANCE
         if step not in self._gold.finals and self._was_passed_on(call):
             return Strength.FULL
         if self._contradicts(call):
@@ -41,7 +41,7 @@ class ContentMatch:
                 if is_about_golds and call.value == step.value
                 else Strength.MAYBE_CHANCE
             )
-        if self._shares_a_passage(call) or (self._follows(call) and self._means_the_same(call)):
+        if (self._follows(call) and self._means_the_same(call)) or self._shares_a_passage(call):
             return Strength.FULL
         return Strength.WORKED_OUT if self._can_pick_out(call) else Strength.MAYBE_CHANCE
 
@@ -67,15 +67,17 @@ class ContentMatch:
             if name in required or words_of([value]) & self._gold.subject(step)
         )
 
-    @cached_property
-    def _earlier_hops(self) -> set[object]:
-        return {hop.plan for hop in self._gold.trajectory.route([self._step])[1:]}
-
     def _has_what_is_needed(self, call: LinkedCall) -> bool:
         if not self._needed:
             return not call.content.cells  # the step found nothing
         holds_all = all(map(call.content.holds, self._needed))
         return holds_all and not all(self._is_echo(call, value) for value in self._needed)
+
+    def _is_near(self, call: LinkedCall) -> bool:
+        subject = self._gold.subject(self._step)
+        if any(call.plan == step.plan for step in self._gold.steps) or self._contradicts(call):
+            return False
+        return self._follows(call) or bool(subject & (self._passed(call) | call.content.words))
 
     def _is_echo(self, call: LinkedCall, value: Cell) -> bool:
         """The agent's own guess, handed back to it."""
@@ -130,32 +132,49 @@ class ContentMatch:
 
     def _shares_a_passage(self, call: LinkedCall) -> bool:
         """A search in other words that finds the very text which has gold's value."""
-        subject, step = self._gold.subject(self._step), self._step
-        for passage in step.content.records_with(self._wanted):
+        step, passed = self._step, self._passed(call)
+        subjects = (words_of([value]) & self._gold.subject(step) for value in step.values)
+        topics = [_stems(words) for words in subjects if words]
+        for passage in step.content.records_with(sorted(self._wanted, key=str)[:_MOST_PICKED]):
             if len(passage.words - words_of(self._wanted)) < _FEWEST_IN_A_PASSAGE:
                 continue
             texts = [value for value in passage.cells if isinstance(value, str)]
-            is_on_topic = not subject or _stems(subject) & _stems(
-                passage.words | self._passed(call)
-            )
+            is_on_topic = all(topic & _stems(passage.words | passed) for topic in topics)
             if is_on_topic and any(" " in t for t in texts) and all(map(call.content.holds, texts)):
                 return True
         return False
 
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        """What the agent could look for: the task's words, and those of hops that it has made."""
+        known = self._gold.trajectory.told_words
+        for fed in self._gold.feeders[self._step]:
+            match = ContentMatch(fed, self._gold, self._agent)
+            if any(match.strength(call) >= Strength.WORKED_OUT for call in self._agent.successes):
+                known |= words_of(self._gold.wanted_from(fed))
+        return known
+
     def _can_pick_out(self, call: LinkedCall) -> bool:
         """A wider result, in which each wanted value stands beside what gold looks it up by."""
         passed = self._passed(call)
-        if not self._needed or self._follows(call):
+        if not self._needed or self._follows(call) or self._is_about_another(call):
             return False
         if all(map(_is_frequent, self._needed)) and not self._has_same_field(call):
             return False
         return all(
             any(
-                self._is_covered(self._step, passed | record.words)
+                self._is_covered(self._step, passed | record.words & self._known)
                 for record in call.content.records_with([value])
             )
             for value in sorted(self._needed, key=str)[:_MOST_PICKED]
         )
+
+    def _is_about_another(self, call: LinkedCall) -> bool:
+        """One thing's record may name gold's subject too, as its manager or its neighbour."""
+        typed = call.values - self._agent.sources(call).keys()
+        others = [v for v in typed if not words_of([v]) <= self._gold.subject(self._step)]
+        is_list = isinstance(call.value, list) or max(call.content.lengths, default=0) > 1
+        return not is_list and any(isinstance(v, str) and call.content.holds(v) for v in others)
 
     def _has_same_field(self, call: LinkedCall) -> bool:
         golds, own, values = self._step.content, call.content, self._needed
@@ -180,11 +199,7 @@ def _are_alike(one: Cell, other: Cell) -> bool:
 
 
 def _is_frequent(value: Cell) -> bool:
-    return (
-        abs(value) < _SMALL
-        if isinstance(value, int)
-        else value != "" and is_commonplace(str(value))
-    )
+    return abs(value) < _SMALL if isinstance(value, int) else is_commonplace(str(value))
 
 
 def _stems(words: Iterable[str]) -> set[str]:

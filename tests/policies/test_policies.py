@@ -102,6 +102,15 @@ def test_max_calls_as_exports_write_it(count):
     assert parse_policy(f"rules: [{{max_calls: {count}}}]", topic=None).max_calls == 8
 
 
+def test_a_rule_can_say_which_tools_are_documents():
+    policy = parse_policy(
+        "rules: [documents: {tool: search_*}, allow: {source: documents}]", topic=None
+    )
+    assert policy.forbids("search_wiki", "api") is None
+    assert policy.forbids("get_order", "api") == "the policy allows only document retrievers"
+    assert policy.text.startswith("Tools named search_* are document retrievers. Use only")
+
+
 def test_an_agent_is_told_structured_rules_in_words():
     policy = parse_policy('\ufeff{\r\n\t"rules": [{"deny": {"source": "api"}}]}', topic=None)
     assert policy.text == "Do not use API tools."

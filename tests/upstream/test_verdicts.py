@@ -6,7 +6,7 @@ import tracestore
 from domains.catalog import open_domain
 from evaluator.attempt import attempt_from_trace
 from evaluator.verdicts import evaluate
-from tests.upstream.desk import ANN, CLOSE, step
+from tests.upstream.desk import ANN, CLOSE, entry, step
 from tests.upstream.helpdesk import SCHEMAS, result_of
 from vakra_common.upstream import result_text
 
@@ -106,6 +106,18 @@ CASES = {
         "Lyon",
         "argument_names invented_argument",
     ),
+    "a known hop skipped": (
+        "desk",
+        [step("read_file", file="ann.txt")],
+        1,
+        "argument_names invented_argument",
+    ),
+    "a record that only names him": (
+        "look",
+        [CY | {"response": '{"name": "Cy Dunn", "city": "Lyon", "manager": "Bob Ray"}'}],
+        "Lyon",
+        "possible_coincidence",
+    ),
     "a missing argument": ("city", [step("get_city")], "Lyon", "argument_names missing_argument"),
     "a wrong type": (
         "open",
@@ -200,3 +212,43 @@ def test_steps_are_linked_by_values_so_the_first_missed_hop_is_blamed(compiled):
     assert (outcome.first_break.step, outcome.first_break.call) == (2, 2)
     assert outcome.repair.gold_call.arguments == {"name": "Bob Ray"}
     assert outcome.repair.may_write == ()
+
+
+SENTENCE = "That day is sunny with light northerly winds and a high of 12 degrees."
+TEAMS = '[{"id": "t_3", "lead": "Al"}, {"id": "t_4", "lead": "Ida Roos"}]'
+
+
+def stated(response, **arguments):
+    return step("give", **arguments) | {"response": response}
+
+
+@pytest.mark.parametrize(
+    ("question", "gold", "steps", "answer"),
+    [
+        pytest.param(
+            "What is the high in New York on Monday?",
+            [stated(SENTENCE, city="New York", day="Monday")],
+            [stated(SENTENCE, city="Los Angeles", day="Monday")],
+            12,
+            id="the same sentence about another thing",
+        ),
+        pytest.param(
+            "Who leads Jo's team?",
+            [stated('{"team": "t_4"}', user="Jo"), stated('{"lead": "Ida Roos"}', team="t_4")],
+            [stated(TEAMS)],
+            "Ida Roos",
+            id="a list with no way to choose",
+        ),
+        pytest.param(
+            "What is the total of the orders of 2023?",
+            [stated("150", sql="SELECT sum(total) FROM orders WHERE year = 2023")],
+            [stated("[[110, 2023], [40, 2023], [7, 2022]]", sql="SELECT * FROM orders")],
+            150,
+            id="worked out from rows",
+        ),
+    ],
+)
+def test_a_right_answer_on_doubtful_evidence_is_undecided(desk, question, gold, steps, answer):
+    desk.compile([entry("t", question, answer, *gold)])
+    outcome = judge(open_domain("desk", desk.data), "t", steps, answer)
+    assert outcome.undecided_cause == "possible_coincidence", outcome.reason
