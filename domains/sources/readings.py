@@ -15,6 +15,7 @@ BLANKS = frozenset(("", "NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN"
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DAY, _YEAR, _MONTH = r"(?P<day>\d\d?)", r"(?P<year>\d{4})", r"(?P<month>\d\d?)"
 _NAMED = rf"(?P<month>(?i:{'|'.join(_MONTHS)}))[a-z]{{0,6}}\.?"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d+)?Z?)?")
 _TIME = (
     r"(?:,?[ T](?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>(?i:[ap]m))?(?P<zone>Z|[+-]\d\d(?::?\d\d)?)?(?:UTC)?)?"
@@ -56,21 +57,25 @@ def _moment(pattern: re.Pattern[str], type: Type, text: str) -> str | None:
     """As SQLite's date functions write it, in UTC if it names a zone."""
     if not (found := pattern.fullmatch(text)):
         return None
-    part = found.groupdict("")
-    month = part["month"] if part["month"].isdigit() else _MONTHS.index(part["month"].lower()) + 1
-    written = f"{part['year']}-{month:0>2}-{part['day']:0>2}"
-    if part.get("hour"):
-        hour = int(part["hour"])
-        hour = hour % 12 + 12 * (part["half"].lower() == "pm") if part["half"] else hour
-        written += f" {hour:02}:{part['minute']}:{part['second'] or '00'}{part['zone']}"
+    written = text if _ISO.fullmatch(text) else _as_iso(found.groupdict(""))
     try:
         moment = datetime.fromisoformat(written)
         moment = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     except (ValueError, OverflowError):
         return None
-    if type == "DATE":
+    if type == "DATE" or written[10::3] == " ::":  # it is in that form already
         return written
     return str(moment).rstrip("0") if moment.microsecond else str(moment)
+
+
+def _as_iso(part: dict[str, str]) -> str:
+    month = part["month"] if part["month"].isdigit() else _MONTHS.index(part["month"].lower()) + 1
+    day = f"{part['year']}-{month:0>2}-{part['day']:0>2}"
+    if not part.get("hour"):
+        return day
+    hour = int(part["hour"])
+    hour = hour % 12 + 12 * (part["half"].lower() == "pm") if part["half"] else hour
+    return f"{day} {hour:02}:{part['minute']}:{part['second'] or '00'}{part['zone']}"
 
 
 def _moments(habit: str, pattern: str) -> list[Reading]:
