@@ -148,13 +148,21 @@ def _select(connection: Connection, sql: str, batch: int = BATCH_ROWS) -> Batche
 
 
 def _ask(connection: Connection, sql: str, most: int, seconds: float) -> Sequence[Row]:
-    timer = threading.Timer(seconds, connection.interrupt)
+    done = threading.Event()
+
+    def stop() -> None:
+        while not done.wait(0.05):  # one interrupt could fall between binding and running
+            connection.interrupt()
+
+    timer = threading.Timer(seconds, stop)
     timer.start()
     try:
         with closing(_select(connection, sql, most)) as batches:
             return next(batches, [])
     finally:
+        done.set()
         timer.cancel()
+        timer.join()
 
 
 @contextmanager

@@ -183,18 +183,17 @@ def test_no_write_reaches_postgres(compiler, postgres, server):
     url = postgres(f"{SHOP}; CREATE SEQUENCE counter")
     start = (server / "log").stat().st_size
     assert len(compiler(url, *WRITES, ANY_QUESTION).refused) == len(WRITES)
-    log = (server / "log").read_text()[start:]
+    log = (server / "log").read_bytes()[start:].decode()
     assert log.count("BEGIN") == log.count("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") == 1
     assert not any(word in log for word in ("DELETE", "spare", "UPDATE", "nextval"))
 
 
-def test_a_slow_question_is_stopped_and_the_rest_go_on(compiler, engine, monkeypatch):
-    # The snapshot has the view's one row, while the source works it out for each use.
-    db = engine(f"""{SHOP}; CREATE VIEW slow AS SELECT sum(n % 7) AS total
-        FROM generate_series(1, 1000) a(n), generate_series(1, 1000) b(m) WHERE n + m > 3""")
-    monkeypatch.setenv("VAKRA_TIME_LIMIT", "0.2")
-    many = " + ".join(f"(SELECT total + {n} FROM slow)" for n in range(200))
-    refused = compiler(db, f"SELECT {many}", "SELECT count(*) FROM maker").refused
+def test_a_slow_question_is_stopped_and_the_rest_go_on(compiler, engine, monkeypatch, request):
+    # The snapshot has the view's one row, while the source works it out again.
+    wait = "pg_sleep(2)" if "postgres" in request.node.name else "sleep_ms(2000)"
+    db = engine(f"{SHOP}; CREATE VIEW slow AS SELECT {wait}::text AS waited")
+    monkeypatch.setenv("VAKRA_TIME_LIMIT", "1")
+    refused = compiler(db, "SELECT waited FROM slow", "SELECT count(*) FROM maker").refused
     assert "time" in refused["row 1"] and compiler.answer(2) == 3
 
 
