@@ -188,6 +188,7 @@ def _question(
 ) -> Question:
     for value in answer if isinstance(answer, list) else [answer]:
         _require_unstated(text, value)
+        require("?" not in str(value))  # the evaluator would take it for a doubt
     # The evaluator tells by a value which call fed which, so no id may be there by chance.
     found = [key for thing, key in (*about.passed, (about.thing, about.key)) if thing.has_id]
     require(not (about.steps and any(mentions(text, key) for key in found)))

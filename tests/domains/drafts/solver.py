@@ -13,7 +13,7 @@ from domains.compiler.words import plural, singular, snake
 SIZES = {"milliseconds": 1, "seconds": 1e3, "minutes": 6e4, "bytes": 1, "kilobytes": 1e3}
 SIZES |= {"megabytes": 1e6, "centimetres": 1, "metres": 100, "inches": 2.54, "grams": 1}
 SIZES |= {"kilograms": 1e3, "thousands": 1e3, "millions": 1e6, None: 1}
-WORDS = r"((?:(?! the | whose )[A-Za-z ])+?)"
+WORDS = r"((?:(?! the | whose | with )[A-Za-z ])+?)"
 
 
 class Stuck(Exception):
