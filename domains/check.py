@@ -52,10 +52,8 @@ def check_domain(domain: Domain) -> Checked:
     if domain.published:
         checked.mismatches += (Mismatch(None, None, problem) for problem in verify(domain))
     if domain.pack.manifest.upstream_tools:
-        checked.notes.append(
-            "No gold was replayed, as only the upstream can run it. The compile checked it, and "
-            "compiling again renews its stored responses."
-        )
+        renew = "" if domain.published else " Compile again to run it and renew its responses."
+        checked.notes.append(f"No gold was replayed, as only the upstream can run it.{renew}")
         return checked
     try:
         domain.database.rows("SELECT count(*) FROM sqlite_master")
