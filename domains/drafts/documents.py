@@ -23,10 +23,11 @@ class Reading:
     key: Key
     search: str
     supplies: Any
+    card_of: Attribute | None = None  # it reads that value's card, and not the row's document
 
     @property
     def document(self) -> str:
-        return _id(self.thing, self.key)
+        return _id(self.thing, self.key) + (f"/{snake(self.card_of.label)}" if self.card_of else "")
 
 
 def reading(thing: Thing, attribute: Attribute, key: Key) -> Reading:
@@ -58,6 +59,13 @@ def write_documents(
         facts = [_sentence(thing, a, key) for a in thing.withheld if key in a.values]
         if facts:
             yield {"id": _id(thing, key), "title": _title(thing, key), "text": " ".join(facts)}
+
+
+def write_card(step: Reading, attribute: Attribute) -> dict[str, str]:
+    """A search by meaning often misses a value among a document's other words."""
+    value = attribute.values[step.key]
+    text = f"{value} is the {attribute.label} of {_title(step.thing, step.key)}."
+    return {"id": step.document, "title": f"{attribute.label}: {value}", "text": text}
 
 
 def _title(thing: Thing, key: Key) -> str:

@@ -15,7 +15,7 @@ from domains.compiler.words import snake
 from domains.drafts import asks, references
 from domains.drafts.asks import Question
 from domains.drafts.chains import chain
-from domains.drafts.documents import Reading, withhold, write_documents
+from domains.drafts.documents import Reading, withhold, write_card, write_documents
 from domains.drafts.references import Reference, best, best_documented, hop, leap, pick
 from domains.drafts.survey import categories, survey
 from domains.drafts.things import Attribute, Group, Key, Thing, Unfit, require
@@ -108,7 +108,10 @@ def draft(schema: Schema, size: int, seed: int) -> Draft:
         else:
             del parts[part]
     documents = {
-        snake(thing.nouns): list(write_documents(random, thing, drafter.documented[thing]))
+        snake(thing.nouns): [
+            *write_documents(random, thing, drafter.documented[thing]),
+            *drafter.cards[thing].values(),
+        ]
         for thing in things
         if thing.withheld
     }
@@ -127,6 +130,7 @@ class _Drafter:
         self._uses: Counter[Hashable] = Counter()
         self._barren: set[_Form] = set()
         self._tools: dict[tuple[str, str], Lookup] = {}
+        self.cards: dict[Thing, dict[str, dict[str, str]]] = defaultdict(dict)
         self.documented: dict[Thing, list[Key]] = defaultdict(list)
 
     def entries(self, part: _Part) -> Iterator[Entry]:
@@ -201,6 +205,8 @@ class _Drafter:
         for step in question.steps:
             if isinstance(step, Reading):
                 thing, key = step.thing, step.key
+                if step.card_of:
+                    self.cards[thing][step.document] = write_card(step, step.card_of)
                 self.documented[thing] += thing.namesakes[loose(thing.names[key])]
                 lookups += (reader(thing, near, key) for near in thing.attributes)
         self.documented[question.about.thing] += [question.about.key, *question.about.rivals]

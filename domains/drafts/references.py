@@ -130,7 +130,7 @@ def by_document(random: Random, thing: Thing) -> Reference:
     require(thing.has_own_name(key) and len(attribute.rows[value]) == 1)
     require(sum(loose(value) in loose(other) for other in attribute.rows) == 1)
     require(loose(value) not in loose(thing.names[key]))
-    step = Reading(thing, key, f"{thing.noun} whose {attribute.label} is {value}", key)
+    step = Reading(thing, key, f"{thing.noun} whose {attribute.label} is {value}", key, attribute)
     phrase = f"the {thing.noun} whose {attribute.label} is {quoted(value)}"
     return Reference(thing, key, phrase, (step,), frozenset({"cross_source"}))
 

@@ -233,7 +233,8 @@ class Solver:
             return m[1], *row
         if m := re.fullmatch(rf'the {WORDS} whose {WORDS} is "([^"]*)"', phrase):
             found = self.passages(f"{m[1]} with the {m[2]} {m[3]}")
-            title = next(title for title, text in found if f" is {m[3]}." in text)
+            text = next(text for title, text in found if title == f"{m[2]}: {m[3]}")
+            title = text.removeprefix(f"{m[3]} is the {m[2]} of ")[:-1]
             name, key = re.fullmatch(rf"(.*) \({m[1]}(?: \w+ (.*))?\)", title).groups()
             return (
                 m[1],
