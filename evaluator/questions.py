@@ -24,7 +24,7 @@ _NOTE = "# These are an agent's own calls and answers. Check each one, and corre
 
 def as_questions(entries: Sequence[Entry], data: Path | None) -> str:
     """One entry for each task, from its latest answered episode. The others have no gold."""
-    entries = [e for e in entries if e.episode.task_id and not e.episode.repair]
+    entries = [e for e in entries if e.episode.task_id]
     names = sorted({entry.episode.domain for entry in entries})
     if len(names) != 1:
         raise InputError(

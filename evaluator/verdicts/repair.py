@@ -12,12 +12,13 @@ from evaluator.verdicts.terms import Terms
 from vakra_common.repairs import GivenCall, Repair
 
 _NEVER_RAN = (HELD_BACK, CANCELLED, "unavailable")
+_LONGEST_CALLS = 100_000  # characters; saved results hold them whole
 
 
 def repair_for(terms: Terms, finding: Finding, evidence: Evidence | None) -> Repair | None:
     """None if no call can be put in, or if the episode has no trace to play again."""
     repair = _repair(terms, finding, evidence)
-    if repair is None:
+    if repair is None or len(str(repair.own_calls)) > _LONGEST_CALLS:
         return None
     calls = filter(None, (*repair.own_calls, repair.gold_call))
     tools = filter(None, (terms.toolbox.tools.get(call.tool) for call in calls))
