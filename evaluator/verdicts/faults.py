@@ -22,6 +22,7 @@ from evaluator.verdicts.calls import (
 )
 from evaluator.verdicts.evidence import Evidence
 from evaluator.verdicts.replay import ReplayedGold
+from evaluator.verdicts.strength import document_step_strength
 from vakra_common.errors import nearest, shorten
 from vakra_common.llm_rejected_calls import UNNAMED
 
@@ -206,7 +207,8 @@ def _type_missed(call: LinkedCall, name: str) -> str | None:
 def _missed_search(step: LinkedCall, call: LinkedCall, gold: ReplayedGold) -> Fault:
     query, wanted = call.settings["question"], gold.wanted_from(step)
     sought = f"holds {quote(min(wanted, key=str))}" if wanted else "is one of gold's"
-    reason = f"{named(call)} searched for {quote(query)}, and no passage found {sought}"
+    some = "one of the passages" if document_step_strength(step, call, gold) else "no passage"
+    reason = f"{named(call)} searched for {quote(query)}, and {some} found {sought}"
     carried = [value for fed in gold.feeders[step] for value in gold.wanted_from(fed)]
     if not carried or any(mentions(query, value) for value in carried):
         return Fault(Cause.retrieval_missed, reason)
