@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from sqlglot import exp
 
+from domains.compiler.digests import require_same_data
 from domains.compiler.documents import read_documents
 from domains.compiler.endpoints import ToolSet
 from domains.compiler.fit import stated_answer, suspicions, ungiven_argument
@@ -51,6 +52,7 @@ def compile_domain(
     """
     asked = questions if isinstance(questions, Questions) else read_questions(questions)
     asked = asked.about(name, database.stem)
+    require_same_data(asked, Schema(database))  # first, as a withheld column may be what is gone
     schema = Schema(database, asked.withheld)
     generate = generate and asked.generate
     passages = read_documents(documents) if documents else {}
@@ -114,6 +116,7 @@ class _Build:
         self._report.problems += (problem for _, problem in asked.unreadable)
         self._layouts: dict[ParsedEntry, Layout] = {}
         self._on_progress = on_progress
+        self._tables_read: set[str] = set()
 
     def read(self, schema: Schema, tools: ToolSet, *, hints: bool) -> list[ParsedEntry]:
         """Give every entry its tools, and return those that can also be tasks."""
@@ -124,6 +127,7 @@ class _Build:
             item = None
             with self._noting(entry, "tool"):
                 item = _read_entry(entry, schema, tools)
+                self._note_leaks(item, schema)
             if item and entry.capabilities != ():
                 with self._noting(entry, "task"):
                     _require_one_split(item, first_with)
@@ -180,10 +184,23 @@ class _Build:
         for task, _ in made:
             report.tasks[task.capability] += 1
             report.generated += task.generated
-        report.problems = sorted(
-            dict.fromkeys(report.problems), key=lambda problem: int(problem.where.split()[-1])
-        )
+        report.problems = sorted(dict.fromkeys(report.problems), key=_place)
+        report.warnings.sort(key=_place)
         return report
+
+    def _note_leaks(self, item: ParsedEntry, schema: Schema) -> None:
+        """Once for each view. A chain's universe shows the columns that its query leaves out."""
+        names = {name for query, _ in item.results for name in query.scope.table_names}
+        for name in sorted(names - self._tables_read):
+            self._tables_read.add(name)
+            with suppress(ToolError):  # a view too slow to read whole
+                for shown, hidden in schema.leaks(name):
+                    reason = (
+                        f"The view {name} shows {hidden.table}.{hidden.name}, which is withheld. "
+                        f"Add {name}.{shown.name} to 'withheld'."
+                    )
+                    entry = item.entry
+                    self._report.warnings.append(Suspicion(entry.where, entry.question, reason))
 
     @contextmanager
     def _noting(self, entry: Entry, missing: Literal["tool", "task", "chain"]) -> Iterator[None]:
@@ -195,6 +212,11 @@ class _Build:
             if missing == "chain" and not (entry.capabilities is None or 2 in entry.capabilities):
                 missing = "task"  # a chain is all that it asked for
             self._report.problems.append(Problem(entry.where, entry.question, missing, reason))
+
+
+def _place(found: Problem | Suspicion) -> tuple[bool, int]:
+    """The file's tools come before its rows."""
+    return not found.where.startswith("tool "), int(found.where.split()[-1])
 
 
 def _read_entry(entry: Entry, schema: Schema, tools: ToolSet) -> ParsedEntry:

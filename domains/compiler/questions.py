@@ -13,6 +13,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StringConstraints,
     ValidationError,
     model_validator,
 )
@@ -139,6 +140,11 @@ class _Settings(_Model):
     generate: bool = True
     withheld: Annotated[tuple[str, ...], BeforeValidator(_as_words)] = ()
     tools: tuple[dict[str, Any], ...] = ()
+    drafted_from: dict[Annotated[str, StringConstraints(strip_whitespace=False)], str] = {}
+
+
+_ENTRY_FIELDS = {*Entry.model_fields, *_OTHER_NAMES, "tool_name", "tool_description"} - {"where"}
+_FILE_FIELDS = {*_Settings.model_fields, "questions", "topic", "description", "split", "dialect"}
 
 
 @dataclass(frozen=True)
@@ -151,6 +157,7 @@ class Questions:
     misspelt: dict[str, str] = field(default_factory=dict)  # ignored fields, and the likely one
     generate: bool = True
     withheld: tuple[str, ...] = ()  # as table.column
+    drafted_from: dict[str, str] = field(default_factory=dict)  # a digest of each table
 
     @property
     def database_ids(self) -> list[str]:
@@ -180,7 +187,7 @@ def read_questions(path: Path, kind: type[Entry] = Entry) -> Questions:
     except ValidationError as error:
         raise InputError(f"{path}: {_explain(error)}") from error
     questions = Questions(
-        path, topic or None, description, generate=settings.generate, withheld=settings.withheld
+        path, topic or None, description, **settings.model_dump(exclude={"tools"})
     )
     tools = [(f"tool {n}", _as_entry(tool)) for n, tool in enumerate(settings.tools, 1)]
     for where, record in (*tools, *records):
@@ -196,7 +203,9 @@ def read_questions(path: Path, kind: type[Entry] = Entry) -> Questions:
             reason = _explain(error)
         problem = Problem(where, str(fields.get("question", "")), "tool", reason)
         questions.unreadable.append((fields.get("db_id"), problem))
-    questions.misspelt.update(_misspelt(record for _, record in records))
+    questions.misspelt.update(_misspelt((record for _, record in records), _ENTRY_FIELDS, 0.85))
+    if "question" not in header:  # or the file is one entry
+        questions.misspelt.update(_misspelt([header], _FILE_FIELDS, 0.75))
     if not questions.entries:
         first = questions.unreadable[0][1] if questions.unreadable else None
         cause = f" ({first.where}: {first.reason})" if first else ""
@@ -225,11 +234,12 @@ def _standard_fields(record: dict[str, Any]) -> dict[str, Any]:
     return {"tool": flat, **fields}
 
 
-def _misspelt(records: Iterable[Any]) -> Iterator[tuple[str, str]]:
+def _misspelt(
+    records: Iterable[Any], known: set[str], likeness: float
+) -> Iterator[tuple[str, str]]:
     used = {key for record in records if isinstance(record, dict) for key in record}
-    known = {*Entry.model_fields, *_OTHER_NAMES, "tool_name", "tool_description"} - {"where"}
     for key in sorted(used - known):
-        for match in get_close_matches(key, known, n=1, cutoff=0.85):
+        for match in get_close_matches(key, known, n=1, cutoff=likeness):
             yield key, match
 
 

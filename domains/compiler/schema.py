@@ -3,15 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
 from domains.compiler.words import singular, spaced
 from domains.errors import ToolError
+from domains.sources.snapshot import WAS_A_VIEW
 from domains.sqlite.database import Database, quote
 from vakra_common.errors import InputError, did_you_mean
 from vakra_common.files import read_text
@@ -21,6 +23,10 @@ Content = Literal["nothing", "numbers", "dates", "numbers as text", "amounts as 
 
 FEW_VALUES = 8
 _NUMBER = re.compile(r" *-?\$?(\d+|\d{1,3}(,\d{3})+)(\.\d+)? *")
+_GIVE_DATA = (
+    "Give --db a SQLite or DuckDB file, a folder of CSV or Parquet files, or an address such as "
+    "postgresql://USER@HOST/DATABASE. Save a workbook's sheets as CSV, and load a dump first."
+)
 _SAMPLED_ROWS = 2_000
 _LONGEST_EXAMPLE = 60
 _LONGEST_NOTE = 160
@@ -61,7 +67,7 @@ class SchemaTable:
 class Schema:
     def __init__(self, path: Path, withheld: Sequence[str] = ()) -> None:
         if not path.is_file():
-            raise InputError(f"There is no database at {path}. Give --db a SQLite file.")
+            raise InputError(f"There is no database at {path}. {_GIVE_DATA}")
         self.database = Database(path)
         self._tables: dict[str, SchemaTable] = {}
         self._samples: dict[SchemaColumn, list[Any]] = {}
@@ -71,18 +77,45 @@ class Schema:
             sql = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
             self._names = {name.lower(): name for (name,) in self.database.rows(sql)}
         except ToolError as error:
-            raise InputError(f"Cannot read {path} ({error}). Give --db a SQLite file.") from error
+            raise InputError(f"Cannot read {path} ({error}). {_GIVE_DATA}") from error
         if not self._names:
-            raise InputError(f"{path} has no tables. Give --db the SQLite file with your data.")
+            raise InputError(f"{path} has no tables. Check that --db names your data.")
         notes = path.parent.glob("database_description/*.csv")
         self._note_files = {file.stem.lower(): file for file in notes}
         self._withheld = {name.lower() for name in withheld}
-        for name in withheld:
-            self._require_column(name)
+        self._hidden = [self._require_column(name) for name in withheld]
 
     @property
     def table_names(self) -> list[str]:
         return list(self._names.values())
+
+    @cached_property
+    def views(self) -> set[str]:
+        """Also those of a source, which its snapshot holds as tables."""
+        sql = "SELECT name FROM sqlite_master WHERE type = 'view' OR instr(sql, ?)"
+        return {name for (name,) in self.database.rows(sql, [WAS_A_VIEW])}
+
+    @property
+    def own_tables(self) -> list[str]:
+        """The ordinary tables: no views, and none that SQLite keeps for itself."""
+        sql = "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
+        return sorted({name for (name,) in self.database.rows(sql)} - self.views)
+
+    def leaks(self, view: str) -> Iterator[tuple[SchemaColumn, SchemaColumn]]:
+        """Each column of a view that shows a withheld one, going by its values, and that one."""
+        hidden = [column for column in self._hidden if column.table != view]
+        table = self.table(view) if view in self.views else None
+        for shown, column in product(table.columns.values() if table else (), hidden):
+            # Numbers, and the values of a short list, also match by chance.
+            is_telling = shown.name.lower() == column.name.lower() or (
+                self.holds(shown) not in ("numbers", "nothing") and not self.has_few_values(shown)
+            )
+            if is_telling and not shown.is_withheld and self.holds(shown) != "nothing":
+                theirs = f"SELECT {quote(column.name)} FROM {quote(column.table)}"
+                name = quote(shown.name)
+                own = f"SELECT {name} FROM {quote(view)} WHERE {name} != ''"
+                if not self.database.rows(f"{own} EXCEPT {theirs} LIMIT 1"):
+                    yield shown, column
 
     def table(self, name: str) -> SchemaTable | None:
         key = name.lower()
@@ -125,15 +158,17 @@ class Schema:
                     texts.update(cell.lower() for cell in cells if len(cell) <= _LONGEST_EXAMPLE)
         return texts
 
-    def _require_column(self, full_name: str) -> None:
+    def _require_column(self, full_name: str) -> SchemaColumn:
         names = (name for name in self.table_names if full_name.lower().startswith(name.lower()))
         tables = filter(None, map(self.table, names))
-        known = [f"{table.name}.{c.name}" for table in tables for c in table.columns.values()]
-        if full_name.lower() not in map(str.lower, known):
-            raise InputError(
-                f"'withheld' names {full_name!r}, which the database lacks. Write it as "
-                f"table.column. {did_you_mean(full_name, known or self.table_names)}"
-            )
+        known = {f"{table.name}.{c.name}": c for table in tables for c in table.columns.values()}
+        for name, column in known.items():
+            if name.lower() == full_name.lower():
+                return column
+        raise InputError(
+            f"'withheld' names {full_name!r}, which the database lacks. Write it as "
+            f"table.column. {did_you_mean(full_name, known or self.table_names)}"
+        )
 
     def _values(self, column: SchemaColumn, test: str, most: int) -> list[Any]:
         name = quote(column.name)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import yaml
 
+from domains.compiler.digests import digests
 from domains.compiler.schema import Schema
 from domains.drafts.drafter import Draft, draft
 from domains.drafts.survey import MOST_ROWS
@@ -31,7 +32,8 @@ def save_draft(
     """
     drafts = pack_folder(name, data).with_name(f"{name}.drafts")
     try:
-        made = draft(Schema(database), size or DEFAULT_SIZE, seed)
+        made = draft(schema := Schema(database), size or DEFAULT_SIZE, seed)
+        origin = digests(schema, (t for t in schema.own_tables if t not in made.too_large))
     except ToolError as error:
         raise InputError(f"Cannot draft from {database}: {error}") from error
     if made.too_large:
@@ -44,7 +46,7 @@ def save_draft(
             "column descriptions (see docs/compiler.md), or write questions and give --questions."
         )
     try:
-        folder = _save(_texts(made, seed), drafts)
+        folder = _save(_texts(made, seed, origin), drafts)
     except OSError as error:
         raise InputError(f"Cannot write in {drafts}: {error.strerror}. Check --data.") from error
     if size and len(made.questions) < size:
@@ -54,10 +56,11 @@ def save_draft(
     return folder / "questions.yaml", folder / "documents" if made.documents else None
 
 
-def _texts(made: Draft, seed: int) -> dict[str, str]:
+def _texts(made: Draft, seed: int, origin: dict[str, str]) -> dict[str, str]:
     parts = [
         _HEADING.format(seed=seed),
         _yaml({"dialect": "sqlite", "generate": False, "withheld": made.withheld}),
+        _yaml({"drafted_from": origin}),
     ]
     for heading, entries in (("tools", made.tools), ("questions", made.questions)):
         parts.append(f"{heading}:\n" + "\n".join(_yaml([entry]) for entry in entries))

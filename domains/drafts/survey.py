@@ -62,9 +62,8 @@ class _Table:
 
 def survey(schema: Schema) -> tuple[list[Thing], list[str]]:
     """The things, and the names of the tables that are too large to read."""
-    sql = "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
     tables, too_large = [], []
-    for name in sorted(name for (name,) in schema.database.rows(sql)):
+    for name in schema.own_tables:
         if schema.database.rows(f"SELECT 1 FROM {quote(name)} LIMIT 1 OFFSET {MOST_ROWS}"):
             too_large.append(name)
         elif table := _read(schema, name):

@@ -20,6 +20,7 @@ from domains.sources.tables import Progress, Source, SourceError, Table, quoted,
 from vakra_common.errors import InputError, warn
 
 SNAPSHOTS = "snapshots"
+WAS_A_VIEW = "/* the rows of a view */"  # SQLite keeps a comment in a table's definition
 _DESCRIPTIONS = "database_description"
 # Rows wait in a temporary database until their keys are known.
 _SETUP = """
@@ -126,7 +127,8 @@ def _store(connection: sqlite3.Connection, table: Table) -> None:
         f" REFERENCES {quoted(key.parent.stored_as)} {listed(key.parent_columns)}"
         for key in table.foreign_keys
     )
-    connection.execute(f"CREATE TABLE main.{name} ({', '.join(parts)})")
+    mark = WAS_A_VIEW if table.is_view else ""
+    connection.execute(f"CREATE TABLE main.{name} ({mark}{', '.join(parts)})")
     try:
         connection.execute(f"INSERT INTO main.{name} SELECT * FROM {staged}")
     except sqlite3.IntegrityError as error:

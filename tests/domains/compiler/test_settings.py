@@ -6,9 +6,10 @@ import pytest
 
 from domains.check import check_domain
 from domains.compiler import compile_domain
+from domains.compiler.questions import read_questions
 from domains.domain import Domain
 from domains.pack import Pack
-from tests.domains.compiler.shop import Compiled, create
+from tests.domains.compiler.shop import SHOP, Compiled, create
 from tests.domains.compiler.test_generated import ENTRIES
 from vakra_common.errors import InputError
 
@@ -73,3 +74,34 @@ def test_an_answer_may_add_up_the_calls_of_one_tool(tmp_path, answer, tasks):
     steps = [{"sql": PRICE.format(name)} for name in ("Kettle", "Mixer", "Blender")]
     entry = {"question": "A Kettle, a Mixer and a Blender?", "steps": steps, "answer": answer}
     assert Compiled(tmp_path, entry).report.tasks[3] == tasks
+
+
+def test_a_misspelt_setting_is_noticed(tmp_path):
+    settings = {"witheld": [], "tool": [], "version": 2, "topic": "Shops"}
+    (tmp_path / "q.json").write_text(json.dumps({**settings, "questions": [KETTLE]}))
+    assert read_questions(tmp_path / "q.json").misspelt == {"witheld": "withheld", "tool": "tools"}
+    (tmp_path / "q.json").write_text(json.dumps({**KETTLE, "tool": "price_of"}))
+    assert read_questions(tmp_path / "q.json").misspelt == {}
+
+
+@pytest.mark.parametrize(
+    ("columns", "also", "leak"),
+    [
+        ("id, code", [], "code"),
+        ("id, code AS secret", [], "secret"),
+        ("id, code", ["card.code"], None),
+        ("id, 'none' AS code", [], None),
+    ],
+)
+def test_a_view_of_a_withheld_column_gives_a_warning(tmp_path, columns, also, leak):
+    script = f"""
+        CREATE TABLE pin AS SELECT p.id * 9 + m.id AS id, p.name || m.name AS code
+        FROM product p, maker m;
+        CREATE VIEW card AS SELECT {columns} FROM pin WHERE id > 11"""
+    database = create(tmp_path / "shop.sqlite", SHOP + script)
+    entries = [{"question": "How many cards?", "sql": "SELECT count(*) FROM card"}, KETTLE]
+    asked = tmp_path / "q.json"
+    asked.write_text(json.dumps({"withheld": ["pin.code", *also], "questions": entries}))
+    report = compile_domain("shop", database=database, questions=asked, folder=tmp_path / "shop")
+    fixes = [(found.where, found.reason.split(". ")[-1]) for found in report.warnings]
+    assert fixes == ([("row 1", f"Add card.{leak} to 'withheld'.")] if leak else [])

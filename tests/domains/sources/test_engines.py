@@ -7,6 +7,7 @@ import duckdb
 import psycopg
 import pytest
 
+from domains.compiler.schema import Schema
 from domains.sources import snapshot
 from tests.domains.sources.compiling import ANY_QUESTION, PASSWORD, duckdb_file
 
@@ -347,3 +348,10 @@ def test_a_missing_extra_gives_the_install_command(compiler, tmp_path, monkeypat
         monkeypatch.setitem(sys.modules, library, None)
     assert "pip install '.[sources]'" in compiler(db, status=2).err
     compiler.files(t="n\n1\n")  # CSV needs none
+
+
+def test_a_view_is_still_known_for_one_in_the_snapshot(compiler, engine):
+    compiler(engine(f"{SHOP}; CREATE VIEW listed AS SELECT name FROM product"))
+    schema = Schema(compiler.pack.database_path, ["product.name"])
+    assert schema.views == set(schema.table_names) - set(schema.own_tables) == {"listed"}
+    assert [shown.name for shown, _ in schema.leaks("listed")] == ["name"]
