@@ -4,21 +4,31 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
+from statistics import median
 from typing import Any
 
 from domains.drafts import tools
 from domains.drafts.documents import Reading, reading
-from domains.drafts.references import MOST_COMPARED, Reference, Step, pick
-from domains.drafts.things import Attribute, Group, Key, require
-from domains.drafts.tools import PREVIEW, Lookup
-from domains.drafts.wording import MULTIPLES, Unit, loose
+from domains.drafts.references import MOST_COMPARED, Reference, Step, named, pick
+from domains.drafts.things import LONG_LIST, Attribute, Group, Key, require
+from domains.drafts.tools import PAGE, PREVIEW, Lookup
+from domains.drafts.wording import (
+    MULTIPLES,
+    Unit,
+    extremes,
+    having,
+    loose,
+    preposition,
+    superlative,
+)
 from domains.values import mentions, scaled
 
 _ADDS_UP = re.compile(
     r"^number of|\b(amount|area|budget|cost|duration|length|population|price|quantity|revenue|"
     r"runtime|sales|size|total|weight)$"
 )
-_LONGEST_LIST = 60
+_PLACES = ("second", "third", "fourth", "fifth")
+_MOST_SHARED = 15
 _SAMPLED = 20
 FEWEST_COUNTED = 10  # with fewer, reading every row is as natural as the counting tool
 
@@ -39,15 +49,15 @@ def name(random: Random, about: Reference) -> Question:
     require(thing.names[about.key] not in map(thing.names.get, about.rivals))
     # As a list, a name that the last call does not return is still read as a value.
     answer = thing.names[about.key]
-    return _question(
-        f"Name {about.phrase}.", about, [], answer=[answer] if "fan_out" in about.tags else answer
-    )
+    text = about.which or f"Name {about.phrase}."
+    about = replace(about, lead=about.lead[:-1]) if about.which else about
+    return _question(text, about, [], answer=[answer] if "fan_out" in about.tags else answer)
 
 
 def attribute(random: Random, about: Reference) -> Question:
     asked = _telling(random, about, about.thing.attributes)
     step, value = tools.reader(about.thing, asked, about.key), asked.values[about.key]
-    text = f"What is the {asked.label} of {about.phrase}"
+    about, text = _asking(about, asked)
     if asked.kind == "measure":
         return _amount(random, text, about, step, asked, value)
     return _question(f"{text}?", about, [step], answer=value)
@@ -62,13 +72,13 @@ def documented(random: Random, about: Reference) -> Question:
     )
     # Nothing in the question warns that the documents have others of this name.
     if namesakes := [k for k in thing.namesakes[loose(thing.names[key])] if k != key]:
-        about = replace(
-            about, rivals=(*about.rivals, *namesakes), tags=about.tags | {"shared_name"}
-        )
+        tags = about.tags.union(["shared_name"] * (len(thing.called(thing.names[key])) > 1))
+        about = replace(about, rivals=(*about.rivals, *namesakes), tags=tags)
     asked = _telling(random, about, thing.withheld)
     value, unit = asked.values[key], asked.units[0].name
     require(loose(value) not in loose(thing.names[key]) and len(namesakes) < MOST_COMPARED)
-    text = f"What is the {asked.label} of {about.phrase}{f', in {unit}' if unit else ''}?"
+    about, text = _asking(about, asked)
+    text = " ".join([*about.lead, f"{text}, in {unit}?" if unit else f"{text}?"])
     _require_unstated(text, value)
     step = reading(thing, asked, key)
     if about.name:  # the documents have the name too
@@ -77,12 +87,12 @@ def documented(random: Random, about: Reference) -> Question:
 
 
 def count(random: Random, about: Reference) -> Question:
-    group = pick(random, about.groups)
+    group, about = pick(random, about.groups), about.brief
     size = _own(about, lambda key: len(group.of(key)))
     require(size > 2)
-    text = f"How many {group.member.nouns} does {about.phrase} have?"
+    text = f"How many {group.member.nouns} does {about.subject} have?"
     if not group.is_owned:
-        members = group.phrase(about.phrase, about.name).removeprefix(f"the {group.member.nouns} ")
+        members = about.members(group).removeprefix(f"the {group.member.nouns} ")
         text = f"How many {group.member.nouns} are there {members}?"
     return _question(text, about, [tools.count(group, about.key)])
 
@@ -97,8 +107,8 @@ def aggregate(random: Random, about: Reference) -> Question:
 
     require(len(set(values)) > 1)
     step = tools.aggregate(group, asked, about.key, is_sum=is_sum)
-    members = group.phrase(about.phrase, about.name)
-    text = f"What is the {'combined' if is_sum else 'average'} {asked.label} of {members}"
+    about = about.brief
+    text = _summing("total" if is_sum else "average", asked, about.members(group))
     return _amount(random, text, about, step, asked, _own(about, result))
 
 
@@ -112,12 +122,8 @@ def threshold(random: Random, about: Reference) -> Question:
         return sum(v > bound if strict else v >= bound for v in _values(group, asked, key))
 
     require(2 < _own(about, result) < len(values))
-    members = group.phrase(about.phrase, about.name)
-    test = f"{'more than' if strict else 'at least'} {words}"
-    having = f"{'an' if re.match('[aeio]', asked.label) else 'a'} {asked.label} of {test}"
-    if asked.label.startswith("number of"):
-        having = asked.label.replace("number of", test)
-    text = f"Of {members}, how many have {having}?"
+    about, test = about.brief, f"{'more than' if strict else 'at least'} {words}"
+    text = f"How many of {about.members(group)} have {having(asked.label, test)}?"
     step = tools.threshold(group, asked, about.key, bound, strict=strict)
     return _question(text, about, [step], tag)
 
@@ -143,39 +149,84 @@ def total_count(random: Random, about: Reference) -> Question:
     require(2 < len(keys) <= MOST_COMPARED and all(map(inner.of, keys)))
     total = _own(about, lambda key: sum(len(inner.of(member)) for member in outer.of(key)))
     require(total > len(keys))
-    members = outer.phrase(about.phrase, about.name)
-    text = f"How many {inner.member.nouns} do {members} have in all?"
+    about = about.brief
+    text = f"How many {inner.member.nouns} do {about.members(outer)} have in all?"
     steps = [tools.members(outer, about.key), *(tools.count(inner, key) for key in keys)]
     tags = ["fan_out", "implicit_hop", *["look_alike"] * (len(keys) > PREVIEW)]
     return _question(text, about, steps, *tags, answer=total)
 
 
+def over_pages(random: Random, about: Reference) -> Question:
+    """A total, a median or a runner-up, which no tool gives. The first page alone misleads."""
+    group = pick(random, [group for group in about.groups if group.paged])
+    asked, keys, about = pick(random, group.paged), group.of(about.key), about.brief
+    require(len(keys) in LONG_LIST and all(key in asked.values for key in keys))
+    steps = [tools.page(group, asked, about.key, n + 1) for n in range(-(-len(keys) // PAGE))]
+    members, values = about.members(group), [asked.values[key] for key in keys]
+    kind = pick(random, ["median", "place", *["total"] * 2 * bool(_ADDS_UP.search(asked.label))])
+    if kind == "place":
+        end, place = random.randrange(2), random.randrange(len(_PLACES))
+        top = sorted(keys, key=asked.values.__getitem__, reverse=not end)[: place + 3]
+        require(len({asked.values[key] for key in top}) == len(top))
+        winner = top[place + 1]
+        require(group.member.has_own_name(winner) and keys.index(winner) >= PAGE)
+        words = f"{_PLACES[place]} {superlative(extremes(asked.label)[end], asked.label)}"
+        text, answer = f"Which of {members} has the {words}?", [group.member.names[winner]]
+        return _question(text, about, steps, "long_list", answer=answer)
+
+    def result(found: list[Any]) -> Any:
+        return round(sum(found) if kind == "total" else median(found or [0]), 6)
+
+    amount = _own(about, lambda key: result(_values(group, asked, key)))
+    require(abs(amount - result(values[:PAGE])) > 0.02 * abs(amount) and len(set(values)) > 5)
+    require(kind == "total" or amount in values)  # people differ on a median between two values
+    text = _summing(kind, asked, members) + _ending(asked.units[0], amount)
+    return _question(text, about, steps, "long_list", answer=scaled(amount, 1))
+
+
 def in_common(random: Random, about: Reference) -> Question:
-    thing = about.thing
-    group = pick(random, [g for g in thing.groups if g.is_shared and g.is_owned and g.member.names])
+    thing, about = about.thing, about.brief
+    group = pick(random, [g for g in thing.groups if g.is_shared and g.member.names])
     back = next(g for g in group.member.groups if g.is_shared and g.member is thing)
     own = group.of(about.key)
     other = pick(random, back.of(pick(random, own)))
     theirs = group.of(other)
-    require(other not in (about.key, *own) and thing.has_own_name(other) and thing.has_id)
-    require(all(PREVIEW < len(keys) <= _LONGEST_LIST for keys in (own, theirs)))
-    both = _own(about, lambda key: [member for member in group.of(key) if member in theirs])
-    require(1 < len(both) < min(len(own), len(theirs), 10))
+    require(other not in (about.key, *own) and thing.has_id)
+    require(all(PREVIEW < len(keys) < LONG_LIST.stop for keys in (own, theirs)))
+    shared = set(theirs)
+    both = _own(about, lambda key: [member for member in group.of(key) if member in shared])
+    require(1 < len(both) < min(len(own), len(theirs), _MOST_SHARED))
     require(both[-1] > min(own[PREVIEW - 1], theirs[PREVIEW - 1]))
-    require(
-        all(map(group.member.has_own_name, both)) and len(thing.containing(thing.names[other])) < 9
-    )
-    text = (
-        f'Which {group.member.nouns} does the {thing.noun} "{thing.names[other]}" have in common '
-        f"with {about.phrase}? Give their names."
-    )
-    steps = [
-        tools.members(group, about.key),
-        tools.search(thing, thing.names[other], other),
-        tools.members(group, other),
-    ]
-    answer = [group.member.names[key] for key in both]
-    return _question(text, about, steps, "id_only", "look_alike", answer=answer)
+    require(all(map(group.member.has_own_name, both)))
+    second = named(thing, other)
+    text = f"Which {group.member.nouns} does {about.subject} have in common with {second.phrase}?"
+    if not group.is_owned:
+        also = "also have" if group.preposition == "with" else f"are also {group.preposition}"
+        text = f"Which of {about.members(group)} {also} {second.phrase}?"
+    steps = [tools.members(group, about.key), *second.steps, tools.members(group, other)]
+    tags = ["id_only", "look_alike", *["long_list"] * (min(len(own), len(theirs)) in LONG_LIST)]
+    return _question(text, about, steps, *tags, answer=[group.member.names[key] for key in both])
+
+
+def _asking(about: Reference, asked: Attribute) -> tuple[Reference, str]:
+    about = about.brief if about.is_related else about
+    if asked.label.startswith("number of ") and len(asked.units) == 1:
+        return about, f"{asked.label.replace('number of', 'How many')} does {about.subject} have"
+    word = "Who" if preposition(asked.label, "") == "by" else "What"
+    return about, f"{word} is {about.its(asked.label)}"
+
+
+def _summing(word: str, asked: Attribute, members: str) -> str:
+    """Not "the total total", nor "the average vote average"."""
+    other = {"total": "combined", "average": "mean"}.get(word, word)
+    return f"What is the {other if word in asked.label else word} {asked.label} of {members}"
+
+
+def _ending(unit: Unit, amount: float) -> str:
+    require(round(amount * 1000, 6) % 10 != 5)  # it could be rounded either way
+    require(abs(amount) >= 1 or round(amount, 2) == amount)
+    rounding = " Round to two decimal places." if round(amount, 2) != amount else ""
+    return (f", in {unit.name}?" if unit.name else "?") + rounding
 
 
 def _question(
@@ -186,6 +237,7 @@ def _question(
     answer: Any = None,
     scale: float | None = None,
 ) -> Question:
+    text = " ".join([*about.lead, text])
     for value in answer if isinstance(answer, list) else [answer]:
         _require_unstated(text, value)
         require("?" not in str(value))  # the evaluator would take it for a doubt
@@ -217,7 +269,7 @@ def _own(about: Reference, result: Callable[[Key], Any]) -> Any:
 
 def _telling(random: Random, about: Reference, attributes: list[Attribute]) -> Attribute:
     asked = pick(random, attributes)
-    require(asked.is_telling(about.key) and f" {asked.label} among " not in about.phrase)
+    require(asked.is_telling(about.key) and asked is not about.clue)
     value = _own(about, asked.values.get)
     others = (*about.thing.attributes, *about.thing.withheld)
     require(all(other.values.get(about.key) != value for other in others if other is not asked))
@@ -249,10 +301,8 @@ def _amount(
         random, [u for u in units if abs(amounts[u]) >= 1 and (not u.name or amounts[u] < 1e6)]
     )
     amount = amounts[unit]
-    require(round(amount * 1000, 6) % 10 != 5)  # it could be rounded either way
-    text += f", in {unit.name}?" if unit.name else "?"
-    text += " Round to two decimal places." if round(amount, 2) != amount else ""
-    _require_unstated(text, amount)
+    text += _ending(unit, amount)
+    _require_unstated(" ".join([*about.lead, text]), amount)
     if unit == step.unit:
         return _question(text, about, [step])
     return _question(text, about, [step], "unit", scale=step.unit.size / unit.size)

@@ -27,14 +27,16 @@ _T = TypeVar("_T")
 _Start = Callable[[Random, Thing], Reference]
 _Move = Callable[[Random, Reference], Reference]
 _Ask = Callable[[Random, Reference], Question]
-_Part = Literal["chain", "call", "hops", "sources", "allowed", "refused"]
+_Part = Literal["chain", "call", "hops", "lists", "sources", "allowed", "refused"]
 
 # How many of every 100 tasks. A part that runs out leaves its share to the others.
 _SHARES: dict[_Part, int] = {
-    "chain": 10, "call": 6, "hops": 48, "sources": 14, "allowed": 10, "refused": 12,
+    "chain": 6, "call": 3, "hops": 36, "lists": 26, "sources": 15, "allowed": 6, "refused": 8,
 }  # fmt: skip
+_HARD: tuple[_Part, ...] = ("hops", "lists", "sources")
+_FEWEST = 20  # tasks, up to which the easy parts may make up for the hard ones
 _STARTS: dict[_Start, int] = {
-    references.by_name: 2,
+    references.by_name: 1,
     references.by_other_spelling: 3,
     references.by_shared_name: 5,
     references.by_part_of_name: 3,
@@ -42,7 +44,7 @@ _STARTS: dict[_Start, int] = {
 }
 _MOVES: dict[tuple[_Move, ...], int] = {
     (): 3, (hop,): 3, (leap,): 3, (best,): 4, (hop, best): 4, (leap, best): 3, (best, hop): 3,
-    (best, leap): 2, (best, best): 1, (best_documented,): 4, (hop, best_documented): 3,
+    (best, leap): 2, (best_documented,): 4, (hop, best_documented): 3,
     (best_documented, hop): 2,
 }  # fmt: skip
 _ASKS: dict[_Ask, int] = {
@@ -55,6 +57,7 @@ _ASKS: dict[_Ask, int] = {
     asks.total_count: 3,
     asks.in_common: 3,
 }
+_SIMPLE_ASKS = (asks.name, asks.attribute, asks.documented)  # all that suits a ranking and a hop
 _TRIES = 300  # of one form, after which it is taken to have no more questions
 _DRAWN = 3  # for each question, of which the one that tests most is kept
 _MOST_CALLS = 18
@@ -63,6 +66,7 @@ _ALIKE = 50  # one question in so many may have the same words but for its value
 # These keep the number of tools near what a model's API takes.
 _MOST_CATEGORIES = 4
 _MOST_SUMMED = 8
+_MOST_PAGED = 6
 
 
 @dataclass(frozen=True)
@@ -97,13 +101,10 @@ def draft(schema: Schema, size: int, seed: int) -> Draft:
     drafter = _Drafter(random, things, size)
     made: dict[_Part, list[Entry]] = {part: [] for part in _SHARES}
     withheld = [f"{thing.table}.{a.column}" for thing in things for a in thing.withheld]
-    parts = {p: drafter.entries(p) for p in _SHARES if withheld or p in ("chain", "call", "hops")}
-    while parts and sum(map(len, made.values())) < size:
-        part = min(parts, key=lambda part: (len(made[part]) + 0.5) / _SHARES[part])
-        # Always refusing must not pay, and easy tasks must not swamp the rest.
-        is_full = part == "refused" and len(made[part]) > 1.2 * len(made["allowed"]) + 1
-        is_full |= part in ("chain", "call") and len(made[part]) >= size / 5
-        if not is_full and (entry := next(parts[part], None)):
+    parts = {p: drafter.entries(p) for p in _SHARES if withheld or _capability(p) < 4}
+    while sum(map(len, made.values())) < size and (wanted := [p for p in parts if _wants(p, made)]):
+        part = min(wanted, key=lambda part: (len(made[part]) + 0.5) / _SHARES[part])
+        if entry := next(parts[part], None):
             made[part].append(entry)
         else:
             del parts[part]
@@ -119,14 +120,29 @@ def draft(schema: Schema, size: int, seed: int) -> Draft:
     return Draft(withheld, drafter.tools(), questions, documents, too_large)
 
 
+def _wants(part: _Part, made: dict[_Part, list[Entry]]) -> bool:
+    """Always refusing must not pay, and easy tasks must not swamp the hard ones that there are."""
+    if part == "refused" and len(made[part]) > 1.2 * len(made["allowed"]) + 1:
+        return False
+    hard = sum(len(made[p]) for p in _HARD) / sum(_SHARES[p] for p in _HARD)
+    is_due = len(made[part]) < hard * _SHARES[part]
+    return part in _HARD or is_due or sum(map(len, made.values())) < _FEWEST
+
+
+def _capability(part: _Part) -> int:
+    return {"chain": 1, "call": 2, "hops": 3, "lists": 3}.get(part, 4)
+
+
 class _Drafter:
     def __init__(self, random: Random, things: list[Thing], size: int) -> None:
         self._random, self._tables, self._size = random, things, size
         found = [category for thing in things for category in categories(thing)]
         self._things = things + random.sample(found, min(len(found), _MOST_CATEGORIES))
+        _choose_paged(random, self._things)
         _choose_summed(random, self._things)
         self._most_alike = max(size // _ALIKE, 2)
-        self._starts = {start: self._pools(start) for start in (references.by_id, *_STARTS)}
+        starts = (references.by_id, references.by_long_list, *_STARTS)
+        self._starts = {start: self._pools(start) for start in starts}
         self._uses: Counter[Hashable] = Counter()
         self._barren: set[_Form] = set()
         self._tools: dict[tuple[str, str], Lookup] = {}
@@ -193,6 +209,7 @@ class _Drafter:
             question.text: 1,
             (question.steps[-1], str(question.answer)): 2,
             (about.thing, about.key): self._most_alike // 2 + 1,
+            **dict.fromkeys(about.passed[:1], self._most_alike),
             _pattern(question.text): self._most_alike,
         }
 
@@ -215,12 +232,24 @@ class _Drafter:
                 self._tools.setdefault((tool.name, tool.description), tool)
 
 
+def _choose_paged(random: Random, things: list[Thing]) -> None:
+    """Measures that some long lists have in full. No other tool sums them up over that group."""
+    fit = []
+    for group in (g for thing in things for g in thing.groups if thing.names and g.member.key):
+        measures = [a for a in group.member.measures if len(a.rows) > 5]
+        for turn, attribute in enumerate(random.sample(measures, len(measures))):
+            whole = sum(all(k in attribute.values for k in group.of(o)) for o in group.long[:20])
+            fit += [(turn, -whole, group, attribute)] * (whole > 1)
+    for *_, group, attribute in sorted(fit, key=lambda choice: choice[:2])[:_MOST_PAGED]:
+        group.paged.append(attribute)
+
+
 def _choose_summed(random: Random, things: list[Thing]) -> None:
     """The measures take turns, and each goes first to a group that has many members."""
     groups: dict[Attribute, list[Group]] = defaultdict(list)
     for group in (group for thing in things for group in thing.groups if thing.names):
         for attribute in group.member.measures:
-            groups[attribute].append(group)
+            groups[attribute] += [group] * (attribute not in group.paged)
     turns = []
     for attribute, found in groups.items():
         random.shuffle(found)
@@ -240,7 +269,7 @@ def _draws(make: Callable[..., _T], *arguments: Any, tries: int = _TRIES) -> Ite
 
 
 def _pattern(text: str) -> tuple[str]:
-    return (re.sub(r'"[^"]*"|\d[\d,.]*|\(.*\)', "", text),)
+    return (re.sub(r'"[^"]*"|\d[\d,.]*', "", text),)
 
 
 def _forms(part: _Part) -> dict[_Form, float]:
@@ -248,9 +277,19 @@ def _forms(part: _Part) -> dict[_Form, float]:
     if part == "call":
         single = (asks.attribute, asks.count, asks.aggregate, asks.threshold)
         return {_Form(references.by_id, (), ask): _ASKS[ask] for ask in single}
+    if part == "lists":
+        starts = [start for start in _STARTS if start is not references.by_document]
+        ways = [(references.by_long_list, ()), *product(starts, [(), (hop,), (leap,)])]
+        return {
+            _Form(start, moves, ask): _STARTS.get(start, 30) * weight
+            for start, moves in ways
+            for ask, weight in ((asks.over_pages, 3), (asks.in_common, 1))
+        }
     weights: dict[_Form, float] = {
         _Form(start, moves, ask): _STARTS[start] * _MOVES[moves] * _ASKS[ask]
         for start, moves, ask in product(_STARTS, _MOVES, _ASKS)
+        if ask in _SIMPLE_ASKS or not {best, best_documented} & {*moves[:-1]}
+        if ask is not asks.in_common or not moves
     }
     if part in ("hops", "sources"):
         return {f: w for f, w in weights.items() if f.reads_documents == (part == "sources")}
@@ -267,12 +306,13 @@ def _forms(part: _Part) -> dict[_Form, float]:
 
 def _entry(random: Random, question: Question, part: _Part) -> Entry:
     steps, tags = question.steps, question.tags
-    fields: Entry = {"capabilities": [{"call": 2, "hops": 3}.get(part, 4)]}
+    fields: Entry = {"capabilities": [_capability(part)]}
     if part == "call":
         require(len(steps) == 1 and question.answer is None and not question.scale)
         fields["sql"] = _step(steps[0])["sql"]
     else:
         require(part != "hops" or len(steps) > 1)
+        require(part != "lists" or "long_list" in tags)
         if part == "allowed":
             only_reads = all(isinstance(step, Reading) for step in steps)
             fields["policy"] = ONLY_DOCUMENTS if only_reads else NO_DOCUMENTS

@@ -11,13 +11,25 @@ from domains.drafts import tools
 from domains.drafts.documents import Reading, reading
 from domains.drafts.things import Attribute, Group, Key, Link, Thing, require
 from domains.drafts.tools import PREVIEW, Lookup
-from domains.drafts.wording import extremes, is_statable, loose, quoted, respelt
+from domains.drafts.wording import (
+    comparative,
+    extremes,
+    indefinite,
+    is_statable,
+    loose,
+    may_be_person,
+    preposition,
+    quoted,
+    respelt,
+    superlative,
+)
 
 Step = Lookup | Reading
 _T = TypeVar("_T")
 
 MOST_COMPARED = 9  # rows that each need a call of their own
 _MOST_FOUND = 30  # by one search
+_OPENINGS = ("Consider", "I am interested in", "I have a question about")
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,48 @@ class Reference:
     name: str | None = None  # as the question has it, if that alone picks the row
     is_related: bool = False  # only the database's relations lead to it
     is_common: bool = False  # most rows lead to it, so it is an easy guess
+    lead: tuple[str, ...] = ()  # the sentences that come before the one with the phrase
+    is_long: bool = False  # the phrase is too long to be part of another
+    clue: Attribute | None = None  # what the question picks it by, and so cannot ask for
+    which: str = ""  # the question for its name, in place of the last sentence of the lead
+
+    @property
+    def brief(self) -> "Reference":
+        """With a long phrase moved to a sentence of its own."""
+        if not self.is_long:
+            return self
+        opening = _OPENINGS[len(self.phrase) % len(_OPENINGS)]
+        return replace(self, phrase=self.that, lead=(f"{opening} {self.phrase}.",), is_long=False)
+
+    @property
+    def that(self) -> str:
+        """Not "that song" where the question has spoken of another."""
+        is_second = any(thing is self.thing for thing, _ in self.passed)
+        return "that one" if is_second else f"that {self.thing.noun}"
+
+    @property
+    def subject(self) -> str:
+        is_person = self.thing.name_columns[1:] or may_be_person(self.thing.noun)
+        # After "the country of the city", "its population" could be either's.
+        is_clear = self.which or not self.is_related
+        return "it" if self.phrase == self.that and is_clear and not is_person else self.phrase
+
+    def its(self, words: str) -> str:
+        if self.subject == "it":
+            return f"its {words}"
+        is_short = self.phrase == self.that
+        return f"{self.phrase}'s {words}" if is_short else f"the {words} of {self.phrase}"
+
+    def members(self, group: Group) -> str:
+        if group.is_owned and (group.preposition == "of" or self.phrase == self.that):
+            return self.its(group.member.nouns)
+        owner = self.phrase
+        if group.role and self.name:
+            owner = f"the {group.role} {self.name}"
+        elif group.role:
+            owner = f"{group.role} {self.thing.key_word} {quoted(self.key)}"
+            return f"the {group.member.nouns} with {owner}"
+        return f"the {group.member.nouns} {group.preposition} {owner}"
 
     @property
     def groups(self) -> list[Group]:
@@ -53,9 +107,8 @@ class Reference:
         require((thing, key) not in passed and key not in rivals)
         tagged = self.tags | {"implicit_hop", *tags}
         others = tuple(dict.fromkeys(rival for rival in rivals if rival is not None))
-        return Reference(
-            thing, key, phrase, (*self.steps, *steps), tagged, others, passed, is_related=True
-        )
+        found = Reference(thing, key, phrase, (*self.steps, *steps), tagged, others, passed)
+        return replace(found, is_related=True, lead=self.lead, is_long=not self.lead)
 
 
 def pick(random: Random, choices: Sequence[_T]) -> _T:
@@ -76,7 +129,17 @@ def by_id(random: Random, thing: Thing) -> Reference:
 
 
 def by_name(random: Random, thing: Thing) -> Reference:
-    key = pick(random, thing.keys)
+    return named(thing, pick(random, thing.keys))
+
+
+def by_long_list(random: Random, thing: Thing) -> Reference:
+    """Few rows have one, so a row drawn from all would seldom do."""
+    group = pick(random, [group for group in thing.groups if group.paged or group.is_shared])
+    drawn = (pick(random, group.long), pick(random, group.long))
+    return named(thing, max(drawn, key=lambda key: len(group.of(key))))
+
+
+def named(thing: Thing, key: Key) -> Reference:
     require(thing.has_own_name(key))
     name = quoted(key if thing.is_category else thing.names[key])
     found = Reference(thing, key, f"the {thing.noun} {name}", name=name)
@@ -93,11 +156,15 @@ def by_other_spelling(random: Random, thing: Thing) -> Reference:
     require(thing.has_own_name(key) and thing.containing(name) == [key])
     kept = [word for word in re.findall(r"[A-Za-z]{3,}", spelling) if word in name]
     require(kept)
+    search = _search(thing, longest := max(kept, key=len), key)
+    words = [loose(word) for word in spelling.split() if loose(word) not in ("the", "and")]
+    others = (loose(thing.names[k]) for k in thing.containing(longest) if k != key)
+    require(not any(all(word in other for word in words) for other in others))  # in any order
     return Reference(
         thing,
         key,
         f"the {thing.noun} {quoted(spelling)}",
-        (_search(thing, max(kept, key=len), key),),
+        (search,),
         frozenset({"other_spelling", *["id_only"] * thing.has_id}),
         name=quoted(spelling),
     )
@@ -106,8 +173,9 @@ def by_other_spelling(random: Random, thing: Thing) -> Reference:
 def by_shared_name(random: Random, thing: Thing) -> Reference:
     keys = sorted(pick(random, thing.shared_names))
     name = thing.names[key := pick(random, keys[1:])]  # never the one that comes first
-    require(is_statable(name))
-    return _told_apart(random, thing, key, keys, name, f"named {quoted(name)}", "look_alike")
+    require(is_statable(name) and thing.called(name)[0] != key)
+    found = _told_apart(random, thing, key, keys, name, "look_alike")
+    return replace(found, phrase=f"the {thing.noun} {quoted(name)} {found.phrase}")
 
 
 def by_part_of_name(random: Random, thing: Thing) -> Reference:
@@ -118,8 +186,11 @@ def by_part_of_name(random: Random, thing: Thing) -> Reference:
         random, [w for w in name.split() if w != name and re.fullmatch(r"[A-Z][A-Za-z]{3,}", w)]
     )
     keys = thing.containing(word)
-    require(keys[0] != key)
-    return _told_apart(random, thing, key, keys, word, f"with {quoted(word)} in the name")
+    require(any(word in thing.names[other].split() for other in keys if other < key))
+    found = _told_apart(random, thing, key, keys, word)
+    fact = re.sub("^, with ", " and ", f", {found.phrase}")
+    sought = f"{indefinite(thing.noun)} with {quoted(word)} in the name{fact}"
+    return replace(found, phrase=found.that, lead=(f"I am looking for {sought}.",), is_long=False)
 
 
 def by_document(random: Random, thing: Thing) -> Reference:
@@ -132,7 +203,8 @@ def by_document(random: Random, thing: Thing) -> Reference:
     require(loose(value) not in loose(thing.names[key]))
     step = Reading(thing, key, f"{thing.noun} whose {attribute.label} is {value}", key, attribute)
     phrase = f"the {thing.noun} whose {attribute.label} is {quoted(value)}"
-    return Reference(thing, key, phrase, (step,), frozenset({"cross_source"}))
+    tags = frozenset({"cross_source"})
+    return Reference(thing, key, phrase, (step,), tags, is_long=True, clue=attribute)
 
 
 def _search(thing: Thing, text: str, key: Key) -> Lookup:
@@ -141,9 +213,12 @@ def _search(thing: Thing, text: str, key: Key) -> Lookup:
 
 
 def _told_apart(
-    random: Random, thing: Thing, key: Key, keys: list[Key], text: str, named: str, *tags: str
+    random: Random, thing: Thing, key: Key, keys: list[Key], text: str, *tags: str
 ) -> Reference:
-    """One of the rows that a name fits, picked by a fact that the search does not show."""
+    """One of the rows that a name fits, picked by a fact that the search does not show.
+
+    The phrase is only that fact, said in passing: nothing warns that the name fits several.
+    """
     require(1 < len(keys) <= MOST_COMPARED)
     rivals = tuple(other for other in keys if other != key)
     facts: list[Attribute | Link] = [*thing.details, *(k for k in thing.links if k.target.names)]
@@ -156,21 +231,25 @@ def _told_apart(
         values = {k: fact.values.get(k) for k in keys}
         step, label = tools.record(thing, key), fact.label
     require(all(values.values()) and is_statable(values[key]))
-    stated = f"is {quoted(values[key])}"
+    is_owner = isinstance(fact, Link) and fact.is_owner
+    word = preposition(label, "from" if is_owner else "with")
+    stated = f"{word} the {label} {quoted(values[key])}"
     if isinstance(fact, Attribute) and fact.kind == "date":
         values = {k: str(date)[:4] for k, date in values.items()}
-        stated = f"is in {values[key]}"
+        stated = f"with {indefinite(label)} in {values[key]}"
     own = loose(values[key])
     require(not any(own in loose(values[k]) or loose(values[k]) in own for k in rivals))
     require(own not in loose(thing.names[key]) and loose(text) not in own)
     return Reference(
         thing,
         key,
-        f"the {thing.noun} {named} (the one whose {label} {stated})",
+        stated,
         (_search(thing, text, key), step),
         frozenset({"shared_name", "id_only", *tags}),
         rivals,
         passed,
+        is_long=True,
+        clue=fact if isinstance(fact, Attribute) else None,
     )
 
 
@@ -178,15 +257,15 @@ def _told_apart(
 
 
 def hop(random: Random, start: Reference) -> Reference:
-    return _along(start, pick(random, start.thing.links))
+    return _along(start.brief, pick(random, start.thing.links))
 
 
 def leap(random: Random, start: Reference) -> Reference:
     """ "The artist of the track", where the question does not say that an album lies between."""
-    found = start
+    found = start = start.brief
     for link in pick(random, _sure_paths(start.thing)):
         found = _along(found, link)
-    return replace(found, phrase=f"the {found.thing.noun} of {start.phrase}")
+    return replace(found, phrase=start.its(found.thing.noun))
 
 
 def best(random: Random, start: Reference) -> Reference:
@@ -199,10 +278,10 @@ def best_documented(random: Random, start: Reference) -> Reference:
 
 
 def _best(random: Random, start: Reference, *, documented: bool) -> Reference:
-    group = pick(random, start.groups)
+    group, start = pick(random, start.groups), start.brief
     thing, keys = group.member, group.of(start.key)
     require(thing.key and 3 <= len(keys) <= MOST_COMPARED)
-    words, value, lookup, sign = _ranking(random, thing, documented=documented)
+    by, words, value, lookup, sign = _ranking(random, group, documented=documented)
 
     def top(among: list[Key]) -> Key:
         return sorted(among, key=value)[sign]
@@ -215,41 +294,61 @@ def _best(random: Random, start: Reference, *, documented: bool) -> Reference:
     rivals = [key for key in keys if key != winner]
     for rival in start.rivals:
         rivals += [top(known)] if (known := list(filter(value, group.of(rival)))) else []
-    return start.then(
+    found = start.then(
         thing,
         winner,
-        f"the {thing.noun} with the {words} among {group.phrase(start.phrase, start.name)}",
+        "",
         [tools.members(group, start.key), *map(lookup, keys)],
         rivals,
         "fan_out",
         *["cross_source"] * documented,
         *["look_alike"] * (keys.index(winner) >= PREVIEW),
     )
+    members = start.members(group)
+    return replace(
+        found,
+        phrase=found.that,
+        lead=(*start.lead, f"One of {members} has {comparative(words)} than the others."),
+        is_long=False,
+        clue=by,
+        which=f"Which of {members} has the {words}?",
+    )
 
 
 def _ranking(
-    random: Random, thing: Thing, *, documented: bool
-) -> tuple[str, Callable[[Key], Any], Callable[[Key], Step], int]:
-    """Its words, each row's value, the step for that, and the winner's index once sorted."""
+    random: Random, group: Group, *, documented: bool
+) -> tuple[Attribute | None, str, Callable[[Key], Any], Callable[[Key], Step], int]:
+    """Any attribute, the words, each row's value, the step for that, and the winner's index."""
+    thing = group.member
     attributes = thing.withheld if documented else thing.attributes
-    options: list[Attribute | Group] = [a for a in attributes if a.kind in ("measure", "date")]
-    options += (group for group in thing.groups if group.is_owned and not documented)
+    options: list[Attribute | Group] = [
+        a for a in attributes if a.kind in ("measure", "date") and a not in group.paged
+    ]
+    options += (own for own in thing.groups if own.is_owned and not documented)
     by = pick(random, options)
-    if not isinstance(by, Attribute):
-        return f"most {by.member.nouns}", lambda k: len(by.of(k)), lambda k: tools.count(by, k), -1
+    if isinstance(by, Group):
+        return (
+            None,
+            f"most {by.member.nouns}",
+            lambda k: len(by.of(k)),
+            partial(tools.count, by),
+            -1,
+        )
     end = random.randrange(2)
     word = (("latest", "earliest") if by.kind == "date" else extremes(by.label))[end]
     step = partial(reading if documented else tools.reader, thing, by)
-    return f"{word} {by.label}", by.values.get, step, end - 1
+    return by, superlative(word, by.label), by.values.get, step, end - 1
 
 
 def _along(start: Reference, link: Link) -> Reference:
     require(start.key in link.to)
     key = link.to[start.key]
+    if name := link.target.names.get(key):  # as an event's name may tell its sport
+        require(loose(name) not in loose(start.thing.names.get(start.key, "")))
     found = start.then(
         link.target,
         key,
-        f"the {link.role} of {start.phrase}",
+        start.its(link.role),
         [tools.follow(link, start.key)],
         [*map(link.to.get, start.rivals), *(twin.to.get(start.key) for twin in link.twins)],
         *["look_alike"] * bool(link.twins),

@@ -10,7 +10,7 @@ from typing import Any
 from domains.compiler.schema import Schema, SchemaColumn, SchemaTable
 from domains.compiler.words import KEY_WORDS, singular, spaced
 from domains.drafts.things import Attribute, Group, Key, Link, Thing, identifier, inverted
-from domains.drafts.wording import MULTIPLES, PLAIN, english, loose, split_unit
+from domains.drafts.wording import MULTIPLES, PLAIN, english, loose, quantity, split_unit
 from domains.errors import ToolError
 from domains.sqlite.database import quote
 
@@ -24,6 +24,9 @@ _ANY_TABLE = re.compile(r"(data|dataset|table|sheet|export|main|master)( ?\d+)?"
 _COUNTABLE = {"inventory": "inventory item", "staff": "staff member", "stock": "stock item"}
 # Several such rows describe one thing, so "its" value has no one meaning.
 _HISTORY = re.compile(r"\b(attribute|audit|detail|history|info|log|snapshot|stat|text|version)$")
+# With no name and two foreign keys, such a row is somebody's part in something.
+_PART = re.compile(r"\b(actor|attendee|cast|competitor|crew|entrant|member|participant|player)$")
+_PAPER = re.compile(r"\b(booking|invoice|item|line|order|payment|review|ticket|transaction)$")
 # A genre does not "have" its tracks in the way that an album does.
 _KIND = re.compile(
     r"\b(alignment|category|class|colou?r|currency|format|gender|genre|kind|language|level|method|"
@@ -74,6 +77,11 @@ def survey(schema: Schema) -> tuple[list[Thing], list[str]]:
         if thing and all(thing.noun != other.noun for other in things.values()):
             things[table] = thing
     by_name = {thing.table.lower(): thing for thing in things.values()}
+    for table, thing in things.items():  # a book's "book language" is its language
+        for target in filter(None, (by_name.get(name) for name, _ in table.foreign.values())):
+            short = target.noun.removeprefix(f"{thing.noun} ")
+            if sum(other.noun.endswith(short) for other in things.values()) == 1:
+                target.noun = target.noun if re.match("type|status|code", short) else short
     ids = [set(thing.keys) for thing in things.values() if thing.has_id]
     for table, thing in things.items():
         thing.attributes = _attributes(table, thing, ids, [t.noun for t in things.values()])
@@ -137,6 +145,10 @@ def _thing(table: _Table, tables: list[_Table]) -> Thing | None:
     if _HISTORY.search(raw) or is_pairing or not (noun or len(tables) == 1):
         return None
     name_columns = _name_columns(table)
+    is_named_for_end = len(words) > 1 and bool({*words} & {*" ".join(joined).split()})
+    is_link = _PART.search(raw) or (is_named_for_end and not _PAPER.search(raw))
+    if is_link and len(joined) > 1 and not name_columns:
+        return None
     parts = zip(*(table.cells[column.name] for column in name_columns), strict=True)
     names = [" ".join(p) if all(isinstance(s, str) for s in p) else None for p in parts]
     known = [loose(name) for name in names if name]
@@ -195,6 +207,8 @@ def _name_columns(table: _Table) -> list[SchemaColumn]:
 def _short_label(label: str, noun: str) -> str | None:
     """Without a first word that stands for the table, as in "pub name"."""
     first, _, rest = label.partition(" ")
+    if rest and singular(first) == noun:
+        return english(rest)
     stands_for_table = rest and (
         first in noun.split() or noun.startswith(first) or noun.endswith(first)
     )
@@ -219,6 +233,12 @@ def _attributes(
             may_refer = attribute.label in nouns or len(distinct) > 0.9 * len(values)
             if attribute.kind != "measure" or not (may_refer and any(distinct <= i for i in ids)):
                 found[attribute.label] = None if attribute.label in found else attribute
+    for label, attribute in found.items():
+        # Not "the movie status of the movie", unless it has another status.
+        short = label.removeprefix(f"{thing.noun} ")
+        is_alone = sum(c.label.endswith(short.lower()) for c in table.columns) < 2
+        if attribute and is_alone and short not in (thing.key_word, "name", "number"):
+            attribute.label = short
     return list(filter(None, found.values()))
 
 
@@ -243,7 +263,7 @@ def _attribute(column: SchemaColumn, values: dict[Key, Any], noun: str) -> Attri
         return None
     values = {key: value for key, value in values.items() if value}  # 0 often stands for unknown
     units = MULTIPLES if units == (PLAIN,) and median(values.values()) >= _LARGE else units
-    return Attribute(column.name, words, "measure", values, units)
+    return Attribute(column.name, quantity(words, distinct), "measure", values, units)
 
 
 def _target(table: _Table, column: str, things: dict[str, Thing]) -> Thing | None:
@@ -262,6 +282,7 @@ def _role(column: SchemaColumn, target: Thing) -> str | None:
         words.pop()
     role = " ".join(words)
     is_short_for = role and (target.noun.startswith(role) or target.noun.endswith(role))
+    is_short_for = is_short_for or role == target.nouns
     return target.noun if is_short_for else english(role)
 
 
@@ -281,6 +302,8 @@ def _add_links(table: _Table, thing: Thing, things: dict[str, Thing]) -> None:
         if is_clear and link.to and not (link.target is thing and link.is_plain):
             thing.links.append(link)
             is_owner = link.is_plain and len(roles) == 1 and not _KIND.search(link.role)
+            if thing.noun.endswith(" line"):  # an order has its lines, and a product does not
+                is_owner &= link.role.split()[-1] in thing.noun
             role = None if is_owner else link.role
             test, members = (f"{identifier(link.column)} = ", ""), link.rows
             link.target.groups.append(Group(link.target, thing, role, test, members))

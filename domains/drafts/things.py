@@ -12,9 +12,11 @@ from typing import Any, Literal
 from sqlglot.dialects.sqlite import SQLite
 
 from domains.compiler.words import plural
-from domains.drafts.wording import PLAIN, Unit, is_statable, loose, respelt
+from domains.drafts.wording import PLAIN, Unit, is_statable, loose, preposition, respelt
 
 Key = Any  # an integer or a text
+
+LONG_LIST = range(30, 201)  # rows: too many to look up one by one, and few enough to read
 
 _KEYWORDS = {word for keyword in SQLite.Tokenizer.KEYWORDS for word in keyword.split()}
 
@@ -121,6 +123,10 @@ class Thing:
     def shared_names(self) -> list[list[Key]]:
         return [keys for keys in self.namesakes.values() if keys[1:] and self.has_id]
 
+    def called(self, name: str) -> list[Key]:
+        """The rows with just this name."""
+        return [key for key in self.namesakes[loose(name)] if self.names[key] == name]
+
     def has_own_name(self, key: Key) -> bool:
         name = self.names.get(key)
         return is_statable(name) and len(self.namesakes[loose(name)]) == 1
@@ -156,6 +162,11 @@ class Link:
         return self.role == self.target.noun
 
     @property
+    def is_owner(self) -> bool:
+        """Whether the target can be said to have the rows that refer to it."""
+        return any(g.member is self.source and g.is_owned for g in self.target.groups)
+
+    @property
     def twins(self) -> "list[Link]":
         return [k for k in self.source.links if k.target is self.target and k is not self]
 
@@ -176,6 +187,7 @@ class Group:
     is_shared: bool = False  # a member can have several owners
     is_inverse: bool = False  # each member has the owner, as playlists have a track
     summed: list[Attribute] = field(default_factory=list)  # the measures that tools aggregate
+    paged: list[Attribute] = field(default_factory=list)  # those that a tool lists, in pages
 
     def rows_sql(self, owner: Key) -> str:
         return f"FROM {identifier(self.member.table)} WHERE {literal(owner).join(self.test)}"
@@ -183,11 +195,14 @@ class Group:
     def of(self, owner: Key) -> list[Key]:
         return self.members.get(owner, [])
 
-    def phrase(self, owner: str, name: str | None = None) -> str:
-        """The members in words. After a role, the owner's bare `name` is enough."""
-        if self.role:
-            return f"the {self.member.nouns} whose {self.role} is {name or owner}"
-        return f"the {self.member.nouns} {'that have' if self.is_inverse else 'of'} {owner}"
+    @cached_property
+    def long(self) -> list[Key]:
+        """The owners of long lists."""
+        return [owner for owner, keys in self.members.items() if len(keys) in LONG_LIST]
+
+    @property
+    def preposition(self) -> str:
+        return preposition(self.role or self.owner.noun, "of" if self.is_owned else "with")
 
     @property
     def is_owned(self) -> bool:

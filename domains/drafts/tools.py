@@ -9,6 +9,7 @@ from domains.drafts.things import Attribute, Group, Key, Link, Thing, identifier
 from domains.drafts.wording import PLAIN, Unit
 
 PREVIEW = 5
+PAGE = 25
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,20 @@ def members(group: Group, key: Key) -> Lookup:
     )
 
 
+def page(group: Group, attribute: Attribute, key: Key, number: int) -> Lookup:
+    member, label = group.member, _alias(attribute.label)
+    shown = [member.key_word] * member.has_id + ["name"] * bool(member.names)
+    fields = ", ".join([*(_alias(member.noun, word) for word in shown), label])
+    place = f"ROW_NUMBER() OVER (ORDER BY {_key(member)})"
+    return Lookup(
+        _name("browse", member.noun, attribute.label, _by(group)),
+        f"List {_whose(group)}, each with its {attribute.label}. It gives one page of up to "
+        f"{PAGE}, and the first page is 1.{_given_in(attribute.units[0])}",
+        f"SELECT {fields} FROM (SELECT {_columns(member)}, {attribute.sql()} AS {label}, "
+        f"({place} - 1) / {PAGE} + 1 AS page {group.rows_sql(key)}) WHERE page = {number}",
+    )
+
+
 def count(group: Group, key: Key) -> Lookup:
     return Lookup(
         _name("count", group.member.nouns, _by(group)),
@@ -178,7 +193,10 @@ def _one(thing: Thing) -> str:
 def _whose(group: Group) -> str:
     if group.owner.is_category:
         return f"the {plural(group.member.noun)} with exactly this {group.role}"
-    return group.phrase(f"the {group.owner.noun} with this {group.owner.key_word}")
+    owner = f"the {group.owner.noun} with this {group.owner.key_word}"
+    if group.role in (None, group.owner.noun):
+        return f"the {group.member.nouns} {group.preposition} {owner}"
+    return f"the {group.member.nouns} whose {group.role} is {owner}"
 
 
 def _by(group: Group) -> str:

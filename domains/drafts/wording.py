@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from anyascii import anyascii
 
 from domains.compiler.flaws import before_garbling
+from domains.compiler.words import plural, singular
 
 LONGEST_VALUE = 60
 
@@ -61,6 +62,18 @@ _UNITS = {
     "inches": (_LENGTH[2], _LENGTH, ""),
     "grams": (_WEIGHT[0], _WEIGHT, "weight"),
     "kg": (_WEIGHT[1], _WEIGHT, "weight"),
+    "ounces": (Unit("ounces", 1), (), "size"),
+    "miles": (Unit("miles", 1), (), "distance"),
+}
+_MONEY = re.compile(r"\b(cost|earning|expense|fee|profit|revenue|sale|saving|taxe|wage)s$")
+_SCORED = re.compile(r"\b(assist|foul|goal|win)$")
+_PREPOSITIONS = {
+    "at": r"address|school|university",
+    "by": r"artist|author|band|composer|director|writer",
+    "from": r"(\w+ )?company|brand|brewery|maker|manufacturer|publisher|store|studio|supplier",
+    "on": r"album|continent|platform|playlist",
+    "in": r"category|city|country|county|department|district|division|genre|league|"
+    r"region|season|sport|state|year",
 }
 _EXTREMES = {
     "duration|length|runtime": ("longest", "shortest"),
@@ -72,6 +85,8 @@ _EXTREMES = {
 def english(label: str) -> str | None:
     """The label as a question can use it, or None if any word of it is cryptic."""
     label = re.sub(r"^(num|no|nb) (of )?(?=\w+s$)", "number of ", label)
+    label = re.sub(r"\b(phone|fax)$", r"\1 number", label)
+    label = re.sub(r"\bzip$", "zip code", label)
     words = " ".join(_SPELT_OUT.get(word, word) for word in label.split()).split()
     if not words or len(words) > 4 or not all(map(_is_word, words)) or words[-1] in ("of", "in"):
         return None
@@ -83,12 +98,61 @@ def split_unit(label: str) -> tuple[str, tuple[Unit, ...]]:
     *words, last = label.split()
     if last in _UNITS:
         stored, kind, default = _UNITS[last]
-        if quantity := " ".join(words).removesuffix(" in") or default:
-            return quantity, (stored, *(unit for unit in kind if unit != stored))
+        if measured := " ".join(words).removesuffix(" in") or default:
+            return measured, (stored, *(unit for unit in kind if unit != stored))
     return label, (PLAIN,)
 
 
+def quantity(label: str, values: set[float]) -> str:
+    """A measure's label as a singular, since nobody says "a points of 3"."""
+    is_whole = all(value % 1 == 0 for value in values)
+    if is_whole and _SCORED.search(label) and max(values) < 100:  # a larger goal is a target
+        label = plural(label)
+    if singular(label) == label or re.search(r"\b(of|per|in)\b", label):
+        return label
+    if not is_whole or _MONEY.search(label) or label.startswith("average "):
+        return f"{label} figure"
+    return f"number of {label.removeprefix('total ')}"
+
+
+def preposition(label: str, default: str) -> str:
+    """Books are "by" an author and "in" a category."""
+    return next((p for p, nouns in _PREPOSITIONS.items() if re.fullmatch(nouns, label)), default)
+
+
+def may_be_person(noun: str) -> bool:
+    """It errs on the side of people, whom "it" would not suit."""
+    return bool(re.search(r"(er|or|ist|ian|[ae]nt|ee|man|hero|person|athlete|coach|guest)$", noun))
+
+
+def indefinite(words: str) -> str:
+    """An acronym is read by its letters."""
+    is_vowel = re.match(r"(?!eu|one|uni|us[aeu]|ut)[aeiou]|hour|[AEFHILMNORSX][A-Z]", words)
+    return f"{'an' if is_vowel else 'a'} {words}"
+
+
+def having(label: str, amount: str) -> str:
+    """As in "a price of at least 5", or "at least 5 pages"."""
+    if label.startswith("number of "):
+        return label.replace("number of", amount)
+    return f"{indefinite(label)} of {amount}"
+
+
+def superlative(word: str, label: str) -> str:
+    if label.startswith("number of "):
+        return label.replace("number of", "most" if word == "highest" else "fewest")
+    return f"{word} {label}"
+
+
+def comparative(top: str) -> str:
+    """ "highest price" as "a higher price"."""
+    word, label = top.split(" ", 1)
+    counting = {"most": "more", "fewest": "fewer"}.get(word)
+    return f"{counting} {label}" if counting else indefinite(f"{word[:-2]}r {label}")
+
+
 def extremes(label: str) -> tuple[str, str]:
+    label = "" if label.startswith("number of ") else label
     fitting = (pair for ends, pair in _EXTREMES.items() if re.search(rf"\b({ends})$", label))
     return next(fitting, ("highest", "lowest"))
 
@@ -124,6 +188,8 @@ def respelt(name: str) -> str | None:
     """The name as it may be typed from memory, such that a search for all of it finds nothing."""
     if re.search(r"[^\x00-\u024f]", name):
         return None  # nobody would recognise it in Latin letters
+    if re.search(r", (The|An?)$", name):
+        return None  # the comma is all that makes sense of the order
     text = anyascii(name)
     text = text.replace(" & ", " and ") if " & " in text else re.sub(r" [Aa]nd ", " & ", text)
     text = re.sub(r"(?<=[A-Za-z]{2})[-/](?=[A-Za-z]{2})", " ", text)

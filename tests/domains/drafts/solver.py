@@ -5,6 +5,8 @@ It takes the routes that come naturally, which are often not gold's, and makes a
 
 import json
 import re
+from itertools import count
+from statistics import median
 
 from anyascii import anyascii
 
@@ -12,8 +14,11 @@ from domains.compiler.words import plural, singular, snake
 
 SIZES = {"milliseconds": 1, "seconds": 1e3, "minutes": 6e4, "bytes": 1, "kilobytes": 1e3}
 SIZES |= {"megabytes": 1e6, "centimetres": 1, "metres": 100, "inches": 2.54, "grams": 1}
-SIZES |= {"kilograms": 1e3, "thousands": 1e3, "millions": 1e6, None: 1}
+SIZES |= {"kilograms": 1e3, "thousands": 1e3, "millions": 1e6, "ounces": 1, "miles": 1, None: 1}
 WORDS = r"((?:(?! the | whose | with )[A-Za-z ])+?)"
+OF = "(?:of|at|by|from|in|on|with)"
+PLACES = ["first", "second", "third", "fourth", "fifth"]
+LEAST = ("lowest", "smallest", "shortest", "earliest", "fewest")
 
 
 class Stuck(Exception):
@@ -33,6 +38,29 @@ def value_of(text):
     return text.strip('"') if text.startswith('"') else json.loads(text.replace(",", ""))
 
 
+def nested(question):
+    """Its sentences as one, with each "it" and "that song" replaced by what it stands for."""
+    values = re.findall(r'"[^"]*"', question)
+    numbers = count()
+    masked = re.sub(r'"[^"]*"', lambda _: f'"{next(numbers)}"', question)
+    known = None
+    for text in masked.removesuffix(" Round to two decimal places.").split(". "):
+        if known:
+            end = r"(?=[?.,]| has | have\b| do | also | are |$)"
+            text = re.sub(rf"\b(?:its|that [a-z ]+?'s) ([A-Za-z ]+?){end}", r"the \1 of it", text)
+            text = re.sub(rf"\b(it\b|that [a-z ]+?{end})", known, text)
+        if m := re.fullmatch(r"(?:Consider|I am interested in|I have a question about) (.*)", text):
+            known = m[1]
+        elif m := re.fullmatch(
+            r"I am looking for an? (.*) with (\S+) in the name,? \w+ (.*)", text
+        ):
+            known = f"the {m[1]} including {m[2]} with {m[3]}"
+        elif m := re.fullmatch(r"One of (.*) has (?:an? )?(\w+) (.*) than the others", text):
+            word = "most" if m[2] == "more" else f"{m[2][:-1]}st"
+            known = f"the {word} {m[3]} among {m[1]}"
+    return re.sub(r'"(\d+)"', lambda m: values[int(m[1])], text)
+
+
 class Solver:
     def __init__(self, env, task_id, slip=None):
         self.env, self.task, self.slip, self.slipped = env, env.reset(task_id), slip, False
@@ -40,7 +68,7 @@ class Solver:
 
     def play(self):
         try:
-            answer = json.dumps(self.answer(self.task.question), ensure_ascii=False)
+            answer = json.dumps(self.answer(nested(self.task.question)), ensure_ascii=False)
         except Stuck:
             answer = "cannot answer"
         return self.env.submit(f"ANSWER: {answer}")
@@ -75,21 +103,33 @@ class Solver:
         return round(self.one(words, key) * (1 if self.slips("unit", factor != 1) else factor), 2)
 
     def answer(self, text):
-        text = text.removesuffix(" Round to two decimal places.")
         unit = re.search(r", in (\w+)( of [\d,]+ bytes)?\?$", text)
         text, unit = (text[: unit.start()], unit[1]) if unit else (text[:-1], None)
         if m := re.fullmatch(r"Name (.*)", text):
             return self.row(m[1])[2]
-        if m := re.fullmatch(rf"Which {WORDS} does (.*?\") have in common with (.*)\? .*", text):
-            one, other = (self.members(f"the {m[1]} of {m[n]}")[1] for n in (2, 3))
-            return [name for key, name in one if (key, name) in other]
+        if m := re.fullmatch(rf"Which of (.*) has the ({'|'.join(PLACES)}) (\w+) (.*)", text):
+            label = f"number of {m[4]}" if m[3] in ("most", "fewest") else m[4]
+            rows = sorted(
+                self.pages(self.group(m[1]), label), key=lambda r: r[-1], reverse=m[3] not in LEAST
+            )
+            return rows[min(PLACES.index(m[2]), len(rows) - 1)][-2]
+        if m := re.fullmatch(r"Which of (.*) has (the \w+ [A-Za-z ]+)", text):
+            return self.row(f"{m[2]} among {m[1]}")[2]
+        if m := re.fullmatch(rf"Which {WORDS} does (.*) have in common with (.*)", text):
+            return self.shared(f"the {m[1]} of {m[2]}", f"the {m[1]} of {m[3]}")
+        if m := re.fullmatch(
+            rf"Which of (the {WORDS} {OF} .*) (?:also have|are also \w+) (.*)", text
+        ):
+            return self.shared(m[1], f"the {m[2]} with {m[3]}")
         if m := re.fullmatch(rf"How many {WORDS} do (.*) have in all", text):
             noun, rows = self.members(m[2])
             return sum(self.count(m[1], noun, key) for key, _ in rows)
         if m := re.fullmatch(rf"How many {WORDS} (?:does (.*) have|are there (.*))", text):
-            return self.count(*self.group(f"the {m[1]} {m[3] or 'of ' + m[2]}"))
+            if any(name.startswith(snake(f"count {m[1]} by")) for name in self.tools):
+                return self.count(*self.group(f"the {m[1]} {m[3] or 'of ' + m[2]}"))
+            text = f"What is the number of {m[1]} of {m[2]}"
         if m := re.fullmatch(
-            r"Of (.*), how many have (?:an? (.*) of )?(\w+ \w+) (\S+) ?(.*)", text
+            r"How many of (.*) have (?:an? (.*) of )?(more than|at least) (\S+) ?(.*)", text
         ):
             nouns, by, key = self.group(m[1])
             is_strict = (m[3] == "more than") != self.slips("bound", not (m[2] and m[5]))
@@ -99,11 +139,18 @@ class Solver:
                 SIZES[m[5].split()[0]] / self.size(tool) if m[2] and m[5] else 1
             )
             return self.one(tool, key, int(bound) if bound % 1 == 0 else bound)
-        if m := re.fullmatch(rf"What is the (average|combined) {WORDS} of (the .*)", text):
-            nouns, by, key = self.group(m[3])
-            word = "mean" if m[1] == "average" else "sum"
+        words = "average|mean|total|combined|median"
+        m = re.fullmatch(rf"What is the ({words}) {WORDS} of (the {WORDS} {OF} .*)", text)
+        if m and m[4] != singular(m[4]):
+            word = "mean" if m[1] in ("average", "mean") else "sum"
+            browse = snake(f"browse {singular(m[4])} {m[2]}")
+            nouns, by, key = group = self.group(m[3])
+            if f"{browse}_by_{snake(by)}" in self.tools:
+                values = [row[-1] for row in self.pages(group, m[2])]
+                values = values[self.slips("row", m[1] != "median") :]
+                return round((median if m[1] == "median" else sum)(values), 2)
             return self.amount(f"get {word} {singular(nouns)} {m[2]} by {by}", key, unit)
-        m = re.fullmatch(rf"What is the {WORDS} of (the .*)", text)
+        m = re.fullmatch(rf"Wh(?:at|o) is the {WORDS} of (the .*)", text)
         if (named := re.fullmatch(rf'the {WORDS} "([^"]*)"', m[2])) and not self.has(
             named[1], m[1]
         ):
@@ -113,6 +160,18 @@ class Solver:
         if snake(f"get {noun} {m[1]}") in self.tools:
             return self.amount(f"get {noun} {m[1]}", key, unit)
         return self.fact(noun, key, name, m[1])
+
+    def shared(self, one, other):
+        theirs = self.members(other)[1]
+        return [name for key, name in self.members(one)[1] if (key, name) in theirs]
+
+    def pages(self, group, label):
+        nouns, by, key = group
+        tool, rows, page = f"browse {singular(nouns)} {label} by {by}", [], 0
+        while len(rows) == 25 * page and not self.slips("page", page > 0):
+            page += 1
+            rows += (list(row.values()) for row in self.one(tool, key, page))
+        return rows
 
     def has(self, noun, label):
         record = self.tools.get(snake(f"get {noun}"), {"description": ""})["description"]
@@ -156,13 +215,16 @@ class Solver:
 
     def group(self, phrase):
         """The members' plural, what they are grouped by, and its key."""
-        m = re.fullmatch(
-            rf"the {WORDS} (?:of|that have|whose {WORDS} is) (the .*|\".*\"|\d+)", phrase
-        )
-        nouns, role, owner = m.groups()
-        if owner.startswith("the "):
+        nouns, owner = re.fullmatch(
+            rf"the {WORDS} {OF} (the .*|[a-z ]+ (?:id|code) \S+)", phrase
+        ).groups()
+        if m := re.fullmatch(rf"(?!the ){WORDS} (?:id|code) (\S+)", owner):
+            return nouns, m[1], value_of(m[2])
+        m = re.fullmatch(rf'the {WORDS} ("[^"]*"|\d+)', owner)
+        if not m:
             noun, key, _ = self.row(owner)
-            return nouns, role or noun, key
+            return nouns, noun, key
+        role, owner = m.groups()
         noun = self.target(singular(nouns), role)
         if noun:
             return nouns, role, self.row(f"the {noun} {owner}")[1]
@@ -179,9 +241,11 @@ class Solver:
         text = self.tools.get(snake(f"list {plural(noun)} by {role}")) or next(
             tool
             for name, tool in self.tools.items()
-            if re.match(rf"(count|get_(sum|mean))_{snake(noun)[:-1]}.*_by_{snake(role)}", name)
+            if re.match(
+                rf"(count|browse|get_(sum|mean))_{snake(noun)[:-1]}.*_by_{snake(role)}", name
+            )
         )
-        owner = re.search(rf"is the {WORDS} with this", text["description"])
+        owner = re.search(rf" the {WORDS} with this", text["description"])
         return owner and owner[1]
 
     def members(self, phrase):
@@ -203,22 +267,26 @@ class Solver:
         """Its noun, key and name."""
         if m := re.fullmatch(rf"the {WORDS} with (?:id|code) (\S+)", phrase):
             return m[1], value_of(m[2]), None
-        if m := re.fullmatch(rf"the {WORDS} with the (\w+) {WORDS} among (.*)", phrase):
-            noun, rows = self.members(m[4])
-            if m[2] == "most":
-                values = [self.count(m[3], noun, key) for key, _ in rows]
+        if m := re.fullmatch(rf"the (\w+) {WORDS} among (.*)", phrase):
+            noun, rows = self.members(m[3])
+            label = f"number of {m[2]}" if m[1] in ("most", "fewest") else m[2]
+            if snake(f"count {m[2]} by {noun}") in self.tools:
+                values = [self.count(m[2], noun, key) for key, _ in rows]
             else:
-                values = [self.fact(noun, *row, m[3]) for row in rows]
-            top = min if m[2] in ("lowest", "smallest", "shortest", "earliest") else max
-            return noun, *rows[values.index(top(values))]
-        pattern = (
-            rf'the {WORDS} (named|with) "([^"]*)"[ a-z]* \(the one whose {WORDS} is (in )?(.*)\)'
-        )
+                values = [self.fact(noun, *row, label) for row in rows]
+            return noun, *rows[values.index((min if m[1] in LEAST else max)(values))]
+        fact = rf'{OF} (?:the|an?) {WORDS} (in )?(".*"|\d+)'
+        pattern = rf'the ((?:(?! the | including )[a-z ])+)( including)? "([^"]*)" {fact}'
         if m := re.fullmatch(pattern, phrase):
             rows = self.rows(f"search {plural(m[1])}", m[3])
-            rows = [row for row in rows if m[2] == "with" or plain(row[1]) == plain(m[3])]
+            rows = [row for row in rows if m[2] or plain(row[1]) == plain(m[3])]
             if self.slips("first", len(rows) > 1):
                 return m[1], *rows[0]
+            owners, listing = f"search {plural(m[4])}", f"list {plural(m[1])} by {m[4]}"
+            if self.slip == "lists" and {snake(owners), snake(listing)} <= self.tools.keys():
+                found = self.search(owners, m[6][1:-1])
+                [row] = [r for key, _ in found for r in self.rows(listing, key) if r in rows]
+                return m[1], *row
             facts = [str(self.fact(m[1], *row, m[4]))[: 4 if m[5] else None] for row in rows]
             [row] = [row for row, fact in zip(rows, facts, strict=True) if fact == m[6].strip('"')]
             return m[1], *row

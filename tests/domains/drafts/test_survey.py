@@ -1,11 +1,16 @@
 """What cannot be worded surely is left out."""
 
+from contextlib import suppress
+from random import Random
+
 import pytest
 
 from domains.compiler import compile_domain
 from domains.compiler.schema import Schema
 from domains.drafts import save_draft, survey
-from domains.drafts.wording import english, respelt
+from domains.drafts.references import by_other_spelling, by_part_of_name, by_shared_name
+from domains.drafts.things import Attribute, Thing, Unfit
+from domains.drafts.wording import english, having, quantity, respelt
 from tests.domains.compiler.shop import create
 
 TEAMS = """
@@ -42,6 +47,7 @@ def test_only_english_labels_are_used(label, words):
         ("Salt & Tea", "Salt and Tea"),
         ("Spider-Man", "Spider Man"),
         ("Oak", None),
+        ("Oak Company, The", None),
         ("東京", None),
     ],
 )
@@ -66,6 +72,49 @@ def test_columns(tmp_path, columns, worded):
     script = f"""CREATE TABLE game (id INTEGER PRIMARY KEY, {columns});
         INSERT INTO game VALUES (7, 1, 2), (8, 2, 3), (9, 3, 1);"""
     assert surveyed(tmp_path, script)["game"] == worded
+
+
+@pytest.mark.parametrize(
+    ("label", "values", "words"),
+    [
+        ("points", {3, 40}, "5 points"),
+        ("home goal", {1, 4}, "5 home goals"),
+        ("funding goal", {500, 900}, "a funding goal of 5"),
+        ("sales", {3, 40}, "a sales figure of 5"),
+        ("ABV", {0.1, 0.2}, "an ABV of 5"),
+        ("unit price", {1, 2}, "a unit price of 5"),
+    ],
+)
+def test_amounts(label, values, words):
+    assert having(quantity(label, values), "5") == words
+
+
+@pytest.mark.parametrize(
+    ("start", "names", "keys"),
+    [
+        (by_other_spelling, ["Ash/Birch Works", "Works of Ash Birch", "Elm-Fir Works"], {2}),
+        (by_shared_name, ["The Train", "Train", "Ferry", "Ferry"], {3}),
+        (by_part_of_name, ["Name Answers", "This Means War", "Long Road", "Road Home"], {3}),
+    ],
+)
+def test_a_name_fits_just_the_rows_that_its_tag_says(start, names, keys):
+    thing = Thing("t", "film", "id", [*range(len(names))], "id", ("name",), dict(enumerate(names)))
+    thing.attributes = [Attribute("c", "colour", "text", {k: f"hue {k}" for k in thing.keys})]
+    found = set()
+    for seed in range(60):
+        with suppress(Unfit):
+            found.add(start(Random(seed), thing).key)
+    assert found == keys
+
+
+@pytest.mark.parametrize(
+    ("table", "is_thing"), [("team_entry", False), ("competitor", False), ("payment", True)]
+)
+def test_a_link_table_is_no_thing(tmp_path, table, is_thing):
+    script = f"""CREATE TABLE person (id INTEGER PRIMARY KEY); INSERT INTO person VALUES (1), (2);
+        CREATE TABLE {table} (id INTEGER PRIMARY KEY, team_id REFERENCES team,
+        person_id REFERENCES person, amount); INSERT INTO {table} VALUES (1, 1, 2, 30);"""
+    assert (table.replace("_", " ") in surveyed(tmp_path, script)) == is_thing
 
 
 def test_a_history_table_is_no_thing(tmp_path):

@@ -1,6 +1,7 @@
 """Drafted tasks, played through `Env` by an agent that never sees gold."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -15,7 +16,7 @@ from tests.domains.drafts.solver import Solver
 from vakra_mcp import Env
 
 HARD = {"shared_name", "other_spelling", "id_only", "look_alike", "unit", "implicit_hop"}
-HARD |= {"fan_out", "cross_source", "no_answer"}
+HARD |= {"fan_out", "cross_source", "no_answer", "long_list"}
 
 
 def compiled(name, database, data, size):
@@ -45,6 +46,14 @@ def test_every_capability_and_hard_kind_is_there(drafted):
     assert check_domain(Domain(pack)).mismatches == []
 
 
+def test_easy_tasks_are_few_and_questions_are_short(drafted):
+    _, _, golds = drafted
+    assert sum(task.capability < 3 for task in golds) <= 0.11 * len(golds)
+    for task in golds:
+        for sentence in re.sub(r'"[^"]*"', "X", task.question).split(". "):
+            assert sentence.count(" of the ") <= 2 and sentence.count("whose") <= 1, task.question
+
+
 def test_each_policy_has_tasks_with_an_answer_and_without(drafted):
     _, _, golds = drafted
     assert len({(task.policy, gold.refusal) for task, gold in golds.items() if task.policy}) == 4
@@ -64,6 +73,8 @@ def test_a_right_agent_passes_by_its_own_route(drafted, route):
         ("preview", "look_alike", {"tool_selection"}),
         ("bound", "look_alike", {"tool_selection"}),
         ("unit", "unit", {"final_response"}),
+        ("page", "long_list", {"tool_selection", "argument_values"}),
+        ("row", "long_list", {"final_response"}),
         ("policy", "no_answer", {"policy"}),
     ],
 )
