@@ -50,10 +50,9 @@ def test_a_passage_that_holds_the_value_about_something_else(zoo):
     assert summary(play(zoo, about_jonas, found, "2009")) == "undecided/possible_coincidence"
 
 
-def test_golds_passage_is_not_said_to_be_missing_when_only_the_hop_before_it_is(zoo):
-    steps = [z.KEEPER_OF_ADA, search("Since when has Imani worked?", "jonas", supplies=2009)]
-    task = quiz("Since when has the keeper of Ada worked?", steps, 2009)
-    outcome = play(zoo, task, [search("keepers", "jonas")], "2009")
+def test_a_value_that_a_passage_may_hold_by_chance_is_not_said_to_be_missing(zoo):
+    task = quiz("Since when has Jonas worked?", [search("Jonas", "jonas", supplies=2009)], 2009)
+    outcome = play(zoo, task, [search("keepers", "imani")], "2009")
     assert summary(outcome) == "undecided/possible_coincidence"
     assert "one of the passages found holds 2009" in outcome.reason
 
