@@ -51,7 +51,7 @@ def test_a_passage_that_holds_the_value_about_something_else(zoo):
 
 
 def test_a_value_that_a_passage_may_hold_by_chance_is_not_said_to_be_missing(zoo):
-    task = quiz("Since when has Jonas worked?", [search("Jonas", "jonas", supplies=2009)], 2009)
+    task = quiz("Since when has Jonas worked?", [search("on Jonas", "jonas", supplies=2009)], 2009)
     outcome = play(zoo, task, [search("keepers", "imani")], "2009")
     assert summary(outcome) == "undecided/possible_coincidence"
     assert "one of the passages found holds 2009" in outcome.reason
