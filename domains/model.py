@@ -212,7 +212,7 @@ class Gold(Extended):
 
 
 class Manifest(Extended):
-    added = ("snapshot", "upstream_tools")
+    added = ("snapshot", "upstream_tools", "upstream_instructions")
 
     name: str
     # "published" packs keep the benchmark's own names, schemas and error texts.
@@ -228,3 +228,4 @@ class Manifest(Extended):
     source_version: str | None = None  # what a built-in pack was built from
     snapshot: str | None = None  # the database's hash, if it is a copy that the domain keeps
     upstream_tools: tuple[dict[str, Any], ...] = ()  # as another MCP server listed them
+    upstream_instructions: str = ""  # what that server tells its clients

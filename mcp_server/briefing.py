@@ -5,11 +5,13 @@ from typing import Any
 from domains.model import Task
 from mcp_server.episode import LiveEpisode
 from mcp_server.short_replies import cut_to_fit, fits
+from vakra_common.errors import shorten
 from vakra_common.excerpts import latest_turns
 from vakra_common.replies import HOW_TO_ANSWER
 
 HISTORY_CHARACTERS = 16_000  # some published histories run to megabytes
 _LEAST_HISTORY = 1_000
+_SHORT_ADVICE = 2_000  # characters; under tool search, a reply must leave room for the question
 
 # A harness hides the control tools from its model, so only _SEARCH may name one.
 _ROLE = (
@@ -68,6 +70,9 @@ def _prompt(task: Task, episode: LiveEpisode, turns: list[tuple[str, str]], sear
     # An agent must not be told to make a call that then counts against it.
     if task.universe_id and opener and not episode.policy.forbids(opener.name, opener.source):
         parts.append(_TABLES.format(task.universe_id))
+    # A harness shows its model the prompt, and not what a server said at the handshake.
+    if advice := episode.toolbox.domain.pack.manifest.upstream_instructions:
+        parts.append(f"About the tools: {shorten(advice, _SHORT_ADVICE) if search else advice}")
     if episode.policy.text:
         parts.append(f"Tool Usage Constraint: {episode.policy.text}")
     if turns:

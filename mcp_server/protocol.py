@@ -47,10 +47,11 @@ class DomainServer(Server[Any]):
         served = sessions.served
         bare = served.settings.bare
         self._how_to_solve = instructions(served.settings)
+        told = ["" if bare else self._how_to_solve, served.pack.manifest.upstream_instructions]
         super().__init__(
             f"vakra-{served.name}",
             version=version("vakra-mcp"),
-            instructions=None if bare else self._how_to_solve,
+            instructions="\n\n".join(filter(None, told)) or None,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_prompts=None if bare else _list_prompts,

@@ -37,11 +37,6 @@ class ServedDomain:
         self._database = elsewhere or self.pack.database_path
         if self.pack.manifest.upstream_tools:
             self._database = None
-            if not settings.upstream:
-                raise InputError(
-                    f"The tools of {name!r} are another MCP server's. Give its command or URL to "
-                    "vakra-mcp or vakra-run with --upstream. vakra_mcp.Env cannot play this domain."
-                )
         self.domain = Domain(self.pack, database=self._database)
         self.progress = Progress(name, settings.traces)
         self.quick_tools: set[str] = set()  # those that are first tried on the event loop
@@ -59,13 +54,29 @@ class ServedDomain:
         self.only_task = self._tasks[0] if settings.tasks and len(self._tasks) == 1 else None
 
     def start_upstream(self) -> None:
+        stored = {tool["name"] for tool in self.pack.manifest.upstream_tools}
+        if not stored:
+            return
+        if not self.settings.upstream:
+            raise InputError(
+                f"The tools of {self.name!r} are another MCP server's. "
+                "Give its command or URL with --upstream."
+            )
+
         def report(listed: list[dict[str, Any]]) -> None:
-            if changes := tool_changes(self.pack, listed):
+            is_refused = not self.domain.upstream and stored.isdisjoint(t["name"] for t in listed)
+            if not is_refused and (changes := tool_changes(self.pack, listed)):
                 warn(changes)
 
-        if self.settings.upstream and self.pack.manifest.upstream_tools:
-            seconds = self.domain.limits.seconds
-            self.domain.upstream = Upstream(self.settings.upstream, seconds, report)
+        upstream = Upstream(self.settings.upstream, self.domain.limits.seconds, report)
+        if stored.isdisjoint(upstream.tool_names):
+            upstream.close()
+            own = shorten(", ".join(sorted(upstream.tool_names))) or "no tools"
+            raise InputError(
+                f"The upstream has none of the tools of {self.name!r}, such as {min(stored)}. "
+                f"It lists {own}. Check --upstream."
+            )
+        self.domain.upstream = upstream
 
     def close(self) -> None:
         self.progress.close()

@@ -32,6 +32,8 @@ class SharedDomain:
     def __init__(self, name: str, data: Path) -> None:
         # Only handing out tasks reads the traces folder, and an Env is told its task.
         self.served = ServedDomain(name, Settings(data=data, traces=Path()), TraceSink())
+        if self.served.pack.manifest.upstream_tools:
+            raise InputError(f"{name!r} needs vakra-run with --upstream, so Env cannot play it.")
         self.golds = GoldCache()
         keys = self.served.tasks()
         uses = Counter(key.id for key in keys)

@@ -1,5 +1,6 @@
 """The entries of a questions file, checked one by one so that a bad one costs only itself."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -44,6 +45,12 @@ def _as_words(value: Any) -> Any:
     items = value if isinstance(value, list) else re.split(r"[,;]", str(value).strip("[]"))
     words = (item.strip(" '\"") if isinstance(item, str) else item for item in items)
     return [word for word in words if word != ""]
+
+
+def _as_policy(value: Any) -> Any:
+    """Rules are kept as text, like any other policy."""
+    value = {"rules": value} if isinstance(value, list) else value
+    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict) else value
 
 
 def _selectable(split: str | None) -> str | None:
@@ -100,7 +107,7 @@ class Entry(_Model):
     vocabulary: Vocabulary | None = None
     tool: ToolText = ToolText()
     history: tuple[Turn, ...] = ()
-    policy: str | None = None
+    policy: Annotated[str | None, BeforeValidator(_as_policy)] = None
     steps: tuple[Step, ...] = ()
     answer: Any = None
     scale: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
@@ -246,8 +253,10 @@ def _misspelt(
 def _explain(error: ValidationError) -> str:
     first = error.errors()[0]
     place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
-    if first["type"] == "missing":
-        return f"It has no {place!r}."
+    if lack := {"missing": "no", "extra_forbidden": "the unknown field"}.get(first["type"]):
+        name = str(first["loc"][-1])
+        within = place.removesuffix(name).strip().replace("steps", "step")
+        return f"{f'Its {within}' if within else 'It'} has {lack} {name!r}."
     message = first["msg"].removeprefix("Value error, ")
     message = {"model_type": "Input should be a set of fields"}.get(first["type"], message)
     return f"In {place!r}: {message}." if place else f"{message[0].upper()}{message[1:]}."

@@ -1,14 +1,16 @@
 """Compile a domain from an upstream's tool list, and questions whose steps are calls to it."""
 
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from domains.check import policy_breach
+from domains.check import answer_problem, policy_breach
 from domains.compiler.questions import Entry, Step, read_questions
 from domains.compiler.report import Problem, Rejected, Report, Suspicion
 from domains.compiler.tasks import short_hash
@@ -17,15 +19,17 @@ from domains.errors import ToolError
 from domains.limits import Limits
 from domains.model import Call, Gold, Manifest, PolicyEffect, Task
 from domains.pack_writer import write_pack
-from domains.replay import replay
-from domains.toolbox import Toolbox
+from domains.replay import ReplayedCall, replay
+from domains.toolbox import Result, Toolbox
 from domains.tools.upstream import Definition, UpstreamTool, response_value, served_name
 from domains.upstream.client import Upstream
-from domains.values import as_text, decode_text, fold, leaves, mentions, rows_of
+from domains.values import as_text, cell, decode_text, fold, leaves, mentions, rows_of
 from policies import PolicyError, parse_policy
 from vakra_common.errors import InputError, did_you_mean, one_line, shorten, warn
 
 _MOST_WORDS_IN_A_VALUE = 3  # a longer text may be a sentence around the answer
+_MOST_PAIRED = 20  # among more numbers, some pair gives almost any other
+_NUMBER = re.compile(r"(?<![\w.])-?\d{1,15}(?:\.\d+)?(?!\w)")
 
 
 class CallStep(Step):
@@ -67,7 +71,11 @@ def compile_upstream(
         if not tools:
             raise InputError("The upstream lists no tools. Check --upstream.")
         manifest = Manifest(
-            name=name, description=asked.description, topic=asked.topic, upstream_tools=tools
+            name=name,
+            description=asked.description,
+            topic=asked.topic,
+            upstream_tools=tools,
+            upstream_instructions=upstream.instructions,
         )
         draft = Domain(write_pack(Path(scratch), manifest, chosen_with="TMPDIR"), upstream=upstream)
         made = list(_make_tasks(asked.entries, Toolbox(draft), report, allow_writes))
@@ -96,7 +104,9 @@ def _make_tasks(
             report.problems.append(Problem(entry.where, entry.question, "task", str(error)))
             continue
         report.tasks[task.capability] += 1
-        warnings = gold.warnings if gold else ["It has no gold yet, so it cannot be judged."]
+        warnings = ["It has no gold yet, so it cannot be judged."]
+        if gold:
+            warnings = [*gold.warnings, *_unsteady(entry, gold, toolbox)]
         report.warnings += (Suspicion(entry.where, entry.question, w) for w in warnings)
         yield task, gold
 
@@ -136,7 +146,7 @@ def _gold(entry: CallEntry, toolbox: Toolbox, allow_writes: bool) -> Gold | None
                 f"{tool.name} is not marked read-only, so it was not run. "
                 "Give the step its 'response', or add --allow-writes."
             )
-    responses = [_response(step, tool, toolbox) for step, tool in pairs]
+    responses = [_response(entry, step, tool, toolbox) for step, tool in pairs]
     answer = _plain_answer(responses[-1]) if entry.answer is None else entry.answer
     return Gold(
         calls=tuple(
@@ -144,7 +154,7 @@ def _gold(entry: CallEntry, toolbox: Toolbox, allow_writes: bool) -> Gold | None
         ),
         answer=answer,
         policy_effect=(entry.policy_effect or "none") if entry.policy else None,
-        warnings=tuple(_unseen(answer, responses)),
+        warnings=tuple(_unseen(answer, responses, _task(entry), toolbox.domain)),
         tags=entry.tags,
     )
 
@@ -155,7 +165,10 @@ def _require_checkable(text: str | None, domain: Domain) -> None:
     except PolicyError as error:
         raise Rejected(str(error)) from error
     if policy.unchecked:
-        raise Rejected(f"No verdict could rest on its policy: {policy.unchecked}.")
+        raise Rejected(
+            f"No verdict could rest on its policy: {policy.unchecked}. "
+            "Write its rules in the entry, as in policy: {rules: [{deny: {tool: 'add_*'}}]}."
+        )
     if policy.lacks_documents:
         raise Rejected("Its policy speaks of documents, but has no 'documents' rule to name them.")
 
@@ -172,15 +185,39 @@ def _tool_for(step: CallStep, toolbox: Toolbox) -> UpstreamTool:
     return tool
 
 
-def _response(step: CallStep, tool: UpstreamTool, toolbox: Toolbox) -> str:
+def _response(entry: CallEntry, step: CallStep, tool: UpstreamTool, toolbox: Toolbox) -> str:
     if step.response is not None:
         return as_text(step.response)
     result = toolbox.call(tool.name, step.arguments)
-    if result.error == "unavailable":  # no fault of the entry's, which must not lose its task
-        raise InputError(f"Nothing was compiled, as {tool.name} could not run. {result.text}")
+    if result.error == "unavailable":  # it may be an outage, which must not cost a task
+        raise InputError(
+            f"Nothing was compiled, as {tool.name} in {entry.where} could not run. {result.text} "
+            "If that step always fails, remove it or give it its 'response'."
+        )
     if result.error:
         raise Rejected(f"{tool.name} fails: {one_line(result.text, 200)}")
     return result.text
+
+
+def _unsteady(entry: CallEntry, gold: Gold, toolbox: Toolbox) -> Iterator[str]:
+    """Run the steps again, unless one may have changed what the others read."""
+    ran = [
+        call for step, call in zip(entry.steps, gold.calls, strict=False) if step.response is None
+    ]
+    tools = (toolbox.tools[call.name] for call in ran)
+    if not all(isinstance(tool, UpstreamTool) and tool.is_read_only for tool in tools):
+        return
+    for call in ran:
+        first, second = call.response or "", toolbox.call(call.name, call.arguments).text
+        if cell(response_value(first)) != cell(response_value(second)):
+            differing = (n for n, (a, b) in enumerate(zip_longest(first, second)) if a != b)
+            start = max(0, next(differing) - 30)
+            yield (
+                f"{call.name} gave {one_line(first[start:], 70)!r} and then "
+                f"{one_line(second[start:], 70)!r}, so an episode that makes this call will be "
+                "undecided. Have the upstream leave out what varies, or give only the 'answer'."
+            )
+            return
 
 
 def _plain_answer(response: str) -> Any:
@@ -197,9 +234,29 @@ def _plain_answer(response: str) -> Any:
     return [row[0] for row in rows] if len(rows) != 1 else rows[0][0]
 
 
-def _unseen(answer: Any, responses: list[str]) -> Iterator[str]:
+def _unseen(answer: Any, responses: list[str], task: Task, domain: Domain) -> Iterator[str]:
     text = "\n".join(str(leaf) for each in responses for leaf in leaves([each, decode_text(each)]))
+    tables = [
+        ReplayedCall(kind, {}, None, Result("", table))
+        for response in responses
+        for kind, table in _tables(response).items()
+    ]
     for value in leaves(answer) if responses else ():
-        if fold(str(value)) not in ("yes", "no", "true", "false") and not mentions(text, value):
+        if fold(str(value)) in ("yes", "no", "true", "false") or mentions(text, value):
+            continue
+        is_number = isinstance(number := cell(value), int | float)
+        if not is_number or answer_problem(domain, task, Gold(answer=number), tables):
             yield f"No response holds {shorten(repr(value), 80)}. Check that the steps lead to it."
             return
+
+
+def _tables(response: str) -> dict[str, Any]:
+    """The ways to read a response as rows, for what may be counted or worked out from it."""
+    if not isinstance(value := response_value(response), str):
+        return {"data": value}
+    lines = list(filter(str.strip, value.splitlines()))
+    rows = [row for line in lines if (row := list(map(cell, _NUMBER.findall(line))))]
+    numbers = list(leaves(rows))
+    if len(numbers) > _MOST_PAIRED:
+        rows, numbers = [row[:_MOST_PAIRED] for row in rows], []
+    return {"lines": lines, "columns": rows, "numbers": [numbers]}

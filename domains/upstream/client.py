@@ -112,6 +112,8 @@ class Upstream:
         self._starting = threading.Lock()
         self._connection: _Connection | None = None
         self._is_closed = False
+        self.tool_names: frozenset[str] = frozenset()  # as last listed
+        self.instructions = ""
         try:
             self._connected()
         except Down as error:
@@ -124,7 +126,8 @@ class Upstream:
         """This never waits, and the reply comes within the time limits. `reply_of` reads it."""
         params, connection = {"name": name, "arguments": arguments}, self._connection
         is_ready = connection and not (connection.failure or connection.has_new_tools)
-        if connection and is_ready and not connection.is_http and not self._starting.locked():
+        is_ready = is_ready and name in self.tool_names and not self._starting.locked()
+        if connection and is_ready and not connection.is_http:
             return connection.request("tools/call", params, self._seconds)
         reply = Pending()
         threading.Thread(target=self._connect_and_send, args=[params, reply], daemon=True).start()
@@ -142,6 +145,8 @@ class Upstream:
             connection = self._connected()
             if reply.cancelled():
                 raise CancelledError
+            if params["name"] not in self.tool_names:  # its own error would count against the agent
+                raise Down(f"no longer lists the tool {params['name']}")
             sent = connection.request("tools/call", params, self._seconds)
             reply.add_done_callback(lambda _: sent.cancel())
             if isinstance(failure := sent.result().get("failure"), SessionEnded):
@@ -171,7 +176,9 @@ class Upstream:
                     self._shake_hands(connection)
                 if connection.has_new_tools:
                     connection.has_new_tools = False
-                    self._on_tools(self._list_tools(connection))
+                    tools = self._list_tools(connection)
+                    self.tool_names = frozenset(tool["name"] for tool in tools)
+                    self._on_tools(tools)
             except BaseException:
                 connection.close(Down("could not be started"))
                 raise
@@ -182,7 +189,8 @@ class Upstream:
 
         client = {"name": "vakra-mcp", "version": version("vakra-mcp")}
         params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-        self._ask(connection, "initialize", params)
+        said = self._ask(connection, "initialize", params).get("instructions")
+        self.instructions = said.strip() if isinstance(said, str) else ""
         connection.send(method="notifications/initialized")
 
     def _list_tools(self, connection: _Connection) -> list[Message]:

@@ -64,7 +64,7 @@ class StdioWire:
             )
         except OSError as error:
             self._kill_group()
-            raise Down(f"cannot be started ({error.strerror})") from None
+            raise Down(f"cannot be started ({error.strerror}){_likely_slip(words)}") from None
         # A hung upstream reads nothing, and must not hold a caller past its time limit.
         self._outgoing: Queue[bytes | None] = Queue()
         self._sending = threading.Lock()
@@ -193,6 +193,16 @@ class HttpWire:
         match reply:
             case {"result": {"protocolVersion": str(version)}}:
                 self._http.headers["mcp-protocol-version"] = version
+
+
+def _likely_slip(words: list[str]) -> str:
+    if words[0] in ("cd", "source", ".", "export") or {"&&", "||", "|", ";"} & set(words):
+        return ". No shell reads the command, so write it as sh -c 'COMMAND'"
+    if re.search(r"\.(py|[cm]?js|ts|rb|sh|jar)$", words[0]):
+        return ". A script needs its interpreter before it, such as python or node"
+    if re.match(r"[\w.-]+:\d+(/|$)|\w[\w-]*(\.[\w-]+)+/|localhost(/|$)", words[0]):
+        return ". A URL must start with http:// or https://"
+    return ""
 
 
 def _read_command(command: str) -> tuple[list[str], dict[str, str]]:

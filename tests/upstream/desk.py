@@ -25,7 +25,7 @@ def entry(id, question, answer, *steps, **more):
 
 ANN = step("get_person", name="Ann Lee")
 CLOSE = step("close_ticket", ticket="T-100")
-NO_ARTICLES = "rules:\n- documents: {tool: search_*}\n- deny: {source: documents}"
+NO_ARTICLES = {"rules": [{"documents": {"tool": "search_*"}}, {"deny": {"source": "documents"}}]}
 QUESTIONS = [
     entry("city", "Where does Ann Lee live?", "Paris", step("get_city", name="Ann Lee")),
     entry("children", "How many children has Ann Lee?", 3, ANN),

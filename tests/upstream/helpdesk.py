@@ -156,6 +156,8 @@ def call_tool(name, given, authorization=None):
             return {"error": PROTOCOL_ERROR}
         case "invalid":
             return {"result": {"content": [{"type": "smell"}]}}
+        case "clock":
+            return {"result": {"content": [{"type": "text", "text": f"Paris {time.time_ns()}"}]}}
         case "long":
             return {"result": {"content": [{"type": "text", "text": "x" * 2_000_000}]}}
     return {"result": RESULTS.get(kind) or result_of(name, given)}
@@ -170,6 +172,7 @@ def serve_stdio():
         match message["method"]:
             case "initialize":
                 reply = {"result": {"protocolVersion": "2025-06-18", "capabilities": {}}}
+                reply["result"]["instructions"] = changed().get("instructions")
             case "tools/list":
                 reply = {"result": list_tools(params.get("cursor"))}
             case "tools/call" if not (reply := call_tool(params["name"], params["arguments"])):

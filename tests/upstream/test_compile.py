@@ -37,6 +37,10 @@ def test_a_bad_entry_costs_only_itself_and_runs_nothing_that_may_write(tmp_path)
         "no 'documents' rule": entry(
             "g", "?", "x", CITY, policy="rules: [deny: {source: documents}]"
         ),
+        "Write its rules in the entry": entry("h", "?", "x", CITY, policy="rules.yaml"),
+        "Policy rule 1 is not understood": entry("i", "?", "x", CITY, policy=[{"ban": "x"}]),
+        "Its step 1 has the unknown field 'args'": entry("j", "?", "x", CITY | {"args": {}}),
+        "Its step 2 has no 'call'": entry("k", "?", "x", CITY, {"arguments": {}}),
         "not 'sql'": {"question": "?", "sql": "SELECT 1"},
         "has the id 'a'": entry("a", "?", "x", CITY),
     }
@@ -67,10 +71,33 @@ def test_the_flag_runs_a_tool_that_may_write_and_a_spreadsheet_can_hold_the_step
     assert desk.logged("tool") == ["close_ticket"] and SECRET not in done.stdout
 
 
+def test_what_may_be_worked_out_is_not_suspect_and_a_response_that_varies_is(tmp_path):
+    def worked(id, answer, *responses):
+        return entry(id, "How much?", answer, *(step("give") | {"response": r} for r in responses))
+
+    sales = "region,revenue\nNorth,1200\nSouth,3400\nEast,2150"
+    desk = Desk(tmp_path)
+    report = desk.compile(
+        [
+            worked("wrong", 6751, sales),
+            entry("varies", "Where?", "Paris", step("give", kind="clock")),
+            worked("column", 6750, sales),
+            worked("total", 5050, {"invoices": [{"amount": 4100.0}, {"amount": 950.0}]}),
+            worked("count", 3, "[FILE] a.md\n[FILE] b.md\n[FILE] c.md"),
+            worked("difference", 12, "port: 8443\nworkers: 16\nv: 1", "port: 80\nworkers: 4\nv: 1"),
+        ]
+    )
+    wrong, varies = (warning.reason for warning in report.warnings)
+    assert wrong.startswith("No response holds 6751")
+    assert varies.startswith("give gave 'Paris ") and "will be undecided" in varies
+    pack = open_pack("desk", desk.data)
+    assert pack.gold(pack.find_task("varies")).warnings == ()
+
+
 def test_an_upstream_that_dies_in_a_compile_leaves_the_old_pack(desk):
     before = open_pack("desk", desk.data).fingerprint
     desk.change(get_person="death")
-    with pytest.raises(InputError, match=r"Nothing was compiled.*exited with status 3"):
+    with pytest.raises(InputError, match=r"Nothing was compiled.* in row 2 .*exited with status 3"):
         desk.compile()
     assert open_pack("desk", desk.data).fingerprint == before
 
@@ -79,6 +106,9 @@ def test_an_upstream_that_dies_in_a_compile_leaves_the_old_pack(desk):
     ("command", "expected"),
     [
         (f"no-such-{SECRET}", "cannot be started"),
+        (f"localhost:1/{SECRET}", "must start with http://"),
+        (f"{SECRET}.py", "needs its interpreter"),
+        (f"cd {SECRET} && python x.py", "No shell reads"),
         (f"sh -c 'exit 4' {SECRET}", "exited with status 4"),
         (f"sh -c 'echo {SECRET}; sleep 600'", "gave no reply within 0.4 s"),
         (f"sh '{SECRET}", "cannot be read as a command"),

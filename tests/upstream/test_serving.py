@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.mcp_server.harness import read_traces, running
-from tests.upstream.desk import SECRET, eventually, is_gone
+from tests.upstream.desk import QUESTIONS, SECRET, eventually, is_gone
 from tests.upstream.helpdesk import PROTOCOL_ERROR, RESULTS, SCHEMAS, schema
 
 
@@ -141,10 +141,30 @@ def test_a_changed_list_is_reported_and_a_refused_call_goes_nowhere(desk):
     with desk.serving("--policy", policy, "--policy-mode", "enforce") as server:
         names = [tool["name"] for tool in server.ask("tools/list", {})["tools"]]
         assert "refused" in text(server.call("search_articles", query="refund"))
+        assert "no longer lists the tool" in text(server.call("get_phone", person_id="e-1"))
         warning = server.process.stderr.readline().decode()
     assert "get_phone" in names and not {"extra", "search_articles"} & set(names)
     assert "(gone: get_phone; new, and not served: extra; changed: get_city)" in warning
-    assert desk.logged("tool") == []
+    assert desk.logged("tool") == [] and recorded(desk)[-1].error == "unavailable"
+
+
+def test_an_upstream_with_none_of_the_tools_is_refused(desk):
+    desk.change(tools=dict.fromkeys(SCHEMAS) | {"extra": schema()})
+    with running(*desk.options, "--upstream", desk.command) as process:
+        [said] = process.stderr.read().decode().splitlines()
+        assert process.wait() == 2
+    assert "none of the tools of 'desk'" in said and "It lists extra" in said
+    assert all(map(is_gone, desk.logged("started")))
+
+
+def test_its_instructions_reach_the_agent(desk):
+    desk.change(instructions="Names are case-sensitive.")
+    desk.compile(QUESTIONS[:1])
+    with desk.serving() as server:
+        assert "Names are case-sensitive." in text(server.call("start_task", task_id="city"))
+        client = {"name": "test", "version": "1"}
+        again = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        assert server.ask("initialize", again)["instructions"].endswith("case-sensitive.")
 
 
 def test_a_domain_and_the_option_must_go_together(desk, football):
@@ -154,4 +174,4 @@ def test_a_domain_and_the_option_must_go_together(desk, football):
     ):
         with running(*options) as process:
             said = process.stderr.read().decode()
-        assert expected in said and SECRET not in said
+        assert expected in said and SECRET not in said and "Env" not in said
