@@ -41,10 +41,10 @@ def _was_known(step: LinkedCall, evidence: Evidence) -> bool:
     calls = evidence.agent.calls
     if any(uses_tool_of(step, call) for call in calls):
         return False
-    tries = (call for call in calls if any(uses_tool_of(c, call) for c in gold.consumers(step)))
     wanted = gold.wanted_from(step)
     if step.gives == "content":
-        return bool(wanted) and all(map(Content([call.given for call in tries]).holds, wanted))
+        return bool(wanted) and all(map(Content([call.given for call in calls]).holds, wanted))
+    tries = (call for call in calls if any(uses_tool_of(c, call) for c in gold.consumers(step)))
     passed = {keys_of(str(value)) for call in tries for value in call.values}
     return bool(wanted) and all(keys_of(str(value)) in passed for value in wanted)
 
@@ -140,6 +140,8 @@ def recoverer(step: LinkedCall, evidence: Evidence, by_chance: bool) -> LinkedCa
     strength, call = evidence.support(step)
     if call is None or (step.result.table and not by_chance and call.plan != step.plan):
         return None
+    if step.gives == "content" and strength is Strength.WORKED_OUT:
+        return call  # a wider search is no mistake, even if the wrong thing is then picked from it
     if strength is Strength.FULL or step in evidence.gold.finals:
         return call if strength is Strength.FULL else None
     # A value that the agent picked out and passed on was recovered, wherever it stood.

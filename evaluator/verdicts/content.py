@@ -10,6 +10,7 @@ from evaluator.answers.gold import COMMON
 
 _WORD = re.compile(r"[^\W_]+")
 _HASH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,}")
+_BESIDE = 4  # words around a value that two texts seldom share by chance
 
 
 class Content:
@@ -47,6 +48,35 @@ class Content:
     def fields_with(self, value: Cell) -> set[str]:
         parts = _objects(self._value)
         return {name for part in parts for name, own in part.items() if cell(own) == value}
+
+    def labels(self, value: Cell, field: str) -> bool:
+        """Whether its text has a field's name with the value: "12 seats", or "seats: 12"."""
+        name, own = "[ _-]".join(_WORD.findall(field)), re.escape(str(value))
+        after, before = (
+            rf"(?<![\w.,-]){own} {name}\b(?! ?[:=])",
+            rf"\b{name} ?[:=] ?{own}(?![.,]?\w)",
+        )
+        return bool(name and re.search(f"(?i){after}|{before}", self.text))
+
+    def phrases_with(self, value: Cell) -> set[tuple[str, ...]]:
+        """Each run of a few words, within one line, that has the value."""
+        own = _WORD.findall(fold(str(value)))
+        size = len(own) + _BESIDE
+        lines = (line for line in self.text.splitlines() if mentions(line, value))
+        return {
+            tuple(words[start : start + size])
+            for words in (_WORD.findall(fold(line)) for line in lines)
+            for at in range(len(words))
+            if words[at : at + len(own)] == own
+            for start in range(max(0, at - _BESIDE), min(at, len(words) - size) + 1)
+        }
+
+    def words_beside(self, value: Cell) -> frozenset[str]:
+        """Those that tell the value's own record from the others."""
+        own = self.records_with([value])
+        others = (record.words for record in self._records if not record.holds(value))
+        least = min((record.words for record in own), key=len, default=frozenset[str]())
+        return least.difference(words_of([value]), *others)
 
     def records_with(self, values: Iterable[Cell]) -> list["Content"]:
         """The objects, rows, lines and paragraphs that each hold one of these values."""

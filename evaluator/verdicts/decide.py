@@ -179,13 +179,28 @@ def _by_evidence(terms: Terms, evidence: Evidence, reader: Reader) -> Finding:
         is_right = check.verdict == "correct"
         if is_right and reader.finds_same_evidence(evidence) and reader.finds_grounded(evidence):
             return Finding.passed(f"the judge finds the evidence equivalent, and {check.reason}")
+        is_open = check.verdict == "wrong" and evidence.may_be_in_prose()
+        if holder and is_open and reader.finds_same_evidence(evidence):
+            return _blame_the_response(terms, evidence, holder, check)
     elif holder and check.verdict != "wrong":
+        return _may_be_chance(evidence, holder)
+    elif holder and terms.attempt.status == "success" and evidence.may_be_in_prose():
         return Finding.undecided(
-            Cause.possible_coincidence,
-            f"{named(holder)} may hold the evidence by chance, which a judge can settle "
-            f"(--judge-url): {faults.explain(blame(evidence), evidence).reason}",
+            Cause.needs_judge,
+            f"{check.reason}, but the stage needs a judge (--judge-url): the text of "
+            f"{named(holder)} has gold's value, which may or may not mean the same there",
         )
     return _blame_a_step(terms, evidence)
+
+
+def _may_be_chance(evidence: Evidence, holder: LinkedCall) -> Finding:
+    doubt = f"{named(holder)} may hold the evidence by chance"
+    if all(map(evidence.gold.is_beside_the_answer, evidence.missing)):
+        step = evidence.missing[0]
+        doubt = f"the answer may or may not need gold's step {step.number} ({step.name})"
+    why = faults.explain(blame(evidence), evidence).reason
+    reason = f"{doubt}, which a judge can settle (--judge-url): {why}"
+    return Finding.undecided(Cause.possible_coincidence, reason)
 
 
 def _blame_a_step(terms: Terms, evidence: Evidence) -> Finding:

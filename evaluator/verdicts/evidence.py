@@ -35,6 +35,11 @@ class Evidence:
         """The support of the final step that has least."""
         return min(map(self.support, self.gold.finals), key=_strength)
 
+    @property
+    def missing(self) -> list[LinkedCall]:
+        """The final steps for which the agent has no evidence, or only a possible chance."""
+        return [s for s in self.gold.finals if self.support(s).strength < Strength.WORKED_OUT]
+
     def without_strays(self) -> "Evidence":
         """Less the lost calls, and those held back that may be to a framework's own tools."""
         calls = self.agent.calls
@@ -48,6 +53,14 @@ class Evidence:
         if step not in self._supports:
             self._supports[step] = self._find(step)
         return self._supports[step]
+
+    def may_be_in_prose(self) -> bool:
+        """Whether all that is missing is to know what a number in some text stands for."""
+        return all(
+            step.gives == "content"
+            and any(map(ContentMatch(step, self.gold, self.agent).may_say_it, self.agent.successes))
+            for step in self.missing
+        )
 
     def holder_of_answer(self) -> LinkedCall | None:
         """For gold with no calls: a response that holds its answer, or the last part of it."""
@@ -109,6 +122,9 @@ class Evidence:
         match = ContentMatch(step, self.gold, self.agent)
         found = (Support(match.strength(call), call) for call in self.agent.successes)
         best = max(found, key=_strength, default=Support(Strength.NONE))
+        if best.strength is Strength.MAYBE_CHANCE:  # a call that has the values says most
+            near = [call for call in self.agent.successes if match.strength(call)]
+            best = Support(best.strength, max(reversed(near), key=match.has_what_is_needed))
         if not best.strength and step in self.gold.finals and self.gold.is_beside_the_answer(step):
             # Whether the answer needs such a step, only its author knows.
             holder = self.holder_of_answer()

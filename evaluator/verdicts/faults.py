@@ -110,7 +110,10 @@ def _failure(
 def _substitute(blame: Blame, evidence: Evidence) -> LinkedCall | None:
     """The call that the agent most likely made in the step's place."""
     step = blame.step
-    fed_by = [blame.recovered[f] for f in evidence.gold.feeders[step] if f in blame.recovered]
+    before = evidence.gold.feeders[step]
+    if step.gives == "content":  # a step may rest on an earlier one with no value to show it
+        before = evidence.gold.steps[: step.number - 1]
+    fed_by = [blame.recovered[f] for f in before if f in blame.recovered]
     after = max((call.number for call in fed_by), default=0)
     ahead = {other.name for other in evidence.gold.steps[step.number :]}
     calls = [
@@ -181,6 +184,10 @@ def _values(blame: Blame, call: LinkedCall, gold: ReplayedGold) -> Fault:
     if step.gives != "passages" and (differing := differences(step, call)):
         name, actual, _, expected = differing[0]
         reason = f"{named(call)} has {shorten(name)}={quote(actual)}; expected {quote(expected)}"
+        if step.gives == "content" and expected is None:
+            reason = f"{named(call)} has {shorten(name)}={quote(actual)}, which gold leaves out"
+        elif step.gives == "content" and name not in call.given:
+            reason = f"{named(call)} leaves out {shorten(name)}; expected {quote(expected)}"
         if wanted := _type_missed(call, name):
             return Fault(Cause.wrong_type, f"{reason}, of type {wanted}")
         return Fault(_kind_of_difference(step, name, actual, expected, gold), reason)
@@ -258,6 +265,8 @@ def _kind_of_difference(
             else Cause.value_not_carried
         )
     is_name = isinstance(expected, str) and any(map(str.isalpha, expected))
+    if step.gives == "content" and step.tool and name not in step.tool.required:
+        is_name = is_name and not re.fullmatch("[a-z_]+", expected)  # an option, such as "open"
     is_id = _ID_NAME.search(str(step.settings.get("key_name", name)))
     return Cause.wrong_entity if is_name or is_id else Cause.wrong_value
 

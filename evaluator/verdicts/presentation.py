@@ -65,7 +65,7 @@ def present(
         wrong_value=reader.wrong_value if evidence and finding.verdict == "fail" else None,
         gold_answer=transcript.answer(gold.answer) if gold else None,
         gold_warnings=gold.warnings if gold else (),
-        unsupported_claims=_unsupported_claims(terms, evidence),
+        unsupported_claims=_unsupported_claims(terms, evidence, passed=passed),
         judged=reader.has_judged,
         repair=repair_for(terms, finding, evidence),
         repair_of=attempt.repair_of,
@@ -99,10 +99,14 @@ def _refusal(terms: Terms, finding: Finding) -> Literal["right", "wrong"] | None
     return "wrong" if finding.verdict == "fail" and is_refusal(attempt.answer) else None
 
 
-def _unsupported_claims(terms: Terms, evidence: Evidence | None) -> tuple[str, ...]:
+def _unsupported_claims(
+    terms: Terms, evidence: Evidence | None, *, passed: bool
+) -> tuple[str, ...]:
     attempt, task = terms.attempt, terms.attempt.task
     if task is None or evidence is None or attempt.answer is None:
         return ()
-    history = [[turn.question, turn.answer] for turn in task.history]
-    responses = Responses(evidence.agent.successes, lambda call: call.value, history)
+    known: list[object] = [[turn.question, turn.answer] for turn in task.history]
+    if passed:  # it was worked out from the evidence, if no response holds it
+        known.append(evidence.gold.answer)
+    responses = Responses(evidence.agent.successes, lambda call: call.value, known)
     return tuple(unsupported_claims(attempt.answer, question=task.question, responses=responses))

@@ -1,5 +1,6 @@
 """How well a call to an upstream stands for a step. Nothing is known of what its tools read."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -26,7 +27,7 @@ class ContentMatch:
 
     def strength(self, call: LinkedCall) -> Strength:
         step, content = self._step, call.content
-        if not self._has_what_is_needed(call):
+        if not self.has_what_is_needed(call):
             if step not in self._gold.finals or not self._is_near(call):
                 return Strength.NONE
             # The answer may follow from it in a way that no rule here can see.
@@ -44,6 +45,12 @@ class ContentMatch:
         if (self._follows(call) and self._means_the_same(call)) or self._shares_a_passage(call):
             return Strength.FULL
         return Strength.WORKED_OUT if self._can_pick_out(call) else Strength.MAYBE_CHANCE
+
+    def may_say_it(self, call: LinkedCall) -> bool:
+        """Another tool's text about the same thing, with the wanted values somewhere in it."""
+        is_text = isinstance(call.value, str) and call.name != self._step.name
+        is_about_it = self._wanted and self._gold.subject(self._step) and self._follows(call)
+        return bool(is_text and is_about_it and self.has_what_is_needed(call))
 
     @cached_property
     def _needed(self) -> frozenset[Cell] | set[Cell]:
@@ -67,7 +74,7 @@ class ContentMatch:
             if name in required or words_of([value]) & self._gold.subject(step)
         )
 
-    def _has_what_is_needed(self, call: LinkedCall) -> bool:
+    def has_what_is_needed(self, call: LinkedCall) -> bool:
         if not self._needed:
             return not call.content.cells  # the step found nothing
         holds_all = all(map(call.content.holds, self._needed))
@@ -173,12 +180,24 @@ class ContentMatch:
         """One thing's record may name gold's subject too, as its manager or its neighbour."""
         typed = call.values - self._agent.sources(call).keys()
         others = [v for v in typed if not words_of([v]) <= self._gold.subject(self._step)]
+        if all(map(self._step.content.holds, others)) and self._quotes_the_step(call):
+            return False  # a search that found gold's own text
         is_list = isinstance(call.value, list) or max(call.content.lengths, default=0) > 1
         return not is_list and any(isinstance(v, str) and call.content.holds(v) for v in others)
 
     def _has_same_field(self, call: LinkedCall) -> bool:
         golds, own, values = self._step.content, call.content, self._needed
-        return bool(values) and all(golds.fields_with(v) & own.fields_with(v) for v in values)
+        is_labelled = all(
+            any(name in own.fields_with(v) or own.labels(v, name) for name in golds.fields_with(v))
+            for v in values
+        )
+        return bool(values) and (is_labelled or self._quotes_the_step(call))
+
+    def _quotes_the_step(self, call: LinkedCall) -> bool:
+        """Whether each wanted value stands in the same words as in gold's response."""
+        golds, own = self._step.content, call.content
+        values = sorted(self._wanted, key=str)[:_MOST_PICKED]
+        return bool(values) and all(golds.phrases_with(v) & own.phrases_with(v) for v in values)
 
     def _counts(self, call: LinkedCall) -> bool:
         """A list about the same thing, of the length that the question asks for."""
@@ -194,7 +213,9 @@ def _are_alike(one: Cell, other: Cell) -> bool:
     """In another letter case, or as a shorter form of one path, name or hash."""
     if not isinstance(one, str) or not isinstance(other, str):
         return one == other
-    shorter, longer = sorted((fold(one).strip("./"), fold(other).strip("./")), key=len)
+    shorter, longer = sorted(
+        (posixpath.normpath(fold(text)).strip("./") for text in (one, other)), key=len
+    )
     return shorter == longer or Content(longer).holds(shorter)
 
 

@@ -16,6 +16,11 @@ CITY = step("get_city", name="Ann Lee")
 DOWN = {"response": "The upstream exited with status 3.", "error": "unavailable"}
 BUSY = {"response": "503", "error": "upstream_error"}
 OPEN = '["T-100", "T-102"]'
+NOTE = {"response": "Desk: 412"}
+
+
+def prose(text):
+    return step("give", about="Ann Lee") | {"response": text}
 
 
 def tickets(**more):
@@ -26,7 +31,7 @@ def search(query):
     return step("search_articles", query=query)
 
 
-def judge(domain, task_id, steps, answer):
+def played(domain, task_id, steps, answer):
     task = domain.pack.find_task(task_id)
     episode = tracestore.Episode(
         run="r",
@@ -39,7 +44,8 @@ def judge(domain, task_id, steps, answer):
     for position, made in enumerate(steps):
         result = result_of(made["call"], made["arguments"])
         known = made["call"] in SCHEMAS
-        error = "upstream_error" if result.get("isError") else None if known else "unknown_tool"
+        fails = result.get("isError") and "response" not in made
+        error = "upstream_error" if fails else None if known else "unknown_tool"
         calls.append(
             tracestore.Call(
                 episode_id=episode.id,
@@ -52,7 +58,11 @@ def judge(domain, task_id, steps, answer):
             )
         )
     said = tracestore.Answer(episode_id=episode.id, answer=f"ANSWER: {answer}")
-    trace = tracestore.Trace(episode, tuple(calls), said)
+    return tracestore.Trace(episode, tuple(calls), said)
+
+
+def judge(domain, task_id, steps, answer):
+    trace = played(domain, task_id, steps, answer)
     return evaluate(attempt_from_trace(trace, domain.pack), domain)
 
 
@@ -84,6 +94,29 @@ CASES = {
     "a list counted": ("count", [tickets(status=None)], 3, "pass"),
     "a search in other words": ("refund", [search("damaged equipment")], 45, "pass"),
     "another form of a path": ("desk", [step("read_file", path="ann.txt")], 412, "pass"),
+    "a path with a dot": ("desk", [step("read_file", path="/notes/./ann.txt") | NOTE], 412, "pass"),
+    "a field in prose": ("children", [prose("She has 3 children.")], 3, "pass"),
+    "a field in a line": ("children", [prose("age: 40\nchildren: 3")], 3, "pass"),
+    "a misread field in prose": (
+        "children",
+        [prose("She has 3 children.")],
+        2,
+        "final_response wrong_answer",
+    ),
+    "a number in prose": ("children", [prose("She has 3 kids.")], 3, "possible_coincidence"),
+    "a number before a field": (
+        "children",
+        [prose("cars: 3 children: many")],
+        3,
+        "possible_coincidence",
+    ),
+    "a number in prose, and a wrong answer": (
+        "children",
+        [prose("She has 3 kids.")],
+        2,
+        "needs_judge",
+    ),
+    "prose without it": ("children", [prose("She is away.")], 2, "tool_selection wrong_tool"),
     "a comparison": ("more", [BOB, ANN], "Ann Lee", "pass"),
     "a comparison in one list": ("more", [EVERYONE], "Ann Lee", "pass"),
     "no look around": ("look", [step("get_city", name="Bob Ray")], "Lyon", "pass"),
@@ -131,7 +164,7 @@ CASES = {
         "Lyon",
         "argument_values wrong_entity",
     ),
-    "a wrong filter": ("open", [tickets(status="closed")], "T-101", "argument_values wrong_entity"),
+    "a wrong filter": ("open", [tickets(status="closed")], "T-101", "argument_values wrong_value"),
     "too low a limit": (
         "open",
         [tickets(status="open", limit=1)],
@@ -252,3 +285,45 @@ def test_a_right_answer_on_doubtful_evidence_is_undecided(desk, question, gold, 
     desk.compile([entry("t", question, answer, *gold)])
     outcome = judge(open_domain("desk", desk.data), "t", steps, answer)
     assert outcome.undecided_cause == "possible_coincidence", outcome.reason
+
+
+def test_a_snippet_is_evidence_and_a_wider_search_is_not_blamed(desk):
+    def search_for(words, response):
+        return search(words) | {"response": response}
+
+    def read(path, response):
+        return step("read_file", path=path) | {"response": response}
+
+    snippet = "kb7: Storage - Old backups are kept for 30 days..."
+    article = read("kb7", "# Storage\n\nOld backups are kept for 30 days. Logs go after 9.")
+    acme = '{"id": "c-1", "name": "Acme Corp"}'
+    both = search_for("Acme", f'[{acme}, {{"id": "c-2", "name": "Acme Labs"}}]')
+    plan = [search_for("Acme Corp", f"[{acme}]"), stated("gold", customer="c-1")]
+    rota, team = read("rota.md", "May: Ida"), read("team.md", "Ida, 4471\nAl, 4480")
+    desk.compile(
+        [
+            entry("kept", "How long do backups stay?", 30, search_for("backups", snippet), article),
+            entry("plan", "Which plan has Acme Corp?", "gold", *plan),
+            entry("rota", "Which number has May's person on the rota?", 4471, rota, team),
+            entry("sum", "What is the sum?", 7550, stated("North,4100\nSouth,3450")),
+        ]
+    )
+    domain = open_domain("desk", desk.data)
+    for query in ("backups", "storage"):
+        assert judge(domain, "kept", [search_for(query, snippet)], 30).verdict == "pass"
+        assert judge(domain, "kept", [search_for(query, snippet)], 9).stage == "final_response"
+    other = search_for("backups", "kb7: Storage - At most 30 files...")
+    assert judge(domain, "kept", [other], 30).verdict == "undecided"
+    picked = judge(domain, "plan", [both, stated("silver", customer="c-2")], "silver")
+    assert picked.reason == 'call 2 (give) has customer="c-2"; expected "c-1"'
+    stopped = judge(domain, "rota", [step("list_files"), rota], "cannot answer")
+    assert stopped.first_break.cause == "stopped_early"
+    assert "may or may not need gold's step 1" in judge(domain, "rota", [team], 4471).reason
+    total = judge(domain, "sum", [stated("North,4100\nSouth,3450")], 7550)
+    assert (total.verdict, total.unsupported_claims) == ("pass", ())
+
+
+def test_an_argument_that_one_side_leaves_out_is_said_so(compiled):
+    domain = open_domain("desk", compiled.data)
+    none = {"response": '{"tickets": []}'}
+    assert "leaves out status" in judge(domain, "open", [tickets() | none], "none").reason
