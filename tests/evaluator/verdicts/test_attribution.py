@@ -280,7 +280,7 @@ def test_the_response(zoo, quiz, calls, answer, fields, expected):
             z.KEEPER,
             [z.PEN_OF_ADA],
             "stopped after call 1 (get_pen_id_by_animal); step 2 is get_keeper_by_pen(pen_id=11). "
-            "A framework may have held a call back, "
+            "A framework may have held a call back: "
             "send messages with the answer to find out",
             None,
         ),

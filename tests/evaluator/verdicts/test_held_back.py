@@ -318,7 +318,7 @@ def test_messages_of_any_shape(zoo, odd):
 
 def test_without_messages_the_reason_says_what_they_would_show(zoo):
     reply = {"role": "assistant", "content": LIONS}
-    assert "passing messages" in play(zoo, z.LIONS, [], LIONS).reason
-    assert "passing messages" in play(zoo, z.KEEPER, [PEN], "Imani").reason
+    assert "send messages" in play(zoo, z.LIONS, [], LIONS).reason
+    assert "send messages" in play(zoo, z.KEEPER, [PEN], "Imani").reason
     assert "messages" not in play(zoo, z.LIONS, [], LIONS, messages=[reply]).reason
     assert "messages" not in evaluate(z.claim(zoo, z.LIONS, [], LIONS), zoo).reason
