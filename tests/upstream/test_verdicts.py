@@ -1,5 +1,7 @@
 """What agents do on an upstream, and the verdict on each. No server runs here."""
 
+from types import SimpleNamespace
+
 import pytest
 
 import tracestore
@@ -327,3 +329,24 @@ def test_an_argument_that_one_side_leaves_out_is_said_so(compiled):
     domain = open_domain("desk", compiled.data)
     none = {"response": '{"tickets": []}'}
     assert "leaves out status" in judge(domain, "open", [tickets() | none], "none").reason
+    extra = step("get_person", name="Ann Lee", brief=True) | none
+    assert "has brief=true; expected false" in judge(domain, "children", [extra], 0).reason
+
+
+def test_an_option_that_gold_lacks_is_blamed_and_a_look_around_is_not(desk):
+    root = step("list_files") | {"response": "/srv/wiki"}
+    gold = stated("port: 8443", path="/srv/wiki/prod")
+    desk.compile([entry("t", "Which port has prod?", 8443, root, gold)])
+    domain = open_domain("desk", desk.data)
+    cut = stated("# settings", path="/srv/wiki/prod", head=1)
+    assert judge(domain, "t", [cut], 1).reason.endswith("has head=1, which gold leaves out")
+    other = step("read_file", path="/srv/wiki/test") | {"response": "port: 80"}
+    assert judge(domain, "t", [other], 80).first_break.step == 2
+
+
+@pytest.mark.parametrize(("same", "stage"), [(True, "final_response"), (False, "tool_selection")])
+def test_a_judge_settles_the_stage_where_prose_may_be_the_evidence(compiled, same, stage):
+    domain = open_domain("desk", compiled.data)
+    trace = played(domain, "children", [prose("She has 3 kids.")], 2)
+    fixed = SimpleNamespace(same_evidence=lambda **_: SimpleNamespace(holds=same))
+    assert evaluate(attempt_from_trace(trace, domain.pack), domain, fixed).stage == stage
