@@ -12,7 +12,7 @@ from sqlglot import exp
 from domains.compiler.digests import require_same_data
 from domains.compiler.documents import read_documents
 from domains.compiler.endpoints import ToolSet
-from domains.compiler.fit import stated_answer, suspicions, ungiven_argument
+from domains.compiler.fit import doubtful_arithmetic, stated_answer, suspicions, ungiven_argument
 from domains.compiler.generated import compose, multihop_task, policy_variants
 from domains.compiler.query import Query
 from domains.compiler.questions import Entry, Questions, read_questions
@@ -228,7 +228,9 @@ def _read_entry(entry: Entry, schema: Schema, tools: ToolSet) -> ParsedEntry:
     # A question of several steps, or one that leans on earlier turns, says more than one query.
     is_read = entry.is_plain and not results[0][1].flaw
     warnings = suspicions(*results[0], schema, entry.question) if is_read else []
-    item = ParsedEntry(entry, results, tuple(warnings))
+    for query, answer in results:
+        warnings += [] if answer.flaw else doubtful_arithmetic(query, answer, schema)
+    item = ParsedEntry(entry, results, tuple(dict.fromkeys(warnings)))
     if entry.capabilities == (1,):
         return item  # chains use the table tools alone
     for step, (query, answer) in zip(steps, results, strict=True):

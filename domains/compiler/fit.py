@@ -9,11 +9,11 @@ from difflib import get_close_matches
 from anyascii import anyascii
 from sqlglot import exp
 
-from domains.compiler.flaws import rows_of
+from domains.compiler.flaws import lost_remainder, rows_of
 from domains.compiler.literals import Input
 from domains.compiler.query import Query
 from domains.compiler.schema import Schema
-from domains.compiler.scope import Field
+from domains.compiler.scope import Field, aggregates
 from domains.compiler.soundness import SqlAnswer
 from domains.compiler.words import initials, number_words, singular, spaced
 from domains.errors import ToolError
@@ -62,6 +62,46 @@ def suspicions(query: Query, answer: SqlAnswer, schema: Schema, question: str) -
         *_repeats_counted(query, answer, schema, question),
         *_unasked_columns(query, question),
     ]
+
+
+def doubtful_arithmetic(query: Query, answer: SqlAnswer, schema: Schema) -> list[str]:
+    """What is seldom meant, whatever the question."""
+    found: list[str] = []
+    with suppress(ToolError):
+        found += lost_remainder(query, schema, answer.rows)
+        found += _doubtful_totals(query, schema)
+    return found
+
+
+def _doubtful_totals(query: Query, schema: Schema) -> Iterator[str]:
+    select, scope = query.select, query.scope
+    for total in (call for output in select.expressions for call in aggregates(output)):
+        field = scope.field(total.this) if isinstance(total, exp.Sum | exp.Avg) else None
+        if not field:
+            continue
+        name, table = field.column.name, field.relation.table
+        if schema.holds(field.column) == "text":
+            yield (
+                f"{name} holds text, of which SQLite adds up only any number at the start. "
+                "Take the number out with REPLACE or SUBSTR, or store it as one."
+            )
+        key = [
+            f"quote({column.sql('sqlite')})"
+            for column, other in scope.columns(select)
+            if other in [Field(field.relation, part) for part in table.key]
+        ]
+        may_repeat = select.args.get("joins") and field.relation not in scope.grains(select)
+        if key and may_repeat and isinstance(total, exp.Sum):
+            rows = f"FILTER (WHERE {total.this.sql('sqlite')})"  # a zero adds nothing
+            identity = " || ',' || ".join(key)
+            repeats = f"COUNT(*) {rows} > COUNT(DISTINCT {identity}) {rows}"
+            probe = select.copy()
+            probe.append("expressions", exp.var(repeats))
+            if any(row[-1] for row in rows_of(probe.sql("sqlite"), schema)):
+                yield (
+                    f"The join repeats rows of {table.name}, so the SUM adds their {name} more "
+                    "than once. If each should count once, use IN or EXISTS in place of the join."
+                )
 
 
 def _can_be_told(found: Input, field: Field, schema: Schema, known: str) -> bool:
@@ -128,12 +168,14 @@ def _repeats_counted(
         if isinstance(field, Field) and field.label == f"{singular(things)} id":
             distinct = select.copy()
             distinct.set("expressions", [exp.Count(this=exp.Distinct(expressions=[column.copy()]))])
+            owner = column.text("table") if select.args.get("joins") else None
+            name = exp.column(field.column.name, owner or None).sql("sqlite")
             with suppress(ToolError):
                 [[number]] = rows_of(distinct.sql("sqlite"), schema)
                 if number < answer.rows[0][0]:
                     yield (
                         f"The SQL counts {answer.rows[0][0]:,} rows, which are of {number:,} "
-                        f"{things}. If those are meant, write COUNT(DISTINCT {field.column.name})."
+                        f"{things}. If those are meant, write COUNT(DISTINCT {name})."
                     )
             return
 

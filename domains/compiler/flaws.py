@@ -1,25 +1,33 @@
 """Find gold that is wrong or that no agent could give, and say how to mend it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import reduce
 from itertools import permutations
 from typing import Any
 
 from sqlglot import exp
 
+from domains.compiler.dates import date_mismatch
 from domains.compiler.literals import COMPARISONS, Input
 from domains.compiler.query import Query
-from domains.compiler.schema import Schema, as_number
+from domains.compiler.schema import AMOUNT_MARKS, FEW_VALUES, Schema, as_number
 from domains.compiler.scope import Field, Node, conditions
+from domains.compiler.words import listed
 from domains.limits import Limits, take_rows
 from domains.sqlite.database import Database, quote
 from domains.values import Rows, leaves, same_rows
-from vakra_common.errors import shorten
+from vakra_common.errors import nearest, shorten
 
 MOST_VALUES = 1_000  # about what a model can write in one reply
 
 _PLACEHOLDERS = {"-", "--", "\u2013", "\u2014", "?", "n/a", "null", "nan"}
 _ORDERINGS = exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between
+_CALCULATIONS = (
+    *(exp.Sum, exp.Avg, exp.Round, exp.Abs),
+    *(exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg),
+)
+_MOST_OFFERED = 2_000
 _MATCHES = ("=", "contains", "prefix", "suffix", "like", "pattern")
 
 
@@ -39,6 +47,8 @@ def flaws(query: Query, schema: Schema, rows: Rows, *, in_order: bool) -> Iterat
             )
     yield from _numbers_as_text(query, schema, rows, in_order=in_order)
     yield from idle_conditions(query, schema, rows)
+    if not any(cell for row in rows for cell in row):  # any other result is only suspect
+        yield from lost_remainder(query, schema, rows)
 
 
 def idle_conditions(query: Query, schema: Schema, rows: Rows) -> Iterator[str]:
@@ -51,19 +61,34 @@ def idle_conditions(query: Query, schema: Schema, rows: Rows) -> Iterator[str]:
                 "SQLite has no date type, so a CAST to one keeps only the year, as a number. "
                 f"Write date({cast.this.sql('sqlite')})."
             )
+    for found in query.names:
+        if mismatch := date_mismatch(found, query, schema):
+            advice, readings = mismatch
+            results = (rows_of(query.text_with(found, reading), schema) for reading in readings)
+            if not readings or not all(same_rows(rows, result) for result in results):
+                yield advice
     is_nothing = not any(cell for row in rows for cell in row)
     if is_nothing:
         yield from _contradictions(query)
     for found in query.names:
         is_telling = found.test in _MATCHES if is_nothing else found.test in ("=", "!=")
         if is_telling and (fault := _unmatched(found, query, schema.database)):
-            said, stored = fault
+            said, stored, others = fault
             if stored is not None and (
                 is_nothing or not same_rows(rows, rows_of(query.text_with(found, stored), schema))
             ):
                 yield f"{said} The data has {stored!r}: write that."
             elif is_nothing:
-                yield f"{said} The answer rests on that. Use a value that the data has."
+                yield f"{said} The answer rests on that. {_offer(found, schema.database, others)}"
+
+
+def _offer(found: Input, database: Database, values_sql: str) -> str:
+    values = {shorten(str(value), 40): value for (value,) in database.rows(values_sql)}
+    if 0 < len(values) <= FEW_VALUES:
+        shown = (repr(text) if isinstance(v, str) else text for text, v in sorted(values.items()))
+        return f"The data has only {listed(list(shown))}."
+    like = nearest(found.value, values, 0.6) if isinstance(found.value, str) else None
+    return f"Use a value that the data has{f', such as {like!r}' if like else ''}."
 
 
 def rows_of(sql: str, schema: Schema) -> Rows:
@@ -98,8 +123,13 @@ def before_garbling(text: str) -> str | None:
 def _numbers_as_text(query: Query, schema: Schema, rows: Rows, *, in_order: bool) -> Iterator[str]:
     """Run the query again with such columns as numbers. Codes of one width come out the same."""
     tree, scope = query.tree.copy(), query.scope
-    names = []
+    columns = []
     for node, copy in list(zip(query.tree.walk(), tree.walk(), strict=True)):
+        if _is_read_as_number(node):
+            fields = scope.fields_in(node)
+            if texts := [f for f in fields if schema.holds(f.column) == "amounts as text"]:
+                columns.append(texts[0].column)
+                _read_as_number(copy, "({} + 0)")
         if not isinstance(node, exp.Ordered | exp.Min | exp.Max | _ORDERINGS):
             continue
         sides: list[Node] = list(node.iter_expressions())
@@ -107,22 +137,59 @@ def _numbers_as_text(query: Query, schema: Schema, rows: Rows, *, in_order: bool
             sides = [scope.term(node.find_ancestor(exp.Select) or node, node.this)]
         fields = [field for field in map(scope.field, sides) if field]
         if texts := [f for f in fields if schema.holds(f.column).endswith(" as text")]:
-            names.append(texts[0].column.name)
+            columns.append(texts[0].column)
             if is_sort:
                 copy.set("this", sides[0].unalias().copy())
             for side in list(copy.iter_expressions()):
-                plain = "NULLIF(REPLACE(REPLACE(:x, ',', ''), '$', ''), '')"
-                number: Node = exp.maybe_parse(f"{plain} + 0", dialect="sqlite")
-                side.replace(exp.Paren(this=number))
-                next(number.find_all(exp.Placeholder)).replace(side)
-    if names:
+                _read_as_number(side, "(NULLIF({}, '') + 0)")
+    if columns:
         numeric = rows_of(tree.sql("sqlite", copy=False), schema)
         before, after = ([list(map(as_number, row)) for row in r] for r in (rows, numeric))
         if not same_rows(before, after, ordered=in_order):
+            name = exp.to_identifier(columns[0].name).sql("sqlite")
+            is_amount = schema.holds(columns[0]) == "amounts as text"
+            seen = "".join(map(str, schema.samples(columns[0])))
+            marks = [mark for mark in AMOUNT_MARKS if is_amount and mark in f"{seen},"]
+            effect = "'$5' counts as 0, '1,200' as 1, and " if is_amount else ""
             yield (
-                f"{names[0]} holds numbers as text, so '9' ranks above '10', and that changes the "
-                f"answer. Write CAST({names[0]} AS REAL), with any ',' or '$' taken out by REPLACE."
+                f"{columns[0].name} holds numbers as text, so {effect}'9' ranks above '10'. "
+                f"That changes the answer. Write CAST({_without(marks, name)} AS REAL)."
             )
+
+
+def _is_read_as_number(node: Node) -> bool:
+    user = node.parent.parent if isinstance(node.parent, exp.Distinct) else node.parent
+    is_cast = isinstance(user, exp.Cast) and user.to.is_type(*exp.DataType.NUMERIC_TYPES)
+    is_total = isinstance(user, exp.Anonymous) and user.name.lower() == "total"
+    is_value = not isinstance(node, exp.Distinct)
+    return is_value and (is_cast or is_total or isinstance(user, _CALCULATIONS))
+
+
+def _read_as_number(node: Node, form: str) -> None:
+    number: Node = exp.maybe_parse(form.format(_without(AMOUNT_MARKS, ":x")), dialect="sqlite")
+    node.replace(number)
+    next(number.find_all(exp.Placeholder)).replace(node)
+
+
+def _without(marks: Iterable[str], sql: str) -> str:
+    return reduce(lambda inner, mark: f"REPLACE({inner}, '{mark}', '')", marks, sql)
+
+
+def lost_remainder(query: Query, schema: Schema, rows: Rows) -> Iterator[str]:
+    """Run the query again with exact division. A decade or a quarter is meant to be whole."""
+    tree, divisions = query.tree.copy(), []
+    for node, copy in list(zip(query.tree.walk(), tree.walk(), strict=True)):
+        if not isinstance(node, exp.Div) or (node.this.find(exp.TimeToStr) and node.right.is_int):
+            continue
+        user = node.parent.parent if isinstance(node.parent, exp.Paren) else node.parent
+        if not (isinstance(user, exp.Mul) and node.right in (user.left, user.right)):
+            divisions.append(node)
+            copy.set("this", exp.Mul(this=copy.this, expression=exp.Literal.number("1.0")))
+    if divisions and not same_rows(rows, rows_of(tree.sql("sqlite", copy=False), schema)):
+        yield (
+            "A division of whole numbers drops its remainder, and that changes the answer. "
+            "Write * 1.0 before the /, or CAST the result AS INTEGER if a whole number is meant."
+        )
 
 
 def _contradictions(query: Query) -> Iterator[str]:
@@ -150,8 +217,8 @@ def _contradictions(query: Query) -> Iterator[str]:
                 )
 
 
-def _unmatched(found: Input, query: Query, database: Database) -> tuple[str, Any] | None:
-    """If no row has the value: a sentence that says so, and any other spelling that rows have."""
+def _unmatched(found: Input, query: Query, database: Database) -> tuple[str, Any, str] | None:
+    """If no row has the value: a sentence on it, any other spelling, and SQL for the others."""
     test = found.node.parent
     if not found.operand or not isinstance(test, exp.EQ | exp.NEQ | exp.In | exp.Like):
         return None
@@ -171,4 +238,5 @@ def _unmatched(found: Input, query: Query, database: Database) -> tuple[str, Any
     near = database.rows(f"{select} {folded(operand)} = {folded('?')} LIMIT 1", [found.value])
     shown = operand.replace("`", "")
     said = f"No row of {column.table} has {shown} {operator} {found.node.sql('sqlite')}."
-    return said, near[0][0] if near else None
+    others = f"SELECT DISTINCT * FROM ({select} {operand} IS NOT NULL) LIMIT {_MOST_OFFERED}"
+    return said, near[0][0] if near else None, others

@@ -8,6 +8,7 @@ from typing import Literal
 from sqlglot import exp
 
 from domains.compiler.scope import Node, Scope
+from domains.sources.dialects import CLOCKS
 
 Value = str | int | float
 ValueType = Literal["string", "integer", "number"]
@@ -139,9 +140,11 @@ def _literals(side: Node) -> list[Node]:
     """The side itself, or the one value inside a call such as date('2020-01-01', '+1 day')."""
     if isinstance(side, exp.Literal | exp.Neg):
         return [side]
-    if not isinstance(side, _WRAPPERS) or side.find(exp.Column, exp.Select):
+    if not isinstance(side, _WRAPPERS) or side.find(exp.Column, exp.Select, *CLOCKS):
         return []
     inside = [n for n in side.find_all(exp.Literal, bfs=False) if n.name != "%"]
+    if isinstance(side, exp.Anonymous) and side.name.lower() == "strftime":
+        inside = inside[1:]  # its format comes first
     return (
         list(inside[:1]) if inside and (inside[0].is_string or side.unnest() is inside[0]) else []
     )

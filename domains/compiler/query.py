@@ -26,7 +26,8 @@ from domains.compiler.scope import (
 )
 from domains.compiler.words import initials, singular, spaced
 from domains.errors import ToolError
-from vakra_common.errors import did_you_mean, shorten
+from domains.sources.dialects import HAS_PLACEHOLDER, fix_for_name
+from vakra_common.errors import shorten
 
 # sqlglot warns of statements it does not know, which are then rejected with a better message.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -244,9 +245,7 @@ def _require_valid(text: str, tree: Node, schema: Schema, advice: str = "") -> N
         schema.database.rows(f"EXPLAIN {text}")
     except ToolError as error:
         if tree.find(exp.Placeholder, exp.Parameter):
-            raise Rejected(
-                "The SQL has a placeholder. Write the question's value there."
-            ) from error
+            raise Rejected(HAS_PLACEHOLDER) from error
         sentences = (f"{str(error).rstrip('.')}.", _suggestion(str(error), tree, schema), advice)
         raise Rejected(" ".join(filter(None, sentences))) from error
 
@@ -269,12 +268,10 @@ def _suggestion(message: str, tree: Node, schema: Schema) -> str:
     missing = re.search(r"no such (table|column): (?:\w+\.)?(.*)", message)
     if not missing:
         return ""
-    if missing[2].startswith(("\u2018", "\u201c")):
-        return "Write text between straight quotes, as in 'this'."
     if missing[1] == "table":
-        return did_you_mean(missing[2], schema.table_names)
+        return fix_for_name(missing[2], schema.table_names)
     tables = (schema.table(table.name) for table in tree.find_all(exp.Table))
-    return did_you_mean(missing[2], (c.name for t in tables if t for c in t.columns.values()))
+    return fix_for_name(missing[2], (c.name for t in tables if t for c in t.columns.values()))
 
 
 def _name_inputs(inputs: list[Input], scope: Scope) -> dict[Input, str]:

@@ -22,7 +22,8 @@ Affinity = Literal["integer", "real", "text", "other"]
 Content = Literal["nothing", "numbers", "dates", "numbers as text", "amounts as text", "text"]
 
 FEW_VALUES = 8
-_NUMBER = re.compile(r" *-?\$?(\d+|\d{1,3}(,\d{3})+)(\.\d+)? *")
+AMOUNT_MARKS = "$€£¥,"  # SQLite stops reading a number at any of these
+_NUMBER = re.compile(r" *-?([$€£¥] ?)?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?( ?[$€£¥])? *")
 _GIVE_DATA = (
     "Give --db a SQLite or DuckDB file, a folder of CSV or Parquet files, or an address such as "
     "postgresql://USER@HOST/DATABASE. Save a workbook's sheets as CSV, and load a dump first."
@@ -214,7 +215,7 @@ class Schema:
 def as_number(value: Any) -> Any:
     """The number in text such as "$1,200", and any other value as it is."""
     is_number = isinstance(value, str) and _NUMBER.fullmatch(value)
-    return float(re.sub("[$,]", "", value)) if is_number else value
+    return float(re.sub(f"[{AMOUNT_MARKS} ]", "", value)) if is_number else value
 
 
 def _content(values: list[Any]) -> Content:
@@ -226,7 +227,7 @@ def _content(values: list[Any]) -> Content:
     numbers = [text for text in texts if _NUMBER.fullmatch(text)]
     if len(set(texts) - set(numbers)) > 1 or not numbers:  # one other value may be a "n/a"
         return "text"
-    return "amounts as text" if re.search("[$,]", "".join(numbers)) else "numbers as text"
+    return "amounts as text" if set(AMOUNT_MARKS) & set("".join(numbers)) else "numbers as text"
 
 
 def _read_notes(file: Path) -> dict[str, dict[str, str]]:

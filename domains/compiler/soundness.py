@@ -15,6 +15,7 @@ from domains.compiler.schema import Schema
 from domains.compiler.scope import Node, Scope, aggregates
 from domains.errors import ToolError
 from domains.limits import Limits, json_cell, take_rows
+from domains.sources.dialects import BY_CHANCE
 from domains.sqlite.database import Database
 from domains.values import Rows, mentions, same_rows
 
@@ -33,7 +34,7 @@ _NULL_FIRST = (
 _BY_PLACE = (
     exp.RowNumber | exp.Ntile | exp.Lag | exp.Lead | exp.FirstValue | exp.LastValue | exp.NthValue
 )
-_CHANGING = re.compile(r"(?i)'now'|\bcurrent_(date|time)|\b(random|date|time|datetime)\s*\(\s*\)")
+CHANGING = re.compile(r"(?i)'now'|\bcurrent_(date|time)|\b(random|date|time|datetime)\s*\(\s*\)")
 _ASKS_FOR_ORDER = re.compile(
     r"(?i)^\W*(please )?(rank|sort)\b|\b((ascending|descending|alphabetical|chronological)(ly)?"
     r"|sorted|(sort|rank|order)(ed)? (them |it )?(by|from)|(sort|rank) them|(in|de)creasing order"
@@ -89,12 +90,8 @@ def find_answer(query: Query, schema: Schema, question: str) -> SqlAnswer:
             return SqlAnswer(
                 columns, rows, f"The answer is empty: the SQL returns {what}. {cause}".strip()
             )
-        if _CHANGING.search(query.text):
-            return SqlAnswer(
-                columns,
-                rows,
-                "The answer depends on the clock or on chance. Write the date or value in.",
-            )
+        if CHANGING.search(query.text):
+            return SqlAnswer(columns, rows, BY_CHANCE)
         in_order = bool(_ASKS_FOR_ORDER.search(question))
         if flaw := next(flaws(query, schema, rows, in_order=in_order), None):
             return SqlAnswer(columns, rows, flaw)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -20,6 +20,9 @@ from vakra_common.errors import counted, did_you_mean, shorten
 Node = exp.Expr
 
 ENGINES = {"sqlite": "SQLite", "postgres": "PostgreSQL", "duckdb": "DuckDB"}
+CLOCKS = (exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp)
+HAS_PLACEHOLDER = "The SQL has a placeholder. Write the question's value there."
+BY_CHANCE = "The answer depends on the clock or on chance. Write the date or value in."
 
 _MOST_ROWS = 10_000
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -47,6 +50,12 @@ class Untranslatable(Exception):
     """The message gives the reason and the fix."""
 
 
+def fix_for_name(unknown: str, known: Iterable[str]) -> str:
+    if unknown.startswith(("\u2018", "\u201c")):  # as a word processor writes them
+        return "Write text between straight quotes, as in 'this'."
+    return did_you_mean(unknown, known)
+
+
 class Translator:
     def __init__(self, source: Source, snapshot: Snapshot) -> None:
         self._source, self._tables = source, snapshot.tables
@@ -56,6 +65,7 @@ class Translator:
     def translate(self, sql: str) -> str:
         """The source sees the query last, once it is known to be a SELECT that SQLite can run."""
         text, tree = self._parse(sql)
+        translated = ""
         try:
             for node in reversed(list(tree.dfs())):  # the inner ones first
                 node.replace(self._for_sqlite(node))
@@ -64,9 +74,12 @@ class Translator:
         except (SqlglotError, ToolError) as error:
             cause = str(error).splitlines()[0].removeprefix("SQL error: ").rstrip(".")
             fix = f"Say it another way, or {_AS_SQLITE}."
+            if lacking := next(self._lacking_functions(tree), None):
+                fix = f"SQLite has no {lacking}(). {fix}"
+            fix += f" It was translated as: {translated}" if translated else ""
             if missing := re.match(r"no such (table|column): (?:\w+\.)?(.*)", cause):
                 names = (t.columns if missing[1] == "column" else [t.name] for t in self._tables)
-                fix = did_you_mean(missing[2], chain.from_iterable(names))
+                fix = fix_for_name(missing[2], chain.from_iterable(names))
             raise Untranslatable(f"Its translation to SQLite fails: {cause}. {fix}") from error
         if len(ours) > _MOST_ROWS:
             raise Untranslatable(f"It gives over {_MOST_ROWS:,} rows. Ask for fewer.")
@@ -100,7 +113,23 @@ class Translator:
         is_query = isinstance(tree, exp.Select | exp.SetOperation) and not others
         if not (tree and is_query) or tree.find(exp.DML, exp.Into, exp.Lock, exp.Command):
             raise Untranslatable("Only a single read-only SELECT can become a tool.")
+        if tree.find(exp.Placeholder, exp.Parameter):
+            raise Untranslatable(HAS_PLACEHOLDER)
+        calls = {call.name.lower() for call in tree.find_all(exp.Anonymous)}
+        if tree.find(*CLOCKS, exp.Rand) or calls & {"now", "today"}:
+            raise Untranslatable(BY_CHANCE)
         return sql, tree
+
+    def _lacking_functions(self, tree: Node) -> Iterator[str]:
+        for call in tree.find_all(exp.Func):
+            if name := re.match(
+                r"\w+(?=\()", call.sql("sqlite", unsupported_level=ErrorLevel.IGNORE)
+            ):
+                try:
+                    self._rows(f"EXPLAIN SELECT {name[0]}()")
+                except ToolError as error:
+                    if "no such function" in str(error):
+                        yield name[0].lower()
 
     def _for_sqlite(self, node: Node) -> Node:
         """What sqlglot leaves as it is, or says in a way that the compiler cannot follow."""
@@ -117,7 +146,8 @@ class Translator:
             case exp.Anonymous(expressions=[part, value]) if node.name.lower() == "date_part":
                 return _date_part(part.name, value) or node
             case exp.TimestampTrunc() if start := _STARTS.get(node.text("unit").lower()):
-                return _call("STRFTIME", start, node.this)
+                is_day = _is_compared_with_days(node)
+                return _call("STRFTIME", start.removesuffix(" 00:00:00" * is_day), node.this)
             case exp.Add() | exp.Sub() if isinstance(node.expression, exp.Interval):
                 sign, span = "+" if isinstance(node, exp.Add) else "-", node.expression
                 return _call(
@@ -187,6 +217,13 @@ class Translator:
 
 def _call(function: str, *arguments: Node | str | int) -> Node:
     return exp.Anonymous(this=function, expressions=[exp.convert(a, copy=True) for a in arguments])
+
+
+def _is_compared_with_days(node: Node) -> bool:
+    """As text, '2024-03-01 00:00:00' is not '2024-03-01'."""
+    test = node.parent
+    others = [part for part in test.iter_expressions() if part is not node] if test else []
+    return isinstance(test, exp.Predicate) and all(_DAY.fullmatch(part.name) for part in others)
 
 
 def _date_part(part: str, value: Node) -> Node | None:

@@ -3,16 +3,19 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice, permutations
 from typing import Any
 
 from sqlglot import exp
 
-from domains.compiler.english.phrases import Phrases, Unsure
+from domains.compiler.english.phrases import Phrases, Unsure, has_only
 from domains.compiler.labels import date_part
 from domains.compiler.literals import Input, Value
 from domains.compiler.query import Query
 from domains.compiler.schema import FEW_VALUES, Schema, SchemaColumn
+from domains.compiler.scope import Node
+from domains.compiler.soundness import CHANGING
 from domains.compiler.words import adds_words, listed
 from domains.errors import ToolError
 from domains.sqlite.database import quote
@@ -34,6 +37,7 @@ _ROLES = {
     "glob": "A pattern for {}, where * is any text and ? is one character",
 }
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([ T]\d\d:\d\d(:\d\d)?(\.0+)?)?")
+_NUMBERED = ("year", "month", "day", "hour")  # the date parts that a cast leaves whole
 _PLACEHOLDERS = (0, "0", "N/A", "NA", "None", "Unknown", "unknown", "null")
 
 
@@ -91,13 +95,15 @@ def _put_bounds_in_order(shown: dict[str, Value], query: Query) -> None:
 def _meaning(found: Input, query: Query, schema: Schema) -> list[str]:
     if found.operand is None:
         return ["How many rows to return"]
-    try:
-        operand = Phrases(query, schema).value(found.operand)
-    except (Unsure, ToolError):
-        operand = "a value that the tool's SQL works out"
+    operand = _compared(found.operand, query, schema)
     text = _ROLES.get(found.test, "{}").format(
         f"a list of values for {operand}" if found.list else operand
     )
+    call = found.node.parent
+    if isinstance(call, exp.Date | exp.Anonymous):
+        parts: list[Node] = list(call.iter_expressions())
+        steps = [repr(n.name) for n in parts[parts.index(found.node) + 1 :] if n.is_string]
+        text += f", after the tool has changed it by {listed(steps)}" if steps else ""
     field = query.scope.field(found.operand)
     if field is None:
         return [text]
@@ -108,6 +114,24 @@ def _meaning(found: Input, query: Query, schema: Schema) -> list[str]:
     if is_day and any(re.match(r".{10}[ T]\d", str(v)) for v in schema.samples(field.column)):
         notes.append("A date with no time counts as earlier than every time of that day")
     return [text, *filter(None, notes)]
+
+
+def _compared(operand: Node, query: Query, schema: Schema) -> str:
+    """What a parameter is compared with. Where English is unsure, the columns that it comes of."""
+    phrases, node = Phrases(query, schema), operand.unnest()
+    while isinstance(node, exp.Collate):
+        node = node.this.unnest()
+    if isinstance(node, exp.Cast) and date_part(node.this, query.scope) in _NUMBERED:
+        node = node.this
+    with suppress(Unsure, ToolError):
+        if isinstance(node, exp.Date) and has_only(node, "this"):
+            return f"the date of {phrases.value(node.this)}"
+        if not isinstance(node, exp.DPipe):
+            return phrases.value(node)
+        parts = ["a space" if p.name == " " else phrases.value(p) for p in node.flatten()]
+        return f"the text made of {listed(parts)}"
+    columns = list(dict.fromkeys(map(phrases.column, query.scope.fields_in(operand))))
+    return f"a value worked out from the {listed(columns or ['rows'])}"
 
 
 def _in_own_format(found: Input, values: list[Any]) -> Iterator[Value]:
@@ -131,19 +155,23 @@ def _real_values(
         return []
     if field := query.scope.field(found.operand):
         return [*schema.samples(field.column), *used_values.get(field.column, [])]
-    operand = found.operand.unnest()
-    fields = query.scope.fields_in(operand)
-    is_text_function = isinstance(operand, exp.Substring | exp.Lower | exp.Upper | exp.Trim)
-    if len(fields) == 1 and _DATE.fullmatch(str(found.value)) and not is_text_function:
+    operand, scope = found.operand.unnest(), query.scope
+    fields = scope.fields_in(operand)
+    if (
+        len({field.relation for field in fields}) == 1
+        and all(map(scope.field, operand.find_all(exp.Column)))
+        and not operand.find(exp.AggFunc, exp.Select, exp.Window)
+        and not CHANGING.search(operand.sql("sqlite"))
+    ):
+        plain = operand.copy()
+        for node, copy in list(zip(operand.walk(), plain.walk(), strict=True)):
+            if isinstance(node, exp.Column) and (field := scope.field(node)):
+                copy.replace(exp.var(quote(field.column.name)))
+        return schema.sample(plain.sql("sqlite"), fields[0].column.table)
+    if len(fields) == 1 and _DATE.fullmatch(str(found.value)):
         dates = (str(value) for value in schema.samples(fields[0].column))
         return [date[: len(str(found.value))] for date in dates if _DATE.match(date)]
-    if len(fields) != 1 or not (is_text_function or date_part(operand, query.scope)):
-        return []
-    column = fields[0].column
-    plain = operand.transform(
-        lambda node: exp.var(quote(column.name)) if isinstance(node, exp.Column) else node
-    )
-    return schema.sample(plain.sql("sqlite"), column.table)
+    return []
 
 
 def _part_of(value: str, found: Input) -> str:

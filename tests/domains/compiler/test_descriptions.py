@@ -159,3 +159,30 @@ def test_a_recompile_keeps_a_parameter_for_each_value_of_a_list(tmp_path):
     [call] = Compiled(tmp_path, sql).gold("-rest").calls
     assert call.name == older["name"]
     assert call.arguments == {"country_1": "Italy", "country_2": "Austria"}
+
+
+@pytest.mark.parametrize(
+    ("sql", "texts"),
+    [
+        ("visit WHERE day > datetime(CURRENT_TIMESTAMP, '-900 days')", []),
+        (
+            "visit WHERE day > date('2021-01-01', '+1 month')",
+            ["for the day, after the tool has changed it by '+1 month'."],
+        ),
+        ("visit WHERE day > strftime('%Y-%m-%d', '2021-01-01', '+1 day')", ["by '+1 day'."]),
+        (
+            "visit WHERE CAST(strftime('%Y', day) AS INT) = 2021",
+            ["The year of the day. Example: 2025."],
+        ),
+        (
+            "city WHERE name || ' ' || country_code = 'Porto PT'",
+            ["The text made of the city name, a space and the country code. Example: 'Braga PT'."],
+        ),
+        ("city WHERE population * total > 2.6", ["worked out from the population and total."]),
+    ],
+)
+def test_a_parameter_says_what_it_is_compared_with(tmp_path, sql, texts):
+    create(tmp_path / "shop.sqlite", WORLD)
+    [tool] = Compiled(tmp_path, f"SELECT COUNT(*) FROM {sql}").tools
+    for parameter, text in zip(tool.parameters, texts, strict=True):
+        assert text in parameter.description

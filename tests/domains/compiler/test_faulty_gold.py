@@ -21,11 +21,17 @@ INSERT INTO parcel VALUES
     (2, 'b', '100', '$1,200', '0920', '2023-06-01', 0.2, '+', 1),
     (3, 'c', '25', '$80', '1100', '2024-02-01', 0.3, '+', 2),
     (4, 'd', '', '$5', '0700', '2024-03-01', 0.1, '+', 3);
+CREATE TABLE bill (day DATE, at TEXT, us TEXT, euros TEXT, note TEXT);
+INSERT INTO bill VALUES
+    ('2024-01-05', '2024-01-05T09:00:00', '1/5/2024', '€5', 'about 5'),
+    ('2023-03-09', '2023-03-09T18:00:00', '3/9/2023', '€1,200.50', 'none');
 CREATE TABLE scan AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1001)
     SELECT i FROM n;
 """
 JOINED = "FROM parcel p JOIN depot d ON p.depot_id = d.id"
 PLACES = "SELECT label FROM (SELECT {}, {}() OVER (ORDER BY fee) AS n FROM parcel) WHERE n <= 1"
+BILLS = "SELECT COUNT(*) FROM bill WHERE {}".format
+AMOUNT = "CAST(REPLACE(REPLACE(value, '$', ''), ',', '') AS REAL)"
 TEXT = "holds numbers as text"
 
 FAULTY = {
@@ -35,6 +41,21 @@ FAULTY = {
     "text-compared": ("SELECT COUNT(*) FROM parcel WHERE weight > 5", TEXT),
     "text-between": ("SELECT COUNT(*) FROM parcel WHERE weight BETWEEN 10 AND 30", TEXT),
     "amounts": ("SELECT label FROM parcel ORDER BY value DESC LIMIT 1", TEXT),
+    "amounts-averaged": ("SELECT AVG(value) FROM parcel", f"Write {AMOUNT}."),
+    "amounts-in-a-case": ("SELECT SUM(IIF(fee < 1, value, 0)) FROM parcel", TEXT),
+    "amounts-multiplied": ("SELECT value * 2 FROM parcel WHERE label = 'a'", TEXT),
+    "amounts-half-cleaned": ("SELECT SUM(CAST(SUBSTR(value, 2) AS REAL)) FROM parcel", TEXT),
+    "euros": ("SELECT TOTAL(DISTINCT euros) FROM bill", "REPLACE(euros, '€', '')"),
+    "date-in-us-order": (BILLS("day >= '1/6/2023'"), "dates such as '2023-03-09'"),
+    "date-unpadded": (BILLS("day < '2023-3-1'"), "Write '2023-3-1' in that format"),
+    "date-in-words": (BILLS("date(at) < 'Jan 1 2024'"), "in that format"),
+    "date-as-a-year": (BILLS("day >= '2024'"), "in that format"),
+    "date-without-its-t": (BILLS("at > '2024-01-05 12:00:00'"), "in that format"),
+    "date-stored-in-us-order": (BILLS("us > '2024-01-01'"), "dates such as '1/5/2024'"),
+    "year-as-a-number": (BILLS("strftime('%Y', day) > 2023"), "Write '2023'"),
+    "share-of-zero": ("SELECT SUM(region = 'East') / COUNT(*) * 100 FROM depot", "* 1.0"),
+    "one-of-a-few": ("SELECT COUNT(*) FROM depot WHERE region = 'Eest'", "only 'East', 'Far West'"),
+    "one-of-many": ("SELECT COUNT(*) FROM depot WHERE name = 'Ceder'", "such as 'Cedar'"),
     "letter-case": ("SELECT COUNT(*) FROM depot WHERE region = 'east'", "The data has 'East'"),
     "no-rows": ("SELECT name FROM depot WHERE region = 'FarWest'", "The data has 'Far West'"),
     "one-of-a-list": ("SELECT COUNT(*) FROM depot WHERE region IN ('North', 'east')", "'East'"),
@@ -66,6 +87,12 @@ FAULTY = {
 }
 SOUND = {
     "text-cast": "SELECT label FROM parcel ORDER BY CAST(weight AS REAL) DESC LIMIT 1",
+    "amounts-cleaned": f"SELECT AVG({AMOUNT}) FROM parcel",
+    "plain-text-added": "SELECT SUM(weight) FROM parcel",
+    "a-month-as-a-bound": BILLS("day >= '2024-01'"),
+    "a-day-as-a-bound": BILLS("at BETWEEN '2024-01-01%' AND '2024-02-01%'"),
+    "a-format-that-changes-nothing": BILLS("day < '2025/01/01'"),
+    "a-date-as-stored": BILLS("us = '3/9/2023'"),
     "codes-of-one-width": "SELECT MAX(zip) FROM parcel",
     "both-spellings": "SELECT COUNT(*) FROM depot WHERE region IN ('East', 'east')",
     "rank-keeps-ties": PLACES.format("label", "RANK"),
@@ -170,6 +197,19 @@ def test_no_hop_leads_back_to_a_value_of_the_question(compile_depot):
         ("How many parcels came in 2023?", "SELECT COUNT(*) FROM parcel", "names 2023"),
         ("How many parcels came in 2023?", "SELECT COUNT(*) FROM parcel WHERE day < '2024'", None),
         ("How many depots have a parcel?", f"SELECT COUNT(*) {JOINED}", "4 rows, which are of 3"),
+        (
+            "How many depots have a parcel?",
+            f"SELECT COUNT(*) {JOINED}",
+            "COUNT(DISTINCT p.depot_id)",
+        ),
+        ("What share?", "SELECT 100 * SUM(region = 'East') / COUNT(*) FROM depot", "remainder"),
+        ("What share?", "SELECT 100.0 * SUM(region = 'East') / COUNT(*) FROM depot", None),
+        ("Which decades?", "SELECT DISTINCT (founded / 10) * 10 FROM depot", None),
+        ("What total?", f"SELECT SUM(founded) {JOINED}", "repeats rows of depot"),
+        ("What total?", f"SELECT SUM(founded) {JOINED} WHERE fee < 0.15", None),
+        ("What totals?", f"SELECT label, SUM(founded) {JOINED} GROUP BY 1", None),
+        ("What total?", f"SELECT SUM(fee) {JOINED}", None),
+        ("What total?", "SELECT SUM(note) FROM bill", "note holds text"),
         ("How many parcels have a depot?", f"SELECT COUNT(*) {JOINED}", None),
         (
             "Which depot is the oldest?",

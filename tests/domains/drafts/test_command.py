@@ -69,6 +69,7 @@ def test_one_csv_file_is_enough(tmp_path):
     [
         (["--db", "t.sqlite"], "No question could be drafted"),
         (["--db", "gone.sqlite"], "There is no database"),
+        (["--db", "URL"], "postgresql://USER@HOST/DATABASE"),
         (["--db", "."], "drafted for one database"),
         (["--db", "t.sqlite", "--seed", "0", "--questions", "q.csv"], "are for drafting"),
         (["--db", "t.sqlite", "--documents", "."], "go with --questions"),

@@ -106,6 +106,7 @@ def test_the_sources_dialect_is_translated(compiler, engine):
         "SELECT name FROM product WHERE sold::date = date '2023-07-15'": "Toaster",
         "SELECT sold - interval '2 days' FROM product WHERE id = 2": "2023-07-13 09:30:00",
         "SELECT name FROM product ORDER BY stock LIMIT 1": "Kettle",
+        "SELECT name FROM product WHERE date_trunc('month', sold) = '2023-07-01'": "Toaster",
         "SELECT left(name, 3) FROM product WHERE NOT active": "Toa",
         "SELECT name FROM maker WHERE mood = 'sad'::mood": "Brio",
         'SELECT product."Full Name" FROM old.product': "Mangle",
@@ -125,6 +126,10 @@ def test_a_question_whose_result_differs_is_reported_with_the_fix(compiler, engi
         "SELECT stddev(price) FROM product": "no such function",
         "SELECT nme FROM product": "Did you mean 'name'?",
         "SELECT julianday(sold) FROM product": "--dialect sqlite",
+        "SELECT id FROM product WHERE name = \u2018Kettle\u2019": "straight quotes",
+        "SELECT id FROM product WHERE name = $1": "Write the question's value",
+        "SELECT id FROM product WHERE sold < now()": "depends on the clock",
+        "SELECT id FROM product WHERE age(sold) > interval '1 year'": "SQLite has no age()",
         "SELECT FROM WHERE": "'s SQL",
     }
     tied = "SELECT name FROM product ORDER BY active, made_by / 9"
