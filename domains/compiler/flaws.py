@@ -176,13 +176,10 @@ def _without(marks: Iterable[str], sql: str) -> str:
 
 
 def lost_remainder(query: Query, schema: Schema, rows: Rows) -> Iterator[str]:
-    """Run the query again with exact division. A decade or a quarter is meant to be whole."""
+    """Run the query again with exact division."""
     tree, divisions = query.tree.copy(), []
     for node, copy in list(zip(query.tree.walk(), tree.walk(), strict=True)):
-        if not isinstance(node, exp.Div) or (node.this.find(exp.TimeToStr) and node.right.is_int):
-            continue
-        user = node.parent.parent if isinstance(node.parent, exp.Paren) else node.parent
-        if not (isinstance(user, exp.Mul) and node.right in (user.left, user.right)):
+        if isinstance(node, exp.Div) and not _is_meant_whole(node):
             divisions.append(node)
             copy.set("this", exp.Mul(this=copy.this, expression=exp.Literal.number("1.0")))
     if divisions and not same_rows(rows, rows_of(tree.sql("sqlite", copy=False), schema)):
@@ -190,6 +187,16 @@ def lost_remainder(query: Query, schema: Schema, rows: Rows) -> Iterator[str]:
             "A division of whole numbers drops its remainder, and that changes the answer. "
             "Write * 1.0 before the /, or CAST the result AS INTEGER if a whole number is meant."
         )
+
+
+def _is_meant_whole(division: exp.Div) -> bool:
+    """As a quarter, a page, a decade and a median's place are."""
+    user = division.parent.parent if isinstance(division.parent, exp.Paren) else division.parent
+    return bool(
+        (division.right.is_int and division.left.find(exp.TimeToStr, exp.RowNumber))
+        or (isinstance(user, exp.Mul) and division.right in (user.left, user.right))
+        or isinstance(user, exp.Limit | exp.Offset | exp.EQ | exp.In)
+    )
 
 
 def _contradictions(query: Query) -> Iterator[str]:

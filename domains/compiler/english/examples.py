@@ -16,7 +16,7 @@ from domains.compiler.query import Query
 from domains.compiler.schema import FEW_VALUES, Schema, SchemaColumn
 from domains.compiler.scope import Node
 from domains.compiler.soundness import CHANGING
-from domains.compiler.words import adds_words, listed
+from domains.compiler.words import adds_words, listed, spaced
 from domains.errors import ToolError
 from domains.sqlite.database import quote
 from domains.values import mentions
@@ -131,6 +131,8 @@ def _compared(operand: Node, query: Query, schema: Schema) -> str:
         parts = ["a space" if p.name == " " else phrases.value(p) for p in node.flatten()]
         return f"the text made of {listed(parts)}"
     columns = list(dict.fromkeys(map(phrases.column, query.scope.fields_in(operand))))
+    if not columns and isinstance(node, exp.Column):  # a subquery's own name for its result
+        return f"the {spaced(node.name)}"
     return f"a value worked out from the {listed(columns or ['rows'])}"
 
 

@@ -178,6 +178,10 @@ def test_a_recompile_keeps_a_parameter_for_each_value_of_a_list(tmp_path):
             "city WHERE name || ' ' || country_code = 'Porto PT'",
             ["The text made of the city name, a space and the country code. Example: 'Braga PT'."],
         ),
+        (
+            "(SELECT ROW_NUMBER() OVER (ORDER BY id) AS page FROM city) WHERE page = 1",
+            ["The page."],
+        ),
         ("city WHERE population * total > 2.6", ["worked out from the population and total."]),
     ],
 )

@@ -100,6 +100,7 @@ SOUND = {
     "a-dash-among-signs": "SELECT sign FROM parcel WHERE label = 'a'",
     "longest": "SELECT i FROM scan WHERE i > 1",
 }
+RANKED = "SELECT founded, RANK() OVER (ORDER BY founded) n, COUNT(*) OVER () size FROM depot"
 FOUNDED = "SELECT founded FROM depot WHERE name = '{}'"
 
 
@@ -204,6 +205,7 @@ def test_no_hop_leads_back_to_a_value_of_the_question(compile_depot):
         ),
         ("What share?", "SELECT 100 * SUM(region = 'East') / COUNT(*) FROM depot", "remainder"),
         ("What share?", "SELECT 100.0 * SUM(region = 'East') / COUNT(*) FROM depot", None),
+        ("The median?", f"SELECT founded FROM ({RANKED}) WHERE n = (size + 2) / 2", None),
         ("Which decades?", "SELECT DISTINCT (founded / 10) * 10 FROM depot", None),
         ("What total?", f"SELECT SUM(founded) {JOINED}", "repeats rows of depot"),
         ("What total?", f"SELECT SUM(founded) {JOINED} WHERE fee < 0.15", None),
