@@ -29,12 +29,17 @@ _PART = re.compile(r"\b(actor|attendee|cast|competitor|crew|entrant|member|parti
 _PAPER = re.compile(r"\b(booking|invoice|item|line|order|payment|review|ticket|transaction)$")
 # A genre does not "have" its tracks in the way that an album does.
 _KIND = re.compile(
-    r"\b(alignment|category|class|colou?r|currency|format|gender|genre|kind|language|level|method|"
-    r"race|role|size|status|style|type)$"
+    r"\b(alignment|category|class|colou?r|currency|format|gender|genre|job|kind|language|level|"
+    r"method|plan|race|role|size|status|style|type)$"
 )
 _NOT_ASKED = re.compile(
     r"\b(id|uuid|key|index|update|updated|modified|password|hash|salt|secret|token|notes?|"
     r"comments?|description)\b|^(is|has|unnamed) "
+)
+_FIRM = re.compile(r"account|client|customer|merchant|partner|shipper|supplier|tenant|vendor")
+_PRICED = re.compile(
+    r"\b(amount|balance|budget|charge|cost|discount|fee|freight|gross|income|net|paid|pay|payment|"
+    r"price|profit|rate|refund|revenue|salary|sale|spend|subtotal|tax|total|value|wage)s?\b"
 )
 # Numbers that are not amounts: nobody adds them, or agrees on which is the highest.
 _NOT_MEASURED = re.compile(
@@ -85,6 +90,7 @@ def survey(schema: Schema) -> tuple[list[Thing], list[str]]:
     ids = [set(thing.keys) for thing in things.values() if thing.has_id]
     for table, thing in things.items():
         thing.attributes = _attributes(table, thing, ids, [t.noun for t in things.values()])
+        _mind_currencies(table, thing, tables)
         _add_links(table, thing, by_name)
     for table in tables:
         if table not in things:
@@ -152,7 +158,9 @@ def _thing(table: _Table, tables: list[_Table]) -> Thing | None:
     parts = zip(*(table.cells[column.name] for column in name_columns), strict=True)
     names = [" ".join(p) if all(isinstance(s, str) for s in p) else None for p in parts]
     known = [loose(name) for name in names if name]
-    repeats = len(set(known)) < 0.75 * len(known)  # a row is then a season or a visit, say
+    # Rows that mostly repeat a name are seasons or visits, unless other tables refer to them.
+    is_referred = any(name == _name(table) for t in tables for name, _ in t.foreign.values())
+    repeats = len(set(known)) < (0.25 if is_referred else 0.6) * len(known)
     key = _key(table, tables, name_columns)
     if not key or (repeats and len(name_columns) > 1):
         is_clear = len(words) == 1 or not table.in_foreign_keys
@@ -196,7 +204,13 @@ def _name_columns(table: _Table) -> list[SchemaColumn]:
     noun = table.schema.noun
     texts = [c for c in table.own_columns if any(isinstance(v, str) for v in table.cells[c.name])]
     by_label = {_short_label(column.label, noun): column for column in reversed(texts)}
-    for labels in (["name"], ["first name", "last name"], ["title"], ["full name"]):
+    kinds = ["full", "display", *["company", "business"] * bool(_FIRM.fullmatch(noun))]
+    for labels in (
+        ["name"],
+        ["first name", "last name"],
+        ["title"],
+        *([f"{k} name"] for k in kinds),
+    ):
         if all(label in by_label for label in labels):
             return [by_label[label] for label in labels]
     others = [column for column in texts if not column.is_key]
@@ -259,11 +273,25 @@ def _attribute(column: SchemaColumn, values: dict[Key, Any], noun: str) -> Attri
     if re.search(r"\b(year|season|founded|established|born)\b", words):
         is_year = types == {int} and all(1_000 < year < 3_000 for year in distinct)
         return Attribute(column.name, words, "year", values) if is_year else None
-    if not is_number or _NOT_MEASURED.search(words) or not all(abs(v) < 1e14 for v in distinct):
+    is_measured = units != (PLAIN,) or not _NOT_MEASURED.search(words)
+    if not is_number or not is_measured or not all(abs(v) < 1e14 for v in distinct):
         return None
     values = {key: value for key, value in values.items() if value}  # 0 often stands for unknown
     units = MULTIPLES if units == (PLAIN,) and median(values.values()) >= _LARGE else units
     return Attribute(column.name, quantity(words, distinct), "measure", values, units)
+
+
+def _mind_currencies(table: _Table, thing: Thing, tables: list[_Table]) -> None:
+    """Yen cannot be added to dollars. The currency may be the row's own, or its parent's."""
+    parents = {name for name, _ in table.foreign.values()}
+    near = (t for t in tables if t is table or _name(t) in parents)
+    found = [{*t.cells[c.name]} - {None} for t in near for c in t.columns if "currency" in c.label]
+    for attribute in thing.measures if found else []:
+        is_cents = attribute.units[0].name == "cents"
+        if any(len(kinds) > 1 for kinds in found) and (is_cents or _PRICED.search(attribute.label)):
+            thing.attributes.remove(attribute)
+        elif is_cents and any(kinds != {"USD"} for kinds in found):
+            attribute.units = attribute.units[:1]
 
 
 def _target(table: _Table, column: str, things: dict[str, Thing]) -> Thing | None:

@@ -35,17 +35,18 @@ def search(thing: Thing, text: str, key: Key) -> Lookup:
             f"List the values of the {member.noun} {thing.noun} that contain a text. {how}",
             f"SELECT DISTINCT {name} AS {_alias(thing.noun)} {where}",
         )
+    form = ' Names are written as "First Last".' * (len(thing.name_columns) > 1)
     first = Lookup(
         _name("find", thing.noun),
         f"Get the {thing.key_word} of the {thing.noun} with exactly this name. If several have "
-        f"the name, it gives only the one with the lowest {thing.key_word}.",
+        f"the name, it gives only the one with the lowest {thing.key_word}.{form}",
         f"SELECT {_columns(thing)} FROM {table} WHERE {name} = {literal(thing.names[key])} "
         f"ORDER BY {_key(thing)} LIMIT 1",
     )
     return Lookup(
         _name("search", thing.nouns),
-        f"List every {thing.noun} whose name contains a text. {how}",
-        f"SELECT {_columns(thing)} {where}",
+        f"List every {thing.noun} whose name contains a text.{form} {how}",
+        f"SELECT {_columns(thing)} {where} ORDER BY {_key(thing)}",
         (first,) if thing.has_id else (),
     )
 

@@ -51,6 +51,7 @@ _DATA = (
 )
 _LENGTH = (Unit("centimetres", 1), Unit("metres", 100), Unit("inches", 2.54))
 _WEIGHT = (Unit("grams", 1), Unit("kilograms", 1e3))
+_CASH = (Unit("cents", 1), Unit("dollars", 100))
 # A label's last word: the stored unit, its kind, and what is measured if the label does not say.
 _UNITS = {
     "milliseconds": (_TIME[0], _TIME, "duration"),
@@ -62,6 +63,11 @@ _UNITS = {
     "inches": (_LENGTH[2], _LENGTH, ""),
     "grams": (_WEIGHT[0], _WEIGHT, "weight"),
     "kg": (_WEIGHT[1], _WEIGHT, "weight"),
+    "hours": (Unit("hours", 1), (), ""),
+    "days": (Unit("days", 1), (), ""),
+    "cents": (_CASH[0], _CASH, "amount"),
+    "dollars": (_CASH[1], (), "amount"),
+    "usd": (_CASH[1], (), "amount"),
     "ounces": (Unit("ounces", 1), (), "size"),
     "miles": (Unit("miles", 1), (), "distance"),
 }
@@ -76,7 +82,7 @@ _PREPOSITIONS = {
     r"region|season|sport|state|year",
 }
 _EXTREMES = {
-    "duration|length|runtime": ("longest", "shortest"),
+    "duration|length|runtime|time": ("longest", "shortest"),
     "size|area|population|capacity|budget": ("largest", "smallest"),
     "height|weight": ("greatest", "lowest"),
 }
@@ -87,6 +93,7 @@ def english(label: str) -> str | None:
     label = re.sub(r"^(num|no|nb) (of )?(?=\w+s$)", "number of ", label)
     label = re.sub(r"\b(phone|fax)$", r"\1 number", label)
     label = re.sub(r"\bzip$", "zip code", label)
+    label = re.sub(r"(?<= )(pct|percent)$", "percentage", label)
     words = " ".join(_SPELT_OUT.get(word, word) for word in label.split()).split()
     if not words or len(words) > 4 or not all(map(_is_word, words)) or words[-1] in ("of", "in"):
         return None
@@ -98,7 +105,12 @@ def split_unit(label: str) -> tuple[str, tuple[Unit, ...]]:
     *words, last = label.split()
     if last in _UNITS:
         stored, kind, default = _UNITS[last]
-        if measured := " ".join(words).removesuffix(" in") or default:
+        measured = " ".join(words).removesuffix(" in") or default
+        if stored in _TIME or last in ("hours", "days"):
+            measured = re.sub(r"(?<!dura)(tion|ing|response|wait)$", r"\1 time", measured)
+            is_span = re.search(r"(age|delay|duration|length|period|time)$", measured)
+            measured = measured if is_span or stored in _TIME else ""  # "sick days" are counted
+        if measured:
             return measured, (stored, *(unit for unit in kind if unit != stored))
     return label, (PLAIN,)
 

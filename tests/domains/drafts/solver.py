@@ -14,7 +14,8 @@ from domains.compiler.words import plural, singular, snake
 
 SIZES = {"milliseconds": 1, "seconds": 1e3, "minutes": 6e4, "bytes": 1, "kilobytes": 1e3}
 SIZES |= {"megabytes": 1e6, "centimetres": 1, "metres": 100, "inches": 2.54, "grams": 1}
-SIZES |= {"kilograms": 1e3, "thousands": 1e3, "millions": 1e6, "ounces": 1, "miles": 1, None: 1}
+SIZES |= {"kilograms": 1e3, "thousands": 1e3, "millions": 1e6, None: 1}
+SIZES |= {"ounces": 1, "miles": 1, "hours": 1, "days": 1, "cents": 1, "dollars": 100}
 WORDS = r"((?:(?! the | whose | with )[A-Za-z ])+?)"
 OF = "(?:of|at|by|from|in|on|with)"
 PLACES = ["first", "second", "third", "fourth", "fifth"]
@@ -242,7 +243,7 @@ class Solver:
             tool
             for name, tool in self.tools.items()
             if re.match(
-                rf"(count|browse|get_(sum|mean))_{snake(noun)[:-1]}.*_by_{snake(role)}", name
+                rf"(count|browse|get_(sum|mean))_{snake(noun)[:-2]}.*_by_{snake(role)}", name
             )
         )
         owner = re.search(rf" the {WORDS} with this", text["description"])

@@ -117,6 +117,31 @@ def test_a_link_table_is_no_thing(tmp_path, table, is_thing):
     assert (table.replace("_", " ") in surveyed(tmp_path, script)) == is_thing
 
 
+@pytest.mark.parametrize(
+    ("columns", "worded"),
+    [
+        ("fee_cents, sick_days", [("fee", "cents", "dollars"), ("number of sick days", "")]),
+        ("response_hours, seats", [("response time", "hours"), ("number of seats", "")]),
+        ("amount, currency_id", []),
+    ],
+)
+def test_units(tmp_path, columns, worded):
+    script = f"""CREATE TABLE bill (id INTEGER PRIMARY KEY, {columns});
+        INSERT INTO bill VALUES (1, 10, 20), (2, 20, 30), (3, 30, 10);"""
+    [bill], _ = survey.survey(Schema(create(tmp_path / "db.sqlite", script)))
+    assert [(a.label, *(unit.name for unit in a.units)) for a in bill.measures] == worded
+
+
+def test_shared_names_and_company_names_are_names(tmp_path):
+    script = """CREATE TABLE account (id INTEGER PRIMARY KEY, company_name);
+        CREATE TABLE patient (id INTEGER PRIMARY KEY, first_name, last_name);
+        ALTER TABLE account ADD patient_id REFERENCES patient;
+        INSERT INTO account VALUES (1, 'Acme', 1);
+        INSERT INTO patient VALUES (1, 'Al', 'Roe'), (2, 'Al', 'Roe'), (3, 'Al', 'Roe');"""
+    things, _ = survey.survey(Schema(create(tmp_path / "db.sqlite", script)))
+    assert {t.noun: t.names.get(1) for t in things} == {"account": "Acme", "patient": "Al Roe"}
+
+
 def test_a_history_table_is_no_thing(tmp_path):
     script = """CREATE TABLE team_history (id INTEGER PRIMARY KEY, team_id REFERENCES team, budget);
         INSERT INTO team_history VALUES (1, 1, 50), (2, 1, 60), (3, 2, 70);"""
