@@ -155,8 +155,8 @@ class Solver:
         if (named := re.fullmatch(rf'the {WORDS} "([^"]*)"', m[2])) and not self.has(
             named[1], m[1]
         ):
-            name = named[2]
-            return self.read(m[1], name, lambda title: is_named(title.rpartition(" (")[0], name))
+            noun, name = named.groups()
+            return self.read(m[1], name, lambda t: is_named(t.rpartition(f" ({noun}")[0], name))
         noun, key, name = self.row(m[2])
         if snake(f"get {noun} {m[1]}") in self.tools:
             return self.amount(f"get {noun} {m[1]}", key, unit)

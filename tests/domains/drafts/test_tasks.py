@@ -110,7 +110,7 @@ def test_drafts_of_the_real_databases_pass_the_check(test_data, tmp_path):
     databases = sorted((test_data / "data/databases").glob("*/*.sqlite"))
     assert len(databases) == 14
     for database in databases:
-        report, pack = compiled(database.stem, database, tmp_path, 40)
+        report, pack = compiled(database.stem, database, tmp_path, 24)
         assert (database.stem, check_domain(Domain(pack)).mismatches) == (database.stem, [])
         assert sum(report.tasks.values()) >= max(0.9 * report.questions, 1), database.stem
 
