@@ -12,7 +12,6 @@ from domains.drafts.documents import Reading, reading
 from domains.drafts.things import Attribute, Group, Key, Link, Thing, require
 from domains.drafts.tools import PREVIEW, Lookup
 from domains.drafts.wording import (
-    comparative,
     extremes,
     indefinite,
     is_statable,
@@ -308,7 +307,7 @@ def _best(random: Random, start: Reference, *, documented: bool) -> Reference:
     return replace(
         found,
         phrase=found.that,
-        lead=(*start.lead, f"One of {members} has {comparative(words)} than the others."),
+        lead=(*start.lead, f"Among {members}, take the one with the {words}."),
         is_long=False,
         clue=by,
         which=f"Which of {members} has the {words}?",

@@ -120,6 +120,8 @@ def quantity(label: str, values: set[float]) -> str:
     is_whole = all(value % 1 == 0 for value in values)
     if is_whole and _SCORED.search(label) and max(values) < 100:  # a larger goal is a target
         label = plural(label)
+    if is_whole and re.match(r"\w+[^siu]s (in|on) ", label):  # "units in stock"
+        return f"number of {label}"
     if singular(label) == label or re.search(r"\b(of|per|in)\b", label):
         return label
     if not is_whole or _MONEY.search(label) or label.startswith("average "):
@@ -154,13 +156,6 @@ def superlative(word: str, label: str) -> str:
     if label.startswith("number of "):
         return label.replace("number of", "most" if word == "highest" else "fewest")
     return f"{word} {label}"
-
-
-def comparative(top: str) -> str:
-    """ "highest price" as "a higher price"."""
-    word, label = top.split(" ", 1)
-    counting = {"most": "more", "fewest": "fewer"}.get(word)
-    return f"{counting} {label}" if counting else indefinite(f"{word[:-2]}r {label}")
 
 
 def extremes(label: str) -> tuple[str, str]:

@@ -56,9 +56,8 @@ def nested(question):
             r"I am looking for an? (.*) with (\S+) in the name,? \w+ (.*)", text
         ):
             known = f"the {m[1]} including {m[2]} with {m[3]}"
-        elif m := re.fullmatch(r"One of (.*) has (?:an? )?(\w+) (.*) than the others", text):
-            word = "most" if m[2] == "more" else f"{m[2][:-1]}st"
-            known = f"the {word} {m[3]} among {m[1]}"
+        elif m := re.fullmatch(r"Among (.*), take the one with (the .*)", text):
+            known = f"{m[2]} among {m[1]}"
     return re.sub(r'"(\d+)"', lambda m: values[int(m[1])], text)
 
 

@@ -83,6 +83,7 @@ def test_columns(tmp_path, columns, worded):
         ("sales", {3, 40}, "a sales figure of 5"),
         ("ABV", {0.1, 0.2}, "an ABV of 5"),
         ("unit price", {1, 2}, "a unit price of 5"),
+        ("units in stock", {0, 40}, "5 units in stock"),
     ],
 )
 def test_amounts(label, values, words):
