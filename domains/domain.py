@@ -1,8 +1,9 @@
 """An opened pack: what all of a domain's episodes can share, because no episode changes it."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -40,6 +41,7 @@ class Domain:
         self.limits = limits or Limits.from_environment()
         self.published = pack.published
         self._tools: dict[Family, Sequence[Tool]] = {}
+        self._named: dict[tuple[Family, ...], dict[str, Tool]] = {}
         self._database = _Once(lambda: _open_database(pack, database or pack.database_path))
         self._index = _Once(lambda: _open_index(pack))
         self._universe = lru_cache(_OPEN_UNIVERSES)(
@@ -60,10 +62,24 @@ class Domain:
             self._tools.setdefault(family, family.pack_tools(family, self.pack))
         return self._tools[family]
 
+    def tools_by_name(self, families: tuple[Family, ...]) -> dict[str, Tool]:
+        """Episodes share it, so it must not be changed."""
+        if families not in self._named:
+            self._named[families] = by_name(map(self.pack_tools, families))
+        return self._named[families]
+
     def universe_table(self, universe: Universe) -> Table:
         # Many universes are the same join under another id.
         join = universe.model_copy(update={"id": "", "vocabulary": "slot"})
         return self._universe(join, self.database.version()).get()
+
+
+def by_name(groups: Iterable[Iterable[Tool]]) -> dict[str, Tool]:
+    """Of two tools with one name, the first counts."""
+    tools: dict[str, Tool] = {}
+    for tool in chain.from_iterable(groups):
+        tools.setdefault(tool.name, tool)
+    return tools
 
 
 class _Once(Generic[T]):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from domains.domain import Domain
+from domains.domain import Domain, by_name
 from domains.errors import ErrorKind, ToolError, UnknownHandle
 from domains.limits import time_limit
 from domains.model import Task, Universe
@@ -91,13 +91,11 @@ class Toolbox:
         return self._workspace.sent
 
     def _list_tools(self) -> dict[str, Tool]:
-        tools: dict[str, Tool] = {}
-        for family in FAMILIES:
-            if self.capability in (None, *family.capabilities):
-                own = family.universe_tools(family, self._workspace)
-                for tool in (*self.domain.pack_tools(family), *own):
-                    tools.setdefault(tool.name, tool)
-        return tools
+        families = tuple(f for f in FAMILIES if self.capability in (None, *f.capabilities))
+        own = {family: family.universe_tools(family, self._workspace) for family in families}
+        if not any(own.values()):
+            return self.domain.tools_by_name(families)
+        return by_name((*self.domain.pack_tools(family), *own[family]) for family in families)
 
     def _find(self, name: str) -> Tool:
         if name in self.tools:

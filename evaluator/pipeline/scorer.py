@@ -63,7 +63,6 @@ class Scorer:
         self.data = data
         self._judge = judge
         self._judge_all = judge_all
-        self._golds = GoldCache()
         self._lock = threading.Lock()
         self._open = lru_cache(_OPEN_DOMAINS)(partial(_open_or_explain, data))
 
@@ -77,13 +76,14 @@ class Scorer:
             return _undecided(episode, Cause.damaged_trace, str(content))
         try:
             with self._lock:
-                domain = self._open(*episode.version)
-            if isinstance(domain, str):
+                opened = self._open(*episode.version)
+            if isinstance(opened, str):
                 prediction = content if isinstance(content, Attempt) else None
-                return _scored(episode, without_domain(prediction, domain))
+                return _scored(episode, without_domain(prediction, opened))
+            domain, golds = opened
             if isinstance(content, Trace):
                 content = attempt_from_trace(content, domain.pack)
-            return ScoredEpisode.of(self._evaluate(content, domain), episode.started_at)
+            return ScoredEpisode.of(self._evaluate(content, domain, golds), episode.started_at)
         except InputError as error:
             return _undecided(episode, Cause.bad_input, str(error))
         except Exception as error:
@@ -95,21 +95,22 @@ class Scorer:
                 f"{Path(place.filename).name}:{place.lineno}. Please report it.",
             )
 
-    def _evaluate(self, attempt: Attempt, domain: Domain) -> Outcome:
-        outcome = evaluate(
-            attempt, domain, self._judge, judge_all=self._judge_all, cache=self._golds
-        )
+    def _evaluate(self, attempt: Attempt, domain: Domain, golds: GoldCache) -> Outcome:
+        outcome = evaluate(attempt, domain, self._judge, judge_all=self._judge_all, cache=golds)
         has_ruled = self._judge_all and outcome.judged and outcome.verdict != "undecided"
         # The judge also rules on what the rules left open, which is no second reading.
-        if has_ruled and evaluate(attempt, domain, cache=self._golds).verdict == "pass":
+        if has_ruled and evaluate(attempt, domain, cache=golds).verdict == "pass":
             is_upheld = outcome.verdict == "pass"
             return replace(outcome, second_reading="upheld" if is_upheld else "overturned")
         return outcome
 
 
-def _open_or_explain(data: Path | None, name: str, fingerprint: str | None) -> Domain | str:
+def _open_or_explain(
+    data: Path | None, name: str, fingerprint: str | None
+) -> tuple[Domain, GoldCache] | str:
+    """Each has its own cache, which would otherwise keep it open."""
     try:
-        return open_domain(name, data, fingerprint)
+        return open_domain(name, data, fingerprint), GoldCache()
     except InputError as error:
         return str(error)
 

@@ -36,7 +36,8 @@ from evaluator.verdicts.trajectory import Trajectory
 from vakra_common.errors import shorten
 from vakra_common.scratch import FREE_TEMP
 
-_MOST_KEPT = 32  # each can keep a universe's temporary copy open
+_MOST_KEPT = 512
+_MOST_CHAINS_KEPT = 32  # each can keep a universe's temporary copy open
 _LARGEST_KEPT_ROWS = 1_000
 _YES_OR_NO = ("yes", "no", "true", "false")
 _NO_PASSAGES = Result(json.dumps({"results": []}), {"results": []})
@@ -209,25 +210,31 @@ class ReplayedGold:
                 self.supplies.setdefault(step, values)
 
 
+_Kept = OrderedDict[object, tuple[Gold, ReplayedGold]]
+
+
 class GoldCache:
     """Trials and runs repeat tasks, so the latest small replays are kept. Safe between threads."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[object, tuple[Gold, ReplayedGold]] = OrderedDict()
+        self._chains: _Kept = OrderedDict()
+        self._others: _Kept = OrderedDict()
         self._lock = threading.Lock()
 
     def replay(self, task: Task, gold: Gold, domain: Domain) -> ReplayedGold:
         key = (domain, task.id, task.capability, task.split)
+        is_chain = task.capability == 1
+        kept, most = (self._chains, _MOST_CHAINS_KEPT) if is_chain else (self._others, _MOST_KEPT)
         with self._lock:
-            stated, replayed = self._kept.get(key, (None, None))
+            stated, replayed = kept.get(key, (None, None))
         if replayed and (replayed.task, stated) == (task, gold):
             return replayed
         replayed = ReplayedGold(task, gold, domain)
         if _is_small(replayed):
             with self._lock:
-                self._kept[key] = gold, replayed
-                if len(self._kept) > _MOST_KEPT:
-                    self._kept.popitem(last=False)
+                kept[key] = gold, replayed
+                if len(kept) > most:
+                    kept.popitem(last=False)
         return replayed
 
 
