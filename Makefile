@@ -3,12 +3,21 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q
 PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --constraint requirements.lock
 
-.PHONY: demo install test lint bench lock test-slow test-packaging test-browser test-cluster \
+.PHONY: demo report install test lint bench lock test-slow test-packaging test-browser test-cluster \
 	test-clients test-container test-torch test-local-model test-system-python test-frameworks \
 	test-integrations test-postgres test-reference
 
 demo: install
 	@$(BIN)/python examples/demo.py
+
+# docs/own-database.md explains these. The shell reads DB, so that make never prints a password.
+NAME = own_data
+OUT = traces/$(NAME)
+report: .venv/installed-sources
+	@test -n "$$DB" || { echo "Name your data, as in: make report DB=shop.sqlite" >&2; exit 2; }
+	@$(BIN)/vakra-domains compile "$(NAME)" --db "$$DB" $(COMPILE)
+	@$(if $(RUN),$(BIN)/vakra-run,$(BIN)/python examples/own_agent.py) --domain "$(NAME)" --traces "$(OUT)" $(RUN)
+	@$(BIN)/vakra-eval "$(OUT)" --html "$(OUT)/report.html"
 
 install: .venv/installed
 
@@ -81,6 +90,10 @@ $(BIN)/python:
 	@$(PIP_INSTALL) --editable .
 	@touch $@
 
-.venv/installed-dev: .venv/installed
+.venv/installed-sources: .venv/installed
+	@$(PIP_INSTALL) --editable '.[sources]'
+	@touch $@
+
+.venv/installed-dev: .venv/installed-sources
 	$(PIP_INSTALL) --editable '.[dev]'
 	@touch $@

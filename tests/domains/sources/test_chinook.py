@@ -2,11 +2,13 @@
 
 import csv
 import json
+import os
 import re
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -76,3 +78,16 @@ def test_every_source_gives_the_same_answers_and_a_report(compiler, test_data, p
     report = json.loads(subprocess.check_output([sys.executable, "-m", "evaluator", *evaluate]))
     assert {e["domain"]: e["verdict"] for e in report["episodes"]} == dict.fromkeys(sources, "pass")
     assert asked[0].question in (tmp_path / "report.html").read_text()
+
+
+def test_one_command_leads_from_a_source_to_a_report(test_data, postgres, tmp_path):
+    dump = (test_data / "data/chinook/postgresql.sql").read_text().partition("\\c chinook;")[2]
+    settings = [f"DB={postgres(dump)}", f"OUT={tmp_path / 'my traces'}", "COMPILE=--draft 20"]
+    out = subprocess.check_output(
+        ["make", "-C", Path(__file__).parents[3], "report", *settings],
+        env=os.environ | {"VAKRA_DATA": str(tmp_path / "data")},
+        text=True,
+    )
+    assert "from 20 questions" in out and "Run own-agent:" in out
+    assert "postgresql://" not in out
+    assert "Accuracy by tag" in (tmp_path / "my traces/report.html").read_text()
