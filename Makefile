@@ -12,7 +12,7 @@ demo: install
 
 # docs/own-database.md explains these. The shell reads DB, so that make never prints a password.
 NAME = own_data
-OUT = traces/$(NAME)
+OUT := reports/$(NAME)-$(shell date +%Y%m%d-%H%M%S)
 report: .venv/installed-sources
 	@test -n "$$DB" || { echo "Name your data, as in: make report DB=shop.sqlite" >&2; exit 2; }
 	@$(BIN)/vakra-domains compile "$(NAME)" --db "$$DB" $(COMPILE)
