@@ -68,10 +68,11 @@ def vakra_eval(*arguments, before="", **variables):
 
 
 @integration
-def test_a_repair_is_not_sent(receiver, traces):
+def test_a_repair_is_not_sent(receiver, traces, football):
     repair = {"run": "mine", "episode_id": "earlier", "stage": "argument_names"}
     with TraceWriter(traces) as writer:
-        writer.write(Episode(run="mine/repaired", domain=DOMAIN, task_id=TASK, repair=repair))
+        about = {"domain": DOMAIN, "pack_fingerprint": football.pack.fingerprint, "task_id": TASK}
+        writer.write(Episode(run="mine/repaired", repair=repair, **about))
     assert "Sent 2 spans" in vakra_eval(traces, "--otlp", receiver.url).stderr
 
 
