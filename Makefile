@@ -37,8 +37,7 @@ bench: .venv/installed-dev
 test-slow test-packaging test-browser test-postgres: test-%: .venv/installed-dev
 	$(PYTEST) -m $*
 
-test-cluster: .venv/installed-dev
-	$(PIP_INSTALL) --editable '.[dask]'
+test-cluster: .venv/installed-dask
 	$(PYTEST) -m cluster tests/runner
 
 test-clients test-container: test-%: .venv/installed-dev
@@ -96,4 +95,8 @@ $(BIN)/python:
 
 .venv/installed-dev: .venv/installed-sources
 	$(PIP_INSTALL) --editable '.[dev]'
+	@touch $@
+
+.venv/installed-dask: .venv/installed-dev
+	$(PIP_INSTALL) --editable '.[dask]'
 	@touch $@
