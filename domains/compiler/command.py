@@ -51,8 +51,7 @@ def compile_all(
     databases = _databases_in(Path(db), name, asked) if is_several else {name: Path(db)}
     if documents and len(databases) > 1:
         raise InputError("--documents belong to one domain. Compile that database on its own.")
-    for key, likely in asked.misspelt.items():
-        warn(f"The field {key!r} in {questions} is ignored. Did you mean {likely!r}?")
+    asked.warn_of_misspelt()
     if documents and (unread := unread_documents(documents)):
         names = shorten(", ".join(file.name for file in unread))
         warn(f"Only Markdown, text and JSON Lines are read. Left out of {documents}: {names}")
@@ -96,21 +95,13 @@ def compile_drafted(
         again = f"To compile it after an edit: vakra-domains compile {name} {options}"
         print(printable(f"Drafted {questions}\n{again}"), file=sys.stderr)
         _require_model(documents)
-        report = compile_domain(
-            name,
-            database=database,
-            snapshot=digest,
-            questions=questions,
-            documents=documents,
-            folder=folder,
-            on_progress=stack.enter_context(_progress(f"Compiling {name}")),
-        )
-    if report.documents:
-        _build_index(Pack(folder), report.documents)
+        report = _build(name, folder, database, digest, questions, documents, hints=True)
     _print_reports([report], data, as_json=as_json)
 
 
-def _print_reports(made: Iterable[Report], data: Path | None, *, as_json: bool) -> int:
+def _print_reports(
+    made: Iterable[Report], data: Path | None, *, as_json: bool, has_upstream: bool = False
+) -> int:
     reports = []
     for report in made:
         reports.append(report)
@@ -120,9 +111,9 @@ def _print_reports(made: Iterable[Report], data: Path | None, *, as_json: bool) 
         print(json.dumps([asdict(report) for report in reports], indent=2))
     elif reports:
         option = f" --data {shlex.quote(str(data_folder(data)))}" if data else ""
-        print(
-            f"Serve {'one' if reports[1:] else 'it'}: vakra-mcp --domain {reports[0].name}{option}"
-        )
+        how, last = (", with the same --upstream", " --upstream ...") if has_upstream else ("", "")
+        which = "one" if reports[1:] else "it"
+        print(f"Serve {which}{how}: vakra-mcp --domain {reports[0].name}{option}{last}")
     return len(reports)
 
 
@@ -137,12 +128,7 @@ def compile_served(
 ) -> None:
     folder = _own_folder(name, data)
     report = compile_upstream(name, address, questions, folder, allow_writes=allow_writes)
-    if as_json:
-        print(json.dumps([asdict(report)], indent=2))
-        return
-    _print_report(report)
-    option = f" --data {shlex.quote(str(data_folder(data)))}" if data else ""
-    print(f"Serve it, with the same --upstream: vakra-mcp --domain {name}{option} --upstream ...")
+    _print_reports([report], data, as_json=as_json, has_upstream=True)
 
 
 def _own_folder(name: str, data: Path | None) -> Path:
@@ -246,15 +232,30 @@ def _compile(
         else:
             asked = in_sqlite(asked.about(name, Path(db).stem), dialect or "sqlite", None)
             database, digest = Path(db), None
+        return _build(name, folder, database, digest, asked, documents, hints=hints)
+
+
+def _build(
+    name: str,
+    folder: Path,
+    database: Path,
+    snapshot: str | None,
+    questions: Questions | Path,
+    documents: Path | None,
+    *,
+    hints: bool,
+) -> Report:
+    """Write the pack, and index its documents."""
+    with _progress(f"Compiling {name}") as show:
         report = compile_domain(
             name,
             database=database,
-            snapshot=digest,
-            questions=asked,
+            snapshot=snapshot,
+            questions=questions,
             documents=documents,
             folder=folder,
             hints=hints,
-            on_progress=stack.enter_context(_progress(f"Compiling {name}")),
+            on_progress=show,
         )
     if report.documents:
         _build_index(Pack(folder), report.documents)

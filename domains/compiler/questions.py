@@ -21,7 +21,7 @@ from pydantic import (
 
 from domains.compiler.report import Problem
 from domains.model import Turn, Vocabulary
-from vakra_common.errors import InputError, did_you_mean
+from vakra_common.errors import InputError, did_you_mean, warn
 from vakra_common.record_files import read_records
 
 _OTHER_NAMES = {
@@ -169,6 +169,10 @@ class Questions:
     @property
     def database_ids(self) -> list[str]:
         return sorted({entry.db_id for entry in self.entries if entry.db_id})
+
+    def warn_of_misspelt(self) -> None:
+        for key, likely in self.misspelt.items():
+            warn(f"The field {key!r} in {self.path} is ignored. Did you mean {likely!r}?")
 
     def about(self, *names: str) -> Self:
         """The questions of the first of these databases that the file names."""

@@ -25,7 +25,7 @@ from domains.tools.upstream import Definition, UpstreamTool, response_value, ser
 from domains.upstream.client import Upstream
 from domains.values import as_text, cell, decode_text, fold, leaves, mentions, rows_of
 from policies import PolicyError, parse_policy
-from vakra_common.errors import InputError, did_you_mean, one_line, shorten, warn
+from vakra_common.errors import InputError, did_you_mean, one_line, shorten
 
 _MOST_WORDS_IN_A_VALUE = 3  # a longer text may be a sentence around the answer
 _MOST_PAIRED = 20  # among more numbers, some pair gives almost any other
@@ -60,8 +60,7 @@ def compile_upstream(
     name: str, address: str, questions: Path, folder: Path, *, allow_writes: bool
 ) -> Report:
     asked = read_questions(questions, CallEntry)
-    for key, likely in asked.misspelt.items():
-        warn(f"The field {key!r} in {questions} is ignored. Did you mean {likely!r}?")
+    asked.warn_of_misspelt()
     report = Report(name, len(asked.entries) + len(asked.unreadable))
     report.problems += (Problem(p.where, p.question, "task", p.reason) for _, p in asked.unreadable)
     lists: list[list[Definition]] = []

@@ -33,6 +33,8 @@ def disputes(outcomes: Sequence[Outcome]) -> list[Dispute]:
 def _of_task(episodes: list[Outcome]) -> Iterator[Dispute]:
     # Someone who labelled an episode has looked at its gold already.
     wrong = [episode for episode in episodes if episode.wrong_value and not episode.label]
+    if len({episode.run for episode in wrong}) < 2:
+        return  # the usual case, which needs no answer read
     for alike in grouped(wrong, _meaning).values():
         first, runs = alike[0], list(dict.fromkeys(episode.run for episode in alike))
         if len(runs) > 1:
